@@ -1,0 +1,37 @@
+version: "2"
+run:
+  build-tags: [integration]
+  allow-serial-runners: true
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, unconvert]
+  exclusions:
+    presets: [std-error-handling]
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      rules:
+        agentcore-knows-nothing-of-the-bot:
+          files: ["**/agentcore/**"]
+          deny:
+            - pkg: github.com/issueresolver/issue-resolver/resolver
+              desc: imports point from cmd to webhook to resolver to agentcore
+            - pkg: github.com/issueresolver/issue-resolver/webhook
+              desc: imports point from cmd to webhook to resolver to agentcore
+        the-pipeline-knows-nothing-of-the-server:
+          files: ["**/resolver/**", "!**/cmd/resolver/**"]
+          deny:
+            - pkg: github.com/issueresolver/issue-resolver/webhook
+              desc: imports point from cmd to webhook to resolver to agentcore
+        go-github-stays-in-the-adapter:
+          files: ["$all", "!**/resolver/github/**", "!**/internal/fakegithub/**"]
+          deny:
+            - pkg: github.com/google/go-github
+              desc: use resolver/github
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/issueresolver/issue-resolver]

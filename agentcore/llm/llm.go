@@ -1,0 +1,120 @@
+// Package llm is the provider-neutral form of a conversation with a language
+// model. The packages below it translate that form to each provider's API.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Model answers requests. It is safe for concurrent use.
+type Model interface {
+	// Complete returns the next assistant message. It retries what is worth
+	// retrying, so an error is final; failures of the provider are an *Error.
+	Complete(ctx context.Context, request Request) (Response, error)
+	Info() Info
+}
+
+// Info holds the facts about a model that budgets and condensers need.
+type Info struct {
+	Name            string // provider/model
+	ContextWindow   int
+	MaxOutputTokens int
+	SeesImages      bool
+	Price           Price
+	// PriceAssumed says that Price is a cautious stand-in for an unknown one.
+	PriceAssumed bool
+}
+
+// Request is everything that the model sees for one reply.
+type Request struct {
+	System   string
+	Tools    []ToolDefinition
+	Messages []Message
+	// MaxOutputTokens lowers the model's own limit when it is positive.
+	MaxOutputTokens int
+	// CacheKey is the same for all requests that share a prefix.
+	CacheKey string
+	// Purpose is empty for a step of the agent and names any side call.
+	Purpose string
+}
+
+// PurposeSummary marks the request that condenses a history.
+const PurposeSummary = "summary"
+
+// ToolDefinition describes a tool to the model.
+type ToolDefinition struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"schema"`
+}
+
+// Role says who wrote a message.
+type Role string
+
+// The roles. Tool results travel in user messages.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one turn. The user message after an assistant message with calls
+// holds one result for each of them, and its text comes after those results.
+type Message struct {
+	Role    Role     `json:"role"`
+	Text    string   `json:"text,omitempty"`
+	Images  []Image  `json:"images,omitempty"`
+	Calls   []Call   `json:"calls,omitempty"`
+	Results []Result `json:"results,omitempty"`
+	Native  *Native  `json:"native,omitempty"`
+}
+
+// Native is an assistant message as its provider sent it, kept only when it
+// holds what Text and Calls cannot: reasoning, signatures, phases. The model
+// that wrote it gets it back unchanged; any other model ignores it. It must be
+// dropped when anything before it in the history changes.
+type Native struct {
+	Model string          `json:"model"`
+	Data  json.RawMessage `json:"data"`
+}
+
+// Image is a picture of a sniffed media type: JPEG, PNG, GIF or WebP.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// Call asks for a tool. Its ID is never empty and is unique in a conversation.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is the model's own text, which may not be valid JSON.
+	Arguments string `json:"arguments"`
+}
+
+// Result answers a call.
+type Result struct {
+	CallID  string  `json:"call_id"`
+	Text    string  `json:"text"`
+	Images  []Image `json:"images,omitempty"`
+	IsError bool    `json:"is_error,omitempty"`
+}
+
+// StopReason says why a reply ended.
+type StopReason string
+
+// The reasons for which a reply ends.
+const (
+	StopComplete  StopReason = "complete"
+	StopTruncated StopReason = "truncated"
+	StopRefused   StopReason = "refused"
+)
+
+// Response is a reply and what it cost.
+type Response struct {
+	Message Message    `json:"message"`
+	Stop    StopReason `json:"stop"`
+	Model   string     `json:"model"`
+	Usage   Usage      `json:"usage"`
+	Cost    float64    `json:"cost"` // dollars
+}
