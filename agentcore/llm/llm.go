@@ -39,6 +39,14 @@ type Request struct {
 	Purpose string
 }
 
+// OutputLimit returns how many tokens a model may write for this request.
+func (r Request) OutputLimit(model Info) int {
+	if r.MaxOutputTokens > 0 && (model.MaxOutputTokens <= 0 || r.MaxOutputTokens < model.MaxOutputTokens) {
+		return r.MaxOutputTokens
+	}
+	return model.MaxOutputTokens
+}
+
 // PurposeSummary marks the request that condenses a history.
 const PurposeSummary = "summary"
 
