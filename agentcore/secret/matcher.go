@@ -1,0 +1,136 @@
+package secret
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// span is a part of a text, from start up to end.
+type span struct{ start, end int }
+
+func (s span) isWord(text string) bool {
+	return (s.start == 0 || !isWordByte(text[s.start-1])) && (s.end == len(text) || !isWordByte(text[s.end]))
+}
+
+func (s span) inPlaceholder(text string) bool {
+	n := len(Placeholder)
+	return s.end-s.start <= n && strings.Contains(text[max(0, s.end-n):min(len(text), s.start+n)], Placeholder)
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// matcher finds every form of a fixed set of values.
+type matcher struct{ written, encoded needles }
+
+func newMatcher(values iter.Seq[string]) *matcher {
+	m := &matcher{}
+	for value := range values {
+		value = strings.TrimSpace(value)
+		if len(value) < shortestValue {
+			continue
+		}
+		m.written.add(writtenForms(value))
+		for _, line := range secretLines(value) {
+			m.written.add(writtenForms(line))
+		}
+		m.encoded.add(slices.DeleteFunc(encodedForms(value), func(form string) bool { return len(form) < longValue }))
+	}
+	return m
+}
+
+func (m *matcher) find(text string) []span {
+	spans := slices.DeleteFunc(m.written.find(text), func(s span) bool {
+		return s.end-s.start < longValue && !s.isWord(text) || s.inPlaceholder(text)
+	})
+	if encoded := m.encoded.find(unwrap(text)); len(encoded) > 0 {
+		spans = append(spans, rewrap(text, encoded)...)
+	}
+	return spans
+}
+
+// gap is the length of the white space, real or escaped, at text[i].
+func gap(text string, i int) int {
+	switch c := text[i]; {
+	case c <= ' ':
+		return 1
+	case c == '\\' && i+1 < len(text) && (text[i+1] == 'n' || text[i+1] == 'r'):
+		return 2
+	}
+	return 0
+}
+
+// unwrap drops the gaps that encoders put between groups and lines.
+func unwrap(text string) string {
+	out := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if n := gap(text, i); n > 0 {
+			i += n - 1
+		} else {
+			out = append(out, text[i])
+		}
+	}
+	return string(out)
+}
+
+// rewrap moves spans of unwrap(text), ordered by start, to their place in text.
+func rewrap(text string, spans []span) []span {
+	at, seen := 0, 0
+	// locate only moves forward, so a span that overlaps the last one starts at its end.
+	locate := func(index int) int {
+		for {
+			if n := gap(text, at); n > 0 {
+				at += n
+			} else if seen >= index {
+				return at
+			} else {
+				at, seen = at+1, seen+1
+			}
+		}
+	}
+	for i, s := range spans {
+		spans[i] = span{locate(s.start), locate(s.end-1) + 1}
+	}
+	return spans
+}
+
+// needles finds any number of strings of four bytes or more in one pass, by a
+// hash of their first four.
+type needles struct {
+	present [1 << 10]uint64
+	byHash  map[uint32][]string
+}
+
+func hashPrefix(s string) uint32 {
+	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 2654435761 >> 16
+}
+
+func (n *needles) add(forms []string) {
+	if n.byHash == nil {
+		n.byHash = map[uint32][]string{}
+	}
+	for _, form := range forms {
+		if h := hashPrefix(form); !slices.Contains(n.byHash[h], form) {
+			n.present[h/64] |= 1 << (h % 64)
+			n.byHash[h] = append(n.byHash[h], form)
+		}
+	}
+}
+
+func (n *needles) find(text string) []span {
+	var spans []span
+	for i := 0; i+shortestValue <= len(text); i++ {
+		h := hashPrefix(text[i : i+shortestValue])
+		if n.present[h/64]&(1<<(h%64)) == 0 {
+			continue
+		}
+		for _, form := range n.byHash[h] {
+			if strings.HasPrefix(text[i:], form) {
+				spans = append(spans, span{i, i + len(form)})
+			}
+		}
+	}
+	return spans
+}
