@@ -1,0 +1,93 @@
+// Package event holds a conversation's only history: typed events in an
+// append-only, versioned log. Prompts, state, cost and summaries derive from it.
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Version is the format of the events that this package writes.
+const Version = 1
+
+// Event is one entry of a log.
+type Event struct {
+	// Seq is the event's position in its log, from zero.
+	Seq     int
+	Time    time.Time
+	Payload Payload
+}
+
+// Payload is what happened. The types in this package are all that there are.
+type Payload interface {
+	masked(mask Mask) Payload
+}
+
+// stored is an event as one line of JSON. The payload stands under the name of
+// its kind, so a line decodes in one pass.
+type stored struct {
+	Version int       `json:"v"`
+	Seq     int       `json:"seq"`
+	Time    time.Time `json:"time"`
+
+	Briefing     *Briefing     `json:"briefing,omitempty"`
+	Message      *Message      `json:"message,omitempty"`
+	Reply        *Reply        `json:"reply,omitempty"`
+	Observation  *Observation  `json:"observation,omitempty"`
+	Rejection    *Rejection    `json:"rejection,omitempty"`
+	Condensation *Condensation `json:"condensation,omitempty"`
+	StatusChange *StatusChange `json:"status,omitempty"`
+	Approval     *Approval     `json:"approval,omitempty"`
+	PolicyChange *PolicyChange `json:"policy,omitempty"`
+	SideCall     *SideCall     `json:"side_call,omitempty"`
+	Note         *Note         `json:"note,omitempty"`
+}
+
+// exchange moves a payload between its typed field and the interface,
+// whichever of the two holds it.
+func (s *stored) exchange(payload *Payload) {
+	exchange(&s.Briefing, payload)
+	exchange(&s.Message, payload)
+	exchange(&s.Reply, payload)
+	exchange(&s.Observation, payload)
+	exchange(&s.Rejection, payload)
+	exchange(&s.Condensation, payload)
+	exchange(&s.StatusChange, payload)
+	exchange(&s.Approval, payload)
+	exchange(&s.PolicyChange, payload)
+	exchange(&s.SideCall, payload)
+	exchange(&s.Note, payload)
+}
+
+func exchange[P Payload](field **P, payload *Payload) {
+	if *field != nil {
+		*payload = **field
+	} else if value, ok := (*payload).(P); ok {
+		*field = new(value)
+	}
+}
+
+// MarshalJSON returns the stored form, which is one line.
+func (e Event) MarshalJSON() ([]byte, error) {
+	line := stored{Version: Version, Seq: e.Seq, Time: e.Time}
+	line.exchange(&e.Payload)
+	return json.Marshal(line)
+}
+
+// UnmarshalJSON reads the stored form.
+func (e *Event) UnmarshalJSON(data []byte) error {
+	var line stored
+	err := json.Unmarshal(data, &line)
+	if line.Version > Version {
+		return fmt.Errorf("it has format version %d and this release reads up to %d: upgrade", line.Version, Version)
+	}
+	if err != nil {
+		return err
+	}
+	*e = Event{Seq: line.Seq, Time: line.Time}
+	if line.exchange(&e.Payload); e.Payload == nil || line.Version < 1 {
+		return fmt.Errorf("it is no event of format version %d", Version)
+	}
+	return nil
+}

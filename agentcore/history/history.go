@@ -1,0 +1,151 @@
+// Package history derives from a log what the model sees.
+package history
+
+import (
+	"slices"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/prompts"
+)
+
+// History is the model's view of a log: a task, then steps. Each step is an
+// assistant message and the user message that answers it. The zero History is
+// empty.
+type History struct {
+	briefing event.Briefing
+	messages []llm.Message
+	seqs     []int // of the event that began each message
+
+	task    string      // the first message, without any summary
+	request event.Event // the user's latest message after the task
+
+	// measured is the provider's count of the tokens in messages[:measuredUpTo].
+	measured, measuredUpTo int
+}
+
+// Apply takes in the next event of the log.
+func (h *History) Apply(e event.Event) {
+	switch payload := e.Payload.(type) {
+	case event.Briefing:
+		h.briefing = payload
+		h.prefixChanged()
+	case event.Message:
+		h.addText(e, payload)
+	case event.Reply:
+		h.addReply(e.Seq, payload)
+	case event.Observation:
+		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: payload.Text, Images: payload.Images, IsError: payload.IsError})
+	case event.Rejection:
+		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: prompts.Render("agent/rejected", payload), IsError: true})
+	case event.Condensation:
+		h.condense(payload)
+	}
+}
+
+// Empty reports whether no message has been sent yet.
+func (h *History) Empty() bool { return len(h.messages) == 0 }
+
+// Briefing returns the system prompt and tools in force.
+func (h *History) Briefing() event.Briefing { return h.briefing }
+
+// Request returns the next request to the model.
+func (h *History) Request() llm.Request {
+	return llm.Request{System: h.briefing.System, Tools: h.briefing.Tools, Messages: slices.Clone(h.messages)}
+}
+
+// Seq returns the position in the log at which the message with this index begins.
+func (h *History) Seq(index int) int { return h.seqs[index] }
+
+// Tokens estimates the size of the next request, erring high.
+func (h *History) Tokens() int {
+	whole := llm.EstimateTokens(llm.Request{System: h.briefing.System, Tools: h.briefing.Tools, Messages: h.messages})
+	return max(whole, h.measured+llm.EstimateTokens(llm.Request{Messages: h.messages[h.measuredUpTo:]}))
+}
+
+// Pending returns the calls of the last reply that have no result yet.
+func (h *History) Pending() []llm.Call {
+	calls, results := h.lastStep()
+	return slices.DeleteFunc(slices.Clone(calls), func(call llm.Call) bool {
+		return slices.ContainsFunc(results, func(result llm.Result) bool { return result.CallID == call.ID })
+	})
+}
+
+func (h *History) lastStep() ([]llm.Call, []llm.Result) {
+	switch n := len(h.messages); {
+	case n > 0 && h.messages[n-1].Role == llm.Assistant:
+		return h.messages[n-1].Calls, nil
+	case n > 1:
+		return h.messages[n-2].Calls, h.messages[n-1].Results
+	}
+	return nil, nil
+}
+
+// userTurn returns the user message that is being put together.
+func (h *History) userTurn(seq int) *llm.Message {
+	if n := len(h.messages); n == 0 || h.messages[n-1].Role != llm.User {
+		h.messages, h.seqs = append(h.messages, llm.Message{Role: llm.User}), append(h.seqs, seq)
+	}
+	return &h.messages[len(h.messages)-1]
+}
+
+func (h *History) addText(e event.Event, message event.Message) {
+	turn := h.userTurn(e.Seq)
+	turn.Text = paragraphs(turn.Text, message.Text)
+	turn.Images = slices.Concat(turn.Images, message.Images)
+	if len(h.messages) == 1 && h.request.Payload == nil {
+		h.task = paragraphs(h.task, message.Text)
+	} else if message.Cause == "" {
+		h.request = e
+	}
+}
+
+func (h *History) addReply(seq int, reply event.Reply) {
+	// Providers refuse an empty assistant message.
+	if reply.Message.Text == "" && len(reply.Message.Calls) == 0 {
+		return
+	}
+	reply.Message.Role = llm.Assistant
+	h.messages, h.seqs = append(h.messages, reply.Message), append(h.seqs, seq)
+	h.measured, h.measuredUpTo = reply.Usage.Prompt()+reply.Usage.Output, len(h.messages)
+}
+
+// addResult keeps results in the order of their calls, whichever ended first.
+func (h *History) addResult(seq int, result llm.Result) {
+	calls, _ := h.lastStep()
+	position := func(r llm.Result) int {
+		return slices.IndexFunc(calls, func(call llm.Call) bool { return call.ID == r.CallID })
+	}
+	turn := h.userTurn(seq)
+	turn.Results = append(slices.Clone(turn.Results), result)
+	slices.SortStableFunc(turn.Results, func(a, b llm.Result) int { return position(a) - position(b) })
+}
+
+func (h *History) condense(condensation event.Condensation) {
+	keep, _ := slices.BinarySearch(h.seqs, condensation.KeepFrom)
+	if keep == 0 {
+		return
+	}
+	notes := struct{ Summary, Request string }{Summary: condensation.Summary}
+	if request, ok := h.request.Payload.(event.Message); ok && h.request.Seq < condensation.KeepFrom {
+		notes.Request = request.Text
+	}
+	h.messages, h.seqs = slices.Delete(h.messages, 1, keep), slices.Delete(h.seqs, 1, keep)
+	h.messages[0].Text = paragraphs(h.task, prompts.Render("agent/summary", notes))
+	h.prefixChanged()
+}
+
+// prefixChanged drops reasoning, which providers bind to all that came before it.
+func (h *History) prefixChanged() {
+	for i := range h.messages {
+		h.messages[i].Native = nil
+	}
+	h.measured, h.measuredUpTo = 0, 0
+}
+
+func paragraphs(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n\n" + second
+}

@@ -1,0 +1,52 @@
+// Package text shortens text to a size in bytes, never inside a character.
+package text
+
+import (
+	"slices"
+	"strings"
+)
+
+const ellipsis = "…"
+
+// Start returns as much of the start of s as fits in limit bytes.
+func Start(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:max(limit-len(ellipsis), 0)], "") + ellipsis
+}
+
+// Middle returns the start and the end of s in limit bytes.
+func Middle(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	end := max(limit-len(ellipsis), 0) / 2
+	return Start(s, limit-end) + strings.ToValidUTF8(s[len(s)-end:], "")
+}
+
+// Line returns s on one line of at most limit bytes.
+func Line(s string, limit int) string {
+	return Start(strings.Join(strings.Fields(Start(s, 8*limit)), " "), limit)
+}
+
+// Share fits parts into total bytes by shortening only the longest of them,
+// none to less than floor.
+func Share(parts []string, total, floor int) []string {
+	sizes := make([]int, len(parts))
+	for i, part := range parts {
+		sizes[i] = len(part)
+	}
+	slices.Sort(sizes)
+	for i, size := range sizes {
+		if each := total / (len(sizes) - i); size > each {
+			shortened := make([]string, len(parts))
+			for j, part := range parts {
+				shortened[j] = Middle(part, max(each, floor))
+			}
+			return shortened
+		}
+		total -= size
+	}
+	return parts
+}
