@@ -1,0 +1,133 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	gh "github.com/google/go-github/v66/github"
+)
+
+// App makes the calls that a GitHub App makes as itself.
+type App struct {
+	rest *gh.Client
+	info cached[AppInfo]
+}
+
+// AppInfo describes a registered App.
+type AppInfo struct {
+	ID          int64             `json:"id"`
+	Slug        string            `json:"slug"`
+	Name        string            `json:"name"`
+	URL         string            `json:"html_url"`
+	Owner       Account           `json:"owner"`
+	Permissions map[string]string `json:"permissions"` // such as "contents": "write"
+	Events      []string          `json:"events"`
+}
+
+// Account is a user or an organisation.
+type Account struct {
+	Login string `json:"login"`
+}
+
+// Installation is an App's access to one account.
+type Installation struct {
+	ID          int64             `json:"id"`
+	Account     Account           `json:"account"`
+	Permissions map[string]string `json:"permissions"`
+}
+
+// AppCredentials are what GitHub gives, once, for a newly registered App.
+type AppCredentials struct {
+	AppInfo
+	PrivateKey    string `json:"pem"`
+	WebhookSecret string `json:"webhook_secret"`
+}
+
+func newApp(h *Host, appID, key string) (*App, error) {
+	id, err := strconv.ParseInt(appID, 10, 64)
+	if err != nil || id <= 0 {
+		return nil, errors.New(`GITHUB_APP_ID is not a number; set it to the "App ID" on the App's settings page`)
+	}
+	pem, err := readPrivateKey(key)
+	if err != nil {
+		return nil, err
+	}
+	signing, err := ghinstallation.NewAppsTransport(h.network, id, pem)
+	if err != nil {
+		return nil, errors.New("GITHUB_APP_PRIVATE_KEY is not an RSA private key; use the whole .pem file from the App's settings page")
+	}
+	return &App{rest: newREST(h.endpoints, signing)}, nil
+}
+
+// readPrivateKey never repeats the value in an error: it may be a mangled key.
+func readPrivateKey(value string) ([]byte, error) {
+	if value == "" {
+		return nil, errors.New("GITHUB_APP_ID is set without GITHUB_APP_PRIVATE_KEY; set that to the App's PEM or its path")
+	}
+	const begin = "-----BEGIN"
+	if !strings.Contains(value, begin) {
+		content, err := os.ReadFile(value)
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			return nil, fmt.Errorf("GITHUB_APP_PRIVATE_KEY is neither a PEM nor a readable file (%w); set it to the App's PEM or its path", failed.Err)
+		}
+		value = string(content)
+	}
+	_, value, _ = strings.Cut(strings.Trim(value, "\"'"), begin)
+	return []byte(begin + strings.NewReplacer(`\r`, "", `\n`, "\n").Replace(value)), nil
+}
+
+// Info gives the App's slug, permissions and events.
+func (a *App) Info(ctx context.Context) (AppInfo, error) {
+	return a.info.get(ctx, func(ctx context.Context) (info AppInfo, err error) {
+		err = call(ctx, a.rest, http.MethodGet, "app", nil, &info)
+		return info, explain(err, "read the App", "")
+	})
+}
+
+// Installation finds the installation that covers a repository.
+func (a *App) Installation(ctx context.Context, owner, name string) (Installation, error) {
+	var installation Installation
+	err := call(ctx, a.rest, http.MethodGet, "repos/"+url.PathEscape(owner)+"/"+url.PathEscape(name)+"/installation", nil, &installation)
+	action := "find the App's installation for " + owner + "/" + name
+	if status, message := refusal(err); status == http.StatusNotFound {
+		return installation, &Error{Action: action, Status: status, Message: message, Remedy: "install the App on that repository"}
+	}
+	return installation, explain(err, action, "")
+}
+
+// ConvertManifest trades the code from GitHub's manifest flow for the new App's
+// credentials. It needs no credentials itself.
+func ConvertManifest(ctx context.Context, endpoints Endpoints, code string) (AppCredentials, error) {
+	var credentials AppCredentials
+	endpoints, err := endpoints.Complete()
+	if err != nil {
+		return credentials, err
+	}
+	err = call(repeatable(ctx), newREST(endpoints, newNetwork()), http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &credentials)
+	const action = "finish registering the App"
+	if status, message := refusal(err); status == http.StatusNotFound {
+		return credentials, &Error{Action: action, Status: status, Message: message, Remedy: "the code works once, within an hour; start again"}
+	}
+	return credentials, explain(err, action, "")
+}
+
+// call makes a request for which go-github's own types do not fit.
+func call(ctx context.Context, rest *gh.Client, method, path string, body, result any) error {
+	req, err := rest.NewRequest(method, path, body)
+	if err != nil {
+		return err
+	}
+	_, err = rest.Do(ctx, req, result)
+	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
+		return nil
+	}
+	return err
+}

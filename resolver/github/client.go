@@ -1,0 +1,69 @@
+package github
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+
+	gh "github.com/google/go-github/v66/github"
+	"golang.org/x/oauth2"
+)
+
+// Access names the repository that a client works on.
+type Access struct {
+	Owner, Name string
+	// Installation is the App's installation; with 0 it is looked up.
+	Installation int64
+	// OnToken, if set, is given each token before its first use, for masking.
+	OnToken func(token string)
+}
+
+// Client reads and writes one repository. Make one for each run: it remembers
+// answers, such as who may write, that should not outlive the run.
+type Client struct {
+	host        *Host
+	access      Access
+	owner, name string
+	rest        *gh.Client
+
+	installation cached[int64]
+	token        cached[*oauth2.Token]
+	writers      sync.Map // lower-case login to bool
+	comments     sync.Map // commentKey to comment id
+
+	mu     sync.Mutex
+	minted []*oauth2.Token
+}
+
+// Client makes no call. An App's tokens are made on first use, and reach only
+// this repository.
+func (h *Host) Client(access Access) *Client {
+	c := &Client{host: h, access: access, owner: access.Owner, name: access.Name}
+	c.rest = newREST(h.endpoints, tokenTransport{c})
+	return c
+}
+
+// FullName is "owner/name".
+func (c *Client) FullName() string { return c.owner + "/" + c.name }
+
+// URL is the repository's web address.
+func (c *Client) URL() string {
+	return c.host.endpoints.Server + "/" + url.PathEscape(c.owner) + "/" + url.PathEscape(c.name)
+}
+
+// GitURL is where to fetch and push. It comes from the settings, never from a
+// payload or an answer, and holds no credentials.
+func (c *Client) GitURL() string { return c.URL() + ".git" }
+
+// BranchURL is the web address of a branch.
+func (c *Client) BranchURL(branch string) string { return c.URL() + "/tree/" + escapePath(branch) }
+
+// CompareURL is the page on which a person can open a pull request for head.
+func (c *Client) CompareURL(base, head string) string {
+	return c.URL() + "/compare/" + escapePath(base) + "..." + escapePath(head) + "?expand=1"
+}
+
+func (c *Client) describe(number int) string { return fmt.Sprintf("%s#%d", c.FullName(), number) }
+
+func escapePath(path string) string { return strings.ReplaceAll(url.PathEscape(path), "%2F", "/") }

@@ -1,0 +1,127 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// Posted names a comment, reply or review that the bot wrote.
+type Posted struct {
+	ID  int64
+	URL string
+}
+
+type commentKey struct {
+	number int
+	marker string
+}
+
+// PutComment makes body the text of the bot's one comment with this marker on an
+// issue or pull request, creating it if need be. The marker is an HTML comment,
+// or the start of one in body; it is appended if body lacks it. The first call
+// for a marker looks through the comments, and later ones are a single edit.
+func (c *Client) PutComment(ctx context.Context, number int, marker, body string) (Posted, error) {
+	comment, err := c.putComment(ctx, commentKey{number, marker}, &gh.IssueComment{Body: new(marked(body, marker))})
+	if err != nil {
+		return Posted{}, explain(err, "comment on "+c.describe(number), "issues: write")
+	}
+	c.comments.Store(commentKey{number, marker}, comment)
+	return Posted{ID: comment.GetID(), URL: comment.GetHTMLURL()}, nil
+}
+
+func (c *Client) putComment(ctx context.Context, key commentKey, text *gh.IssueComment) (*gh.IssueComment, error) {
+	find := func() (*gh.IssueComment, error) { return c.findComment(ctx, key) }
+	remembered, _ := c.comments.Load(key)
+	existing, ok := remembered.(*gh.IssueComment)
+	if !ok {
+		var err error
+		if existing, err = find(); err != nil {
+			return nil, err
+		}
+	}
+	if existing != nil {
+		edited, _, err := c.rest.Issues.EditComment(ctx, c.owner, c.name, existing.GetID(), text)
+		if statusOf(err) != http.StatusNotFound { // else someone deleted it
+			return edited, err
+		}
+	}
+	c.comments.Delete(key)
+	return writeOnce(ctx, func() (*gh.IssueComment, error) {
+		created, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, key.number, text)
+		return created, err
+	}, find)
+}
+
+func (c *Client) findComment(ctx context.Context, key commentKey) (*gh.IssueComment, error) {
+	comments, err := allPages(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+		return c.rest.Issues.ListComments(ctx, c.owner, c.name, key.number, &gh.IssueListCommentsOptions{ListOptions: page})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return lastOwn(ctx, c, comments, key.marker)
+}
+
+type authored interface {
+	GetUser() *gh.User
+	GetBody() string
+}
+
+// lastOwn finds the bot's newest post with the marker. Anyone can copy a marker,
+// so the author counts too.
+func lastOwn[T authored](ctx context.Context, c *Client, posts []T, marker string) (none T, err error) {
+	for _, post := range slices.Backward(posts) {
+		if !hasMarker(post.GetBody(), marker) {
+			continue
+		}
+		self, err := c.Identity(ctx)
+		if err != nil {
+			return none, err
+		}
+		if self.Is(Actor{Login: post.GetUser().GetLogin()}) {
+			return post, nil
+		}
+	}
+	return none, nil
+}
+
+// hasMarker passes over quotes: with a personal token, the user's own quoting
+// reply has the bot's authorship.
+func hasMarker(body, marker string) bool {
+	for line := range strings.Lines(body) {
+		if strings.Contains(line, marker) && !strings.HasPrefix(line, ">") {
+			return true
+		}
+	}
+	return false
+}
+
+func marked(body, marker string) string {
+	if hasMarker(body, marker) {
+		return body
+	}
+	return body + "\n\n" + marker
+}
+
+// Subject is something that takes reactions.
+type Subject struct{ path string }
+
+// OnIssue is an issue or pull request itself.
+func OnIssue(number int) Subject { return Subject{fmt.Sprintf("issues/%d", number)} }
+
+// OnComment is a comment in the conversation of an issue or pull request.
+func OnComment(id int64) Subject { return Subject{fmt.Sprintf("issues/comments/%d", id)} }
+
+// OnReviewComment is a comment in a review thread.
+func OnReviewComment(id int64) Subject { return Subject{fmt.Sprintf("pulls/comments/%d", id)} }
+
+// React adds a reaction, such as "eyes". GitHub keeps one of a kind for each user.
+func (c *Client) React(ctx context.Context, subject Subject, reaction string) error {
+	err := call(repeatable(ctx), c.rest, http.MethodPost, "repos/"+c.FullName()+"/"+subject.path+"/reactions", map[string]string{"content": reaction}, nil)
+	return explain(err, "react in "+c.FullName(), "issues: write")
+}

@@ -1,0 +1,165 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	gh "github.com/google/go-github/v66/github"
+)
+
+// Proposal is a pull request as the bot wants it, between two branches of the
+// repository.
+type Proposal struct {
+	Head, Base  string
+	Title, Body string
+	Draft       bool
+}
+
+// OpenPullRequest is an open pull request in brief.
+type OpenPullRequest struct {
+	Number  int
+	NodeID  string
+	URL     string
+	Author  Actor
+	Base    string
+	HeadSHA string
+	Draft   bool // as it is, which is not as asked where drafts are unsupported
+	Created bool // by this call
+}
+
+// PullRequestsForbiddenError reports that the branch is pushed, but that the
+// repository does not let Actions open a pull request for it.
+type PullRequestsForbiddenError struct {
+	CompareURL  string // where a person can open it
+	Setting     string // what to turn on
+	SettingsURL string
+}
+
+func (e *PullRequestsForbiddenError) Error() string {
+	return fmt.Sprintf("GitHub Actions may not open pull requests here; open it at %s, and turn on %q at %s", e.CompareURL, e.Setting, e.SettingsURL)
+}
+
+// ErrNoCommits reports that the head branch has nothing that the base lacks.
+var ErrNoCommits = errors.New("the branch has no commits that its base lacks, so there is nothing to propose")
+
+// FindPullRequest gives the open pull request from a branch of this repository,
+// or nil.
+func (c *Client) FindPullRequest(ctx context.Context, head string) (*OpenPullRequest, error) {
+	pulls, _, err := c.rest.PullRequests.List(ctx, c.owner, c.name, &gh.PullRequestListOptions{State: "open", Head: c.owner + ":" + head})
+	if err != nil {
+		return nil, explain(err, "look for the pull request from "+head, "pull-requests: read")
+	}
+	for _, pull := range pulls {
+		// GitHub ignores a filter that it cannot resolve, and an owner can also hold a fork.
+		if pull.GetHead().GetRef() == head && pull.GetHead().GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
+			return brief(pull), nil
+		}
+	}
+	return nil, nil
+}
+
+func brief(pull *gh.PullRequest) *OpenPullRequest {
+	author := &actorNode{Type: pull.GetUser().GetType(), Login: pull.GetUser().GetLogin()}
+	return &OpenPullRequest{
+		Number: pull.GetNumber(), NodeID: pull.GetNodeID(), URL: pull.GetHTMLURL(), Author: author.actor(),
+		Base: pull.GetBase().GetRef(), HeadSHA: pull.GetHead().GetSHA(), Draft: pull.GetDraft(),
+	}
+}
+
+// EnsurePullRequest opens the pull request, or brings the title, body and draft
+// state of the open one up to date. One that a person opened is left as they
+// wrote it. The error may be ErrNoCommits or a *PullRequestsForbiddenError.
+func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullRequest, error) {
+	find := func() (*OpenPullRequest, error) { return c.FindPullRequest(ctx, p.Head) }
+	pull, err := find()
+	if err != nil {
+		return OpenPullRequest{}, err
+	}
+	if pull == nil {
+		pull, err = writeOnce(ctx, func() (*OpenPullRequest, error) { return c.createPullRequest(ctx, p) }, find)
+		if err == nil {
+			pull.Created = true
+			return *pull, nil
+		}
+		if !says(err, "already exists") {
+			return OpenPullRequest{}, c.explainCreation(err, p)
+		}
+		if pull, _ = find(); pull == nil {
+			return OpenPullRequest{}, c.explainCreation(err, p)
+		}
+	}
+	err = c.updatePullRequest(ctx, pull, p)
+	return *pull, err
+}
+
+func (c *Client) createPullRequest(ctx context.Context, p Proposal) (*OpenPullRequest, error) {
+	pull, _, err := c.rest.PullRequests.Create(ctx, c.owner, c.name, &gh.NewPullRequest{
+		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: &p.Body, Draft: &p.Draft, MaintainerCanModify: new(false),
+	})
+	if p.Draft && says(err, "draft pull requests are not supported") {
+		p.Draft = false
+		return c.createPullRequest(ctx, p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return brief(pull), nil
+}
+
+func (c *Client) explainCreation(err error, p Proposal) error {
+	switch {
+	case says(err, "not permitted to create"):
+		return &PullRequestsForbiddenError{
+			CompareURL:  c.CompareURL(p.Base, p.Head),
+			Setting:     "Allow GitHub Actions to create and approve pull requests",
+			SettingsURL: c.URL() + "/settings/actions",
+		}
+	case says(err, "no commits between"):
+		return ErrNoCommits
+	}
+	return explain(err, "open a pull request from "+p.Head, "pull-requests: write")
+}
+
+func (c *Client) updatePullRequest(ctx context.Context, pull *OpenPullRequest, p Proposal) error {
+	self, err := c.Identity(ctx)
+	if err != nil || !self.Is(pull.Author) {
+		return err
+	}
+	if _, _, err := c.rest.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, &gh.PullRequest{Title: &p.Title, Body: &p.Body}); err != nil {
+		return explain(err, "update "+c.describe(pull.Number), "pull-requests: write")
+	}
+	if pull.Draft == p.Draft {
+		return nil
+	}
+	changed, err := c.SetDraft(ctx, pull.NodeID, p.Draft)
+	if changed {
+		pull.Draft = p.Draft
+	}
+	return err
+}
+
+// SetDraft makes a pull request a draft, or ready for review. Where drafts are
+// unsupported, it reports false without an error.
+func (c *Client) SetDraft(ctx context.Context, nodeID string, draft bool) (done bool, err error) {
+	mutation := "markPullRequestReadyForReview"
+	if draft {
+		mutation = "convertPullRequestToDraft"
+	}
+	err = c.graphQL(ctx, `mutation($id: ID!) { `+mutation+`(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`, variables{"id": nodeID}, nil)
+	if draft && statusOf(err) == http.StatusUnprocessableEntity {
+		return false, nil
+	}
+	return err == nil, explain(err, "change the draft state of a pull request in "+c.FullName(), "contents: write")
+}
+
+// RequestReview asks a person to review. It does nothing if GitHub will not have
+// them, as with the pull request's own author.
+func (c *Client) RequestReview(ctx context.Context, number int, login string) error {
+	_, _, err := c.rest.PullRequests.RequestReviewers(repeatable(ctx), c.owner, c.name, number, gh.ReviewersRequest{Reviewers: []string{login}})
+	if statusOf(err) == http.StatusUnprocessableEntity {
+		return nil
+	}
+	return explain(err, "ask "+login+" to review "+c.describe(number), "pull-requests: write")
+}
