@@ -18,6 +18,8 @@ type Workspace interface {
 	// Root is the absolute path of the project, as programs inside see it.
 	Root() string
 	// Run runs a program to its end. A failing program is a Result, not an error.
+	// A missing one is an error that matches fs.ErrNotExist. When ctx ends, the
+	// program is killed, and the error is that of ctx.
 	Run(ctx context.Context, command Command) (Result, error)
 	// Start starts a program that lives until it ends, is killed or the workspace closes.
 	Start(ctx context.Context, command Command) (Process, error)
@@ -48,7 +50,8 @@ type Command struct {
 	// MaxOutput bounds the bytes that Run keeps in memory. Zero means DefaultMaxOutput.
 	MaxOutput int
 	// Shell names a session of Run: its folder and exported variables carry
-	// over from one command to the next. Args is then one bash script.
+	// over from one command to the next. Args is then one bash script,
+	// Dir moves the session first, and Env holds for this command only.
 	Shell string
 
 	// Terminal makes Start give the program a pseudo-terminal.

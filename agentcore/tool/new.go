@@ -1,0 +1,116 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+)
+
+// New makes a tool whose arguments are the fields of the struct A.
+//
+// A field is required unless its json tag says omitempty or omitzero. A
+// `jsonschema:"text"` tag describes it, and `enum:"a,b"` lists the values of a
+// string. If A has a method Validate() error, its error is feedback for the
+// model. New panics if A has no JSON schema, which is a fault of the program.
+func New[A any](name, description string, execute func(context.Context, A) (Observation, error), options ...Option) Tool {
+	schema, encoded, err := deriveSchema(reflect.TypeFor[A]())
+	if err != nil {
+		panic(fmt.Sprintf("tool %s: %v", name, err))
+	}
+	t := &typed[A]{
+		definition: llm.ToolDefinition{Name: name, Description: description, Schema: encoded},
+		schema:     schema,
+		execute:    execute,
+	}
+	for _, option := range options {
+		option(&t.settings)
+	}
+	if t.action != nil {
+		var ok bool
+		if t.describe, ok = t.action.(func(A) security.Action); !ok {
+			panic(fmt.Sprintf("tool %s: WithAction got a %T, but the arguments are %v", name, t.action, reflect.TypeFor[A]()))
+		}
+	}
+	return t
+}
+
+// Option changes a tool that New makes.
+type Option func(*settings)
+
+type settings struct {
+	readOnly bool
+	action   any
+	close    func() error
+}
+
+// ReadOnly declares that the tool changes nothing, so its calls may run in parallel.
+func ReadOnly() Option {
+	return func(s *settings) { s.readOnly = true }
+}
+
+// WithAction tells the security analyzers what a call would do. New fills in Action.Tool.
+func WithAction[A any](describe func(A) security.Action) Option {
+	return func(s *settings) { s.action = describe }
+}
+
+// WithClose releases what the tool holds when its conversation closes.
+func WithClose(release func() error) Option {
+	return func(s *settings) { s.close = release }
+}
+
+type typed[A any] struct {
+	settings
+	definition llm.ToolDefinition
+	schema     *jsonschema.Schema
+	describe   func(A) security.Action
+	execute    func(context.Context, A) (Observation, error)
+}
+
+func (t *typed[A]) Definition() llm.ToolDefinition { return t.definition }
+
+func (t *typed[A]) Bind(text string) (Invocation, error) {
+	var arguments A
+	if err := decodeArguments(text, t.schema, &arguments); err != nil {
+		return Invocation{}, err
+	}
+	if checked, ok := any(&arguments).(interface{ Validate() error }); ok {
+		if err := checked.Validate(); err != nil {
+			return Invocation{}, err
+		}
+	}
+	var action security.Action
+	if t.describe != nil {
+		action = t.describe(arguments)
+	}
+	action.Tool = t.definition.Name
+	return Invocation{
+		Action:   action,
+		ReadOnly: t.readOnly,
+		Execute:  func(ctx context.Context) (Observation, error) { return t.execute(ctx, arguments) },
+	}, nil
+}
+
+func (t *typed[A]) Close() error {
+	if t.close == nil {
+		return nil
+	}
+	return t.close()
+}
+
+// Errorf is the observation of a call that failed in a way the model can mend.
+func Errorf(format string, values ...any) Observation {
+	return Observation{Text: fmt.Sprintf(format, values...), IsError: true}
+}
+
+// WithData returns the observation with data, as JSON, in its Data.
+func (o Observation) WithData(data any) (Observation, error) {
+	var err error
+	o.Data, err = json.Marshal(data)
+	return o, err
+}
