@@ -1,0 +1,3 @@
+package proof
+
+func (p *prover) flags() []Flag { return nil }

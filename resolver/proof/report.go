@@ -1,0 +1,135 @@
+package proof
+
+import (
+	"time"
+)
+
+// Verdict is what the evidence says about a change.
+type Verdict string
+
+// The verdicts.
+const (
+	Proven     Verdict = "proven"     // a named test failed and then passed, and the check has no new failure
+	Checked    Verdict = "checked"    // the check has no new failure
+	Failing    Verdict = "failing"    // the change fails its own test or breaks the check
+	Unverified Verdict = "unverified" // the check could not run or finish
+)
+
+// Cause says why a change is not proven.
+type Cause string
+
+// The causes, by the verdict that they lead to.
+const (
+	// Failing.
+	TestFails  Cause = "test-fails"  // the test command fails with the change
+	CheckFails Cause = "check-fails" // the check has a failure that the base has not
+	SetupFails Cause = "setup-fails" // set-up works on the base but not with the change
+
+	// Checked.
+	NoTestCommand Cause = "no-test-command" // none was given
+	NoTestRan     Cause = "no-test-ran"     // the test command ran no test that a runner reported
+	OnlyTests     Cause = "only-tests"      // the change has nothing but tests
+	PassesBefore  Cause = "passes-before"   // the tests pass without the change
+	BrokenBefore  Cause = "broken-before"   // without the change they only fail to compile or import
+	UnnamedBefore Cause = "unnamed-before"  // no test that passes now was seen to fail without the change
+	FlakyTest     Cause = "flaky-test"      // the only candidates changed their result on a second try
+	HiddenFailure Cause = "hidden-failure"  // a failing test was deleted or skipped
+
+	// Unverified.
+	NoCheck     Cause = "no-check"     // none was set or detected
+	CheckBroken Cause = "check-broken" // it fails on the base too, in a way that cannot be compared
+	OutOfTime   Cause = "out-of-time"  // a command could not finish
+)
+
+// Stage says which tree a command ran on, and for what.
+type Stage string
+
+// The stages.
+const (
+	Before Stage = "before" // the test command, on the base with the change's tests
+	After  Stage = "after"  // the test command, on the changed tree
+	Check  Stage = "check"  // the check, on the changed tree
+	Base   Stage = "base"   // either of them, on the untouched base
+	Setup  Stage = "setup"  // set-up, run again ahead of the run that follows it
+)
+
+// Run is one execution of a command.
+type Run struct {
+	Stage    Stage         `json:"stage"`
+	Command  string        `json:"command"`
+	Retry    bool          `json:"retry,omitempty"` // a second try
+	ExitCode int           `json:"exit_code"`
+	TimedOut bool          `json:"timed_out,omitempty"`
+	Duration time.Duration `json:"duration_ns"`
+	Passed   int           `json:"passed"`
+	Failed   int           `json:"failed"`
+	Skipped  int           `json:"skipped"`
+	// Output is the part that explains a failure: a few kilobytes of untrusted text.
+	Output string `json:"output,omitempty"`
+}
+
+// OK reports whether the command finished with no failure.
+func (r Run) OK() bool { return r.ExitCode == 0 && !r.TimedOut && r.Failed == 0 }
+
+// FlagKind is a kind of change that a reviewer must look at.
+type FlagKind string
+
+// The kinds of flag.
+const (
+	DeletedTest  FlagKind = "deleted-test"
+	SkippedTest  FlagKind = "skipped-test"
+	WeakenedTest FlagKind = "weakened-test"
+	Dependencies FlagKind = "dependencies"
+	TestConfig   FlagKind = "test-config"
+)
+
+// Flag is a part of the change that could have bought its result.
+type Flag struct {
+	Kind FlagKind `json:"kind"`
+	// Path is the file; it is empty when only a run showed the matter.
+	Path string `json:"path,omitempty"`
+	// Detail is a short phrase, such as "TestAdd was deleted".
+	Detail string `json:"detail"`
+}
+
+// Report is the evidence about one change. Names of tests and output come from
+// the repository's code, so they are untrusted text.
+type Report struct {
+	Verdict Verdict `json:"verdict"`
+	// Reason is one line for people.
+	Reason string `json:"reason"`
+	// Problem is nil when the change is proven.
+	Problem *Problem `json:"problem,omitempty"`
+	Runs    []Run    `json:"runs,omitempty"`
+	// Fixed are the tests that failed and then passed.
+	Fixed []string `json:"fixed,omitempty"`
+	// Preexisting are the failures that the base has too.
+	Preexisting []string `json:"preexisting,omitempty"`
+	// Flaky are the tests, or whole commands, that passed on a second try.
+	Flaky []string `json:"flaky,omitempty"`
+	Flags []Flag   `json:"flags,omitempty"`
+}
+
+// Problem holds the facts about what stands between a change and its proof.
+type Problem struct {
+	Cause   Cause    `json:"cause"`
+	Command string   `json:"command,omitempty"`
+	Tests   []string `json:"tests,omitempty"`
+	Output  string   `json:"output,omitempty"`
+}
+
+// Ready reports whether the change may be a ready pull request, not a draft.
+func (r Report) Ready() bool { return r.Verdict == Proven && len(r.Flags) == 0 }
+
+// Feedback returns the problem if more work on the change or on its test
+// command could solve it, and nil otherwise.
+func (r Report) Feedback() *Problem {
+	if r.Problem == nil {
+		return nil
+	}
+	switch r.Problem.Cause {
+	case TestFails, CheckFails, SetupFails, NoTestRan, PassesBefore, UnnamedBefore, FlakyTest, HiddenFailure:
+		return r.Problem
+	}
+	return nil
+}

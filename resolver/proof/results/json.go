@@ -1,0 +1,69 @@
+package results
+
+import (
+	"encoding/json"
+	"io"
+	"strings"
+)
+
+// ReadJest adds the JSON report of Jest or Vitest. Files are named from root.
+func (s *Set) ReadJest(r io.Reader, root string) error {
+	var report struct {
+		TestResults []struct {
+			Name, Status, Message string
+			AssertionResults      []struct {
+				AncestorTitles, FailureMessages []string
+				Title, Status                   string
+			}
+		}
+	}
+	if err := json.NewDecoder(r).Decode(&report); err != nil {
+		return err
+	}
+	for _, file := range report.TestResults {
+		explained := false
+		for _, test := range file.AssertionResults {
+			name := title(root, file.Name, append(test.AncestorTitles, test.Title))
+			s.addWord(name, test.Status, strings.Join(test.FailureMessages, "\n"))
+			explained = explained || test.Status == "failed"
+		}
+		if file.Status == "failed" && !explained {
+			s.add(title(root, file.Name, nil), Broken, file.Message)
+		}
+	}
+	return nil
+}
+
+// ReadRecords adds the lines that the hooks for unittest, Mocha and Node's own
+// runner write: {"file", "titles", "status", "output"}. Files are named from root.
+func (s *Set) ReadRecords(r io.Reader, root string) error {
+	return eachLine(r, func(line string) {
+		var record struct {
+			File, Status, Output string
+			Titles               []string
+		}
+		if json.Unmarshal([]byte(line), &record) == nil && record.Status != "" {
+			s.addWord(title(root, record.File, record.Titles), record.Status, record.Output)
+		}
+	})
+}
+
+func (s *Set) addWord(name, status, output string) {
+	switch status {
+	case "passed":
+		s.add(name, Passed, "")
+	case "failed":
+		s.add(name, failure(output), output)
+	case "broken":
+		s.add(name, Broken, output)
+	default:
+		s.add(name, Skipped, "")
+	}
+}
+
+func title(root, file string, titles []string) string {
+	if file != "" {
+		titles = append([]string{strings.TrimPrefix(file, root+"/")}, titles...)
+	}
+	return strings.Join(titles, " > ")
+}

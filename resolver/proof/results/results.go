@@ -1,0 +1,149 @@
+// Package results reads what test runners report: which tests ran, how each
+// ended, and what the failing ones said. All readers stream, and keep what they
+// could read of a report that is cut short or malformed.
+package results
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Status is how a test ended. Of several results for one name, the greatest holds.
+type Status int
+
+// The statuses.
+const (
+	Absent Status = iota
+	Skipped
+	Passed
+	// Broken is a test or suite that did not compile, import or start.
+	Broken
+	Failed
+)
+
+// Bad reports whether the status is a failure of either kind.
+func (s Status) Bad() bool { return s >= Broken }
+
+const (
+	maxLine    = 256 << 10 // longer lines are cut
+	maxOutput  = 4 << 10   // for one test
+	maxOutputs = 1000      // failures past these keep only their names
+)
+
+// Set is the tests of one run. Its zero value is empty.
+type Set struct {
+	names   []string
+	status  map[string]Status
+	outputs map[string]string
+}
+
+// Status returns how the named test ended.
+func (s *Set) Status(name string) Status { return s.status[name] }
+
+// Output returns the start and the end of what a failing test printed.
+func (s *Set) Output(name string) string { return s.outputs[name] }
+
+// Len returns the number of tests.
+func (s *Set) Len() int { return len(s.names) }
+
+// Count returns the number of tests with a status.
+func (s *Set) Count(status Status) int { return len(s.Named(status)) }
+
+// Named returns the tests with a status, in the order of their reports.
+func (s *Set) Named(status Status) []string {
+	var names []string
+	for _, name := range s.names {
+		if s.status[name] == status {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s *Set) add(name string, status Status, output string) {
+	if s.status == nil {
+		s.status, s.outputs = map[string]Status{}, map[string]string{}
+	}
+	if s.status[name] == Absent {
+		s.names = append(s.names, name)
+	}
+	s.status[name] = max(s.status[name], status)
+	if status.Bad() && s.outputs[name] == "" && len(s.outputs) < maxOutputs {
+		var kept ends
+		kept.write(output)
+		s.outputs[name] = kept.String()
+	}
+}
+
+// missingCode matches how interpreted languages, inside a test, say what a
+// compiler would have said ahead of it: the module or the name does not exist.
+var missingCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(E +)?(ImportError|ModuleNotFoundError|AttributeError: (module|<module) |NameError: name .* is not defined\n+\S*test\S*:\d+: NameError)` +
+		`|^\w*Error( \[\w+\])?: (Cannot find (module|package)|Failed to (resolve import|load url))|does not provide an export named` +
+		`|^TypeError: .* is not a (function|constructor)\n\s+at .*(\b(test|spec)[^/\n]*\.[cm]?[jt]sx?|/(tests?|__tests__)/[^/\n]+):\d`)
+})
+
+// failure tells a test that failed from one that found no code to test.
+func failure(output string) Status {
+	if missingCode().MatchString(output) {
+		return Broken
+	}
+	return Failed
+}
+
+// ends keeps the start and the end of a text.
+type ends struct {
+	head, tail []byte
+	cut        bool
+}
+
+func (e *ends) write(text string) {
+	room := min(len(text), maxOutput/2-len(e.head))
+	e.head, text = append(e.head, text[:room]...), text[room:]
+	e.tail = append(e.tail, text...)
+	if extra := len(e.tail) - maxOutput/2; extra > 0 {
+		e.tail, e.cut = e.tail[extra:], true
+	}
+}
+
+func (e *ends) String() string {
+	if e == nil {
+		return ""
+	}
+	gap := ""
+	if e.cut {
+		gap = "\n[…]\n"
+	}
+	return strings.ToValidUTF8(string(e.head)+gap+string(e.tail), "")
+}
+
+// buffers collects the output of tests that have not ended.
+type buffers map[string]*ends
+
+func (b buffers) write(name, text string) {
+	if b[name] == nil {
+		b[name] = &ends{}
+	}
+	b[name].write(text)
+}
+
+// eachLine gives visit every line without its ending.
+func eachLine(r io.Reader, visit func(line string)) error {
+	reader := bufio.NewReaderSize(r, maxLine)
+	for continued := false; ; {
+		line, more, err := reader.ReadLine()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !continued {
+			visit(string(line))
+		}
+		continued = more
+	}
+}

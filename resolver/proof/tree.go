@@ -1,0 +1,107 @@
+package proof
+
+import (
+	"encoding/json"
+	"io"
+	"io/fs"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileSize bounds what is read of a manifest or a test file.
+const maxFileSize = 8 << 20
+
+// tree reads a repository, listing each folder once at most. What cannot be
+// read counts as absent.
+type tree struct {
+	fsys    fs.FS
+	folders map[string][]fs.DirEntry
+}
+
+func newTree(fsys fs.FS) *tree { return &tree{fsys, map[string][]fs.DirEntry{}} }
+
+func (t *tree) list(dir string) []fs.DirEntry {
+	entries, known := t.folders[dir]
+	if !known {
+		entries, _ = fs.ReadDir(t.fsys, dir)
+		t.folders[dir] = entries
+	}
+	return entries
+}
+
+// has reports whether dir holds one of the names.
+func (t *tree) has(dir string, names ...string) bool {
+	return slices.ContainsFunc(t.list(dir), func(entry fs.DirEntry) bool { return slices.Contains(names, entry.Name()) })
+}
+
+// hasSuffix reports whether a name in dir ends in suffix.
+func (t *tree) hasSuffix(dir, suffix string) bool {
+	return slices.ContainsFunc(t.list(dir), func(entry fs.DirEntry) bool { return strings.HasSuffix(entry.Name(), suffix) })
+}
+
+// above finds the nearest folder, from dir upwards, that holds one of the names.
+func (t *tree) above(dir string, names ...string) (string, bool) {
+	for folder := range upwards(dir) {
+		if t.has(folder, names...) {
+			return folder, true
+		}
+	}
+	return dir, false
+}
+
+// upwards yields dir and then each folder above it, ending with the root.
+func upwards(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for folder := dir; yield(folder) && folder != path.Dir(folder); {
+			folder = path.Dir(folder)
+		}
+	}
+}
+
+// text reads a file without its BOM and carriage returns.
+func (t *tree) text(elements ...string) string {
+	file, err := t.fsys.Open(path.Join(elements...))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileSize), unicode.BOMOverride(transform.Nop)))
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+// document is a parsed JSON or TOML file.
+type document map[string]any
+
+// document returns nil for a file that is missing or malformed.
+func (t *tree) document(elements ...string) document {
+	unmarshal := json.Unmarshal
+	if path.Ext(path.Join(elements...)) == ".toml" {
+		unmarshal = toml.Unmarshal
+	}
+	var parsed map[string]any
+	if unmarshal([]byte(t.text(elements...)), &parsed) != nil {
+		return nil
+	}
+	return parsed
+}
+
+// get follows a dotted key, and returns nil where it leads nowhere.
+func (d document) get(key string) any {
+	var value any = map[string]any(d)
+	for name := range strings.SplitSeq(key, ".") {
+		table, _ := value.(map[string]any)
+		value = table[name]
+	}
+	return value
+}
+
+func (d document) text(key string) string {
+	text, _ := d.get(key).(string)
+	return text
+}
