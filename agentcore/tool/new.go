@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
 // New makes a tool whose arguments are the fields of the struct A.
@@ -106,6 +108,15 @@ func (t *typed[A]) Close() error {
 // Errorf is the observation of a call that failed in a way the model can mend.
 func Errorf(format string, values ...any) Observation {
 	return Observation{Text: fmt.Sprintf(format, values...), IsError: true}
+}
+
+// Failure turns an error of a workspace into feedback for the model, unless
+// the call was cancelled or the workspace is closed.
+func Failure(ctx context.Context, err error) (Observation, error) {
+	if ctx.Err() != nil || errors.Is(err, workspace.ErrClosed) {
+		return Observation{}, err
+	}
+	return Errorf("%v", err), nil
 }
 
 // WithData returns the observation with data, as JSON, in its Data.

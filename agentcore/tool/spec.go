@@ -1,8 +1,10 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
@@ -27,4 +29,27 @@ type Env struct {
 type Secrets interface {
 	// EnvFor returns NAME=value for each secret that command names.
 	EnvFor(ctx context.Context, command string) ([]string, error)
+}
+
+// Single returns the Factory of one tool that takes no options.
+func Single(build func(Env) Tool) Factory {
+	return func(_ context.Context, env Env, options json.RawMessage) ([]Tool, error) {
+		if err := DecodeOptions(options, &struct{}{}); err != nil {
+			return nil, err
+		}
+		return []Tool{build(env)}, nil
+	}
+}
+
+// DecodeOptions fills into from a Spec's options, and refuses unknown ones.
+func DecodeOptions(options json.RawMessage, into any) error {
+	if len(options) == 0 {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(options))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return fmt.Errorf("options: %w", err)
+	}
+	return nil
 }

@@ -1,0 +1,58 @@
+// Package files holds the tools that read and change files: read, write, edit
+// and apply_patch.
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+// maxEditable bounds a file that is changed in memory.
+const maxEditable = 32 << 20
+
+// Changed is the Observation.Data of a call that changed files.
+type Changed struct {
+	// Paths are as the model named them.
+	Paths []string `json:"paths"`
+}
+
+func changed(text string, paths ...string) (tool.Observation, error) {
+	return tool.Observation{Text: text}.WithData(Changed{Paths: paths})
+}
+
+func writes(w workspace.Workspace, paths ...string) security.Action {
+	return security.Action{Root: w.Root(), Dir: w.Root(), Writes: paths}
+}
+
+type writeArguments struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// Write returns the tool that creates or replaces a file. A file that it
+// replaces keeps its BOM and CRLF line ends, which read does not show.
+func Write(env tool.Env) tool.Tool {
+	w := env.Workspace
+	return tool.New("write", "Create or replace a file.",
+		func(ctx context.Context, a writeArguments) (tool.Observation, error) {
+			old, err := workspace.ReadFile(ctx, w, a.Path, maxEditable)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, workspace.ErrTooLarge) {
+				return tool.Failure(ctx, err)
+			}
+			content, note, err := inStyleOf(string(old), a.Content)
+			if err == nil {
+				err = w.WriteFile(ctx, a.Path, []byte(content))
+			}
+			if err != nil {
+				return tool.Failure(ctx, err)
+			}
+			return changed(fmt.Sprintf("Wrote %s%s.", a.Path, note), a.Path)
+		},
+		tool.WithAction(func(a writeArguments) security.Action { return writes(w, a.Path) }))
+}

@@ -1,0 +1,134 @@
+// Package output shapes what a program printed for a model or a person to
+// read: valid UTF-8 within a limit, without colours, progress bars or runs of
+// passing tests, and with the failures, wherever they were.
+package output
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+const (
+	// DefaultLimit is the Limit unless another is given.
+	DefaultLimit = 24_000
+	// FileLimit is the Limit for a file that was asked for.
+	FileLimit = 128_000
+
+	// scanTimeout bounds the search for failures in gigabytes of saved output.
+	scanTimeout = time.Minute
+)
+
+// Options says how to shape output.
+type Options struct {
+	// Limit bounds the result in bytes, apart from a closing note. Half of it
+	// is for the start and the end, and half for the failures between them.
+	Limit int
+	// Verbatim strips and folds nothing. Output of up to half the limit stays whole.
+	Verbatim bool
+}
+
+// Of shapes the result of a command. It reads from the saved file what the
+// result left out, and names that file if anything is cut.
+func Of(ctx context.Context, w workspace.Workspace, result workspace.Result, options Options) string {
+	if result.Omitted == 0 {
+		return shape(bytes.NewReader(result.Output), result.OutputPath, options)
+	}
+	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
+	defer cancel()
+	middle, sink := io.Pipe()
+	go func() {
+		if copied := copyOmitted(ctx, sink, w, result); copied < result.Omitted {
+			fmt.Fprintf(sink, "\n[%d bytes are missing here and were not searched for failures]\n", result.Omitted-copied)
+		}
+		sink.Close()
+	}()
+	whole := io.MultiReader(bytes.NewReader(result.Output[:result.Cut]), middle, bytes.NewReader(result.Output[result.Cut:]))
+	return shape(whole, result.OutputPath, options)
+}
+
+// copyOmitted copies what it can: the file may be capped, removed or slow.
+func copyOmitted(ctx context.Context, sink io.Writer, w workspace.Workspace, result workspace.Result) int64 {
+	file, err := w.Open(ctx, result.OutputPath)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })()
+	if _, err := io.CopyN(io.Discard, file, int64(result.Cut)); err != nil {
+		return 0
+	}
+	copied, _ := io.CopyN(sink, file, result.Omitted)
+	return copied
+}
+
+// Text shapes output that is all in memory. If anything is cut, the result
+// names path, where the caller keeps the whole; path may be empty.
+func Text(text, path string, options Options) string {
+	return shape(strings.NewReader(text), path, options)
+}
+
+// line is a cleaned line, or a note that stands for several.
+type line struct {
+	text        string
+	first, last int // line numbers in the whole output
+	kind        kind
+}
+
+func shape(source io.Reader, path string, options Options) string {
+	limit := cmp.Or(options.Limit, DefaultLimit)
+	width := min(maxWidth, limit/6)
+	if options.Verbatim {
+		width = limit / 2
+	}
+	kept := &selection{limit: limit}
+	folds := &folder{emit: kept.add}
+	clipped := false
+	reader := bufio.NewReader(source)
+	var buffer []byte
+	for number := 1; ; number++ {
+		var dropped bool
+		if buffer, dropped = readLine(reader, buffer[:0], max(FileLimit, limit)); len(buffer) == 0 {
+			break
+		}
+		text := strings.TrimSuffix(string(buffer), "\n")
+		if !options.Verbatim {
+			text = Clean(text)
+		}
+		text = Valid(text)
+		current := line{text: Clip(text, width), first: number, last: number, kind: classify(text)}
+		clipped = clipped || dropped || len(text) > width
+		if options.Verbatim {
+			kept.add(current)
+		} else {
+			folds.add(current)
+		}
+	}
+	folds.flush()
+	text, cut := kept.render()
+	if path != "" && (cut || clipped || folds.folded) {
+		text += "\n[full output: " + path + "]"
+	}
+	return text
+}
+
+// readLine appends a line and its end to buffer. Of a line longer than twice
+// keep, it keeps the start and the end.
+func readLine(reader *bufio.Reader, buffer []byte, keep int) (_ []byte, dropped bool) {
+	for {
+		chunk, err := reader.ReadSlice('\n')
+		if buffer = append(buffer, chunk...); len(buffer) > 3*keep {
+			buffer, dropped = append(buffer[:keep], buffer[len(buffer)-keep:]...), true
+		}
+		if err != bufio.ErrBufferFull { //nolint:errorlint // bufio never wraps it
+			return buffer, dropped
+		}
+	}
+}

@@ -1,0 +1,59 @@
+// Package picture makes images fit to send to any model. One that a provider
+// refuses would fail every later request of its conversation.
+package picture
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	_ "image/gif" // decoded by image.Decode
+	"image/jpeg"
+	_ "image/png" // decoded by image.Decode
+
+	"golang.org/x/image/draw"
+	_ "golang.org/x/image/webp" // decoded by image.Decode
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+)
+
+const (
+	// MaxInput bounds the bytes of an image before Fit.
+	MaxInput = 32 << 20
+	// MaxSide and MaxBytes bound an image after Fit, so that a request can hold many.
+	MaxSide, MaxBytes = 2000, 1 << 20
+
+	maxPixels = 50_000_000
+)
+
+// Fit checks a JPEG, PNG, GIF or WebP image, and scales it down if it is past
+// the limits. A GIF, which not every provider takes, becomes its first frame.
+func Fit(data []byte) (llm.Image, error) {
+	config, format, err := image.DecodeConfig(bytes.NewReader(data))
+	if err != nil {
+		return llm.Image{}, fmt.Errorf("not a JPEG, PNG, GIF or WebP image: %w", err)
+	}
+	if pixels := config.Width * config.Height; pixels == 0 || pixels > maxPixels || len(data) > MaxInput {
+		return llm.Image{}, fmt.Errorf("the image has %d×%d pixels in %d bytes; the limits are 1 to %d pixels and %d bytes",
+			config.Width, config.Height, len(data), maxPixels, MaxInput)
+	}
+	decoded, _, err := image.Decode(bytes.NewReader(data))
+	if err != nil {
+		return llm.Image{}, fmt.Errorf("the image is damaged: %w", err)
+	}
+	longest := max(config.Width, config.Height)
+	if format != "gif" && longest <= MaxSide && len(data) <= MaxBytes {
+		return llm.Image{MediaType: "image/" + format, Data: data}, nil
+	}
+	for side := min(longest, MaxSide); ; side = side * 2 / 3 {
+		scaled := image.NewRGBA(image.Rect(0, 0, max(1, config.Width*side/longest), max(1, config.Height*side/longest)))
+		draw.Draw(scaled, scaled.Rect, image.White, image.Point{}, draw.Src)
+		draw.ApproxBiLinear.Scale(scaled, scaled.Rect, decoded, decoded.Bounds(), draw.Over, nil)
+		var encoded bytes.Buffer
+		if err := jpeg.Encode(&encoded, scaled, &jpeg.Options{Quality: 85}); err != nil {
+			return llm.Image{}, err
+		}
+		if encoded.Len() <= MaxBytes {
+			return llm.Image{MediaType: "image/jpeg", Data: encoded.Bytes()}, nil
+		}
+	}
+}
