@@ -1,0 +1,175 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// ErrUnrelated means that two commits share no history.
+var ErrUnrelated = errors.New("the commits have no common history")
+
+// BranchRef is the ref of a branch.
+func BranchRef(name string) string { return "refs/heads/" + name }
+
+// PullRef is the ref of a pull request's head, also when it comes from a fork.
+func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
+
+// Fetch gets the newest commit of each ref in one transfer. A ref is a full
+// name ([BranchRef], [PullRef]) or a commit id. The result maps refs to commits,
+// and leaves out those that the server does not have.
+func (r *Repository) Fetch(ctx context.Context, refs ...string) (map[string]string, error) {
+	return r.fetch(ctx, 1, refs)
+}
+
+func (r *Repository) fetch(ctx context.Context, depth int, refs []string) (map[string]string, error) {
+	for _, ref := range refs {
+		if err := r.checkRef(ctx, ref); err != nil {
+			return nil, err
+		}
+	}
+	r.fetching.Lock()
+	defer r.fetching.Unlock()
+	for len(refs) > 0 {
+		found, err := r.fetchOnce(ctx, depth, refs)
+		if err == nil {
+			r.remember(ctx, found)
+			return found, nil
+		}
+		remaining := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool {
+			return strings.Contains(err.Error(), "not our ref "+ref)
+		})
+		if len(remaining) == len(refs) {
+			return nil, fmt.Errorf("fetch from %s: %w", r.remote.url, err)
+		}
+		refs = remaining
+	}
+	return map[string]string{}, nil
+}
+
+func (r *Repository) checkRef(ctx context.Context, ref string) error {
+	if plumbing.IsHash(ref) {
+		return nil
+	}
+	if !strings.HasPrefix(ref, "refs/") {
+		return fmt.Errorf("%q is neither a full ref name nor a commit id", ref)
+	}
+	_, err := r.git(ctx, "check-ref-format", ref)
+	if exitedWith(err, 1) {
+		return fmt.Errorf("git does not allow the name %q", ref)
+	}
+	return err
+}
+
+func (r *Repository) fetchOnce(ctx context.Context, depth int, refs []string) (map[string]string, error) {
+	r.fetches++
+	local := func(i int) string { return fmt.Sprintf("refs/fetched/%d/%d/tip", r.fetches, i) }
+	command := r.command("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
+		fmt.Sprintf("--depth=%d", depth), "origin")
+	command.settings = []setting{{"fetch.unpackLimit", "1"}}
+	for i, ref := range refs {
+		command.args = append(command.args, refspec(ref, local(i)))
+	}
+	_, err := r.remote.transfer(ctx, command)
+	r.objects.reload()
+	var failure *gitError
+	nothingMatched := errors.As(err, &failure) && failure.code == 1 && failure.stderr == ""
+	if err != nil && !nothingMatched {
+		return nil, err
+	}
+	found := map[string]string{}
+	for i, ref := range refs {
+		if id, ok := r.objects.commitAt(local(i)); ok {
+			found[ref] = id
+		}
+	}
+	return found, nil
+}
+
+// refspec fetches ref into local. A name is written as a pattern whose star
+// matches nothing, because a pattern may go unmatched: one missing branch then
+// neither fails the transfer nor costs a listing beforehand.
+func refspec(ref, local string) string {
+	if plumbing.IsHash(ref) {
+		return ref + ":" + local
+	}
+	name := strings.LastIndexByte(ref, '/') + 1
+	star := name + (len(ref)-name)/2
+	return ref[:star] + "*" + ref[star:] + ":" + strings.TrimSuffix(local, "p") + "*p"
+}
+
+// MergeBase returns the best common ancestor of two fetched commits, and
+// fetches as much history as it takes to be sure.
+func (r *Repository) MergeBase(ctx context.Context, a, b string) (string, error) {
+	if err := r.objects.require(a, b); err != nil {
+		return "", err
+	}
+	for depth := 16; ; depth *= 8 {
+		output, err := r.git(ctx, "merge-base", "--all", a, b)
+		if err != nil && !exitedWith(err, 1) {
+			return "", err
+		}
+		bases := strings.Fields(output)
+		cut, err := r.historyIsCut(ctx, a, b, bases)
+		switch {
+		case err != nil:
+			return "", err
+		case !cut && len(bases) == 0:
+			return "", ErrUnrelated
+		case !cut:
+			return bases[0], nil
+		case depth > math.MaxInt32/8:
+			return "", fmt.Errorf("the server did not give the history of %s and %s", a, b)
+		}
+		if _, err := r.fetch(ctx, depth, r.onServer(a, b)); err != nil {
+			return "", err
+		}
+	}
+}
+
+// historyIsCut reports whether a line of history ends short of bases, in which
+// case a better base may lie behind the cut.
+func (r *Repository) historyIsCut(ctx context.Context, a, b string, bases []string) (bool, error) {
+	ends, err := r.git(ctx, append([]string{"rev-list", "--max-parents=0", a, b, "--not"}, bases...)...)
+	if err != nil {
+		return false, err
+	}
+	for _, id := range strings.Fields(ends) {
+		if commit, err := r.Commit(id); err != nil || len(commit.Parents) > 0 {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// onServer replaces the commits that were written here by their fetched ancestors.
+func (r *Repository) onServer(ids ...string) []string {
+	var fetched []string
+	for _, id := range ids {
+		if parents, own := r.objects.ownCommit(id); own {
+			fetched = append(fetched, r.onServer(parents...)...)
+		} else {
+			fetched = append(fetched, id)
+		}
+	}
+	return fetched
+}
+
+// copyShallowList tells the git folder to where the history in from is cut.
+func copyShallowList(from, to string) error {
+	list, err := os.ReadFile(filepath.Join(from, "shallow"))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(to, "shallow"), list, 0o644)
+}

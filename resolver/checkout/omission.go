@@ -1,0 +1,44 @@
+package checkout
+
+import (
+	"slices"
+	"strings"
+)
+
+// Omission is a path that is not where one might expect it, and why. A folder's path ends with a slash.
+type Omission struct {
+	Path   string `json:"path"`
+	Reason Reason `json:"reason"`
+}
+
+// Reason explains an Omission to a person.
+type Reason string
+
+// Why a file is left out of an export, or held back by screening.
+const (
+	ReasonSetup            Reason = "left by set-up"
+	ReasonBuildProduct     Reason = "a cache or build product"
+	ReasonUnusable         Reason = "git cannot store it"
+	ReasonTooLarge         Reason = "over the size limit"
+	ReasonNestedRepository Reason = "a nested repository"
+	ReasonSubmodule        Reason = "a change to a submodule"
+	ReasonProtected        Reason = "a protected path"
+	ReasonEscapingLink     Reason = "a symbolic link that leaves the repository"
+	ReasonSecret           Reason = "holds a secret value"
+	ReasonDependent        Reason = "depends on a file that was held back"
+)
+
+// Routine reports whether the path is noise, as opposed to work that was not delivered.
+func (r Reason) Routine() bool { return r == ReasonSetup || r == ReasonBuildProduct }
+
+// omissions collects reasons by path.
+type omissions map[string]Reason
+
+func (o omissions) list() []Omission {
+	var list []Omission
+	for path, reason := range o {
+		list = append(list, Omission{path, reason})
+	}
+	slices.SortFunc(list, func(a, b Omission) int { return strings.Compare(a.Path, b.Path) })
+	return list
+}

@@ -1,0 +1,142 @@
+package checkout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// MovedError means that a branch is not where the pusher expected it.
+type MovedError struct {
+	Branch string
+	Head   string // where it is now, already fetched; empty if it was deleted
+}
+
+func (e *MovedError) Error() string {
+	if e.Head == "" {
+		return fmt.Sprintf("the branch %s was deleted meanwhile", e.Branch)
+	}
+	return fmt.Sprintf("someone else pushed to %s meanwhile", e.Branch)
+}
+
+// Refusal is why a server refused.
+type Refusal string
+
+// The refusals that have different remedies.
+const (
+	RefusedPermission Refusal = "permission" // the token may not read or write the repository
+	RefusedWorkflows  Refusal = "workflows"  // the token may not change .github/workflows
+	RefusedProtection Refusal = "protection" // branch protection or a ruleset
+	RefusedSignature  Refusal = "signature"  // commits must be signed
+	RefusedOther      Refusal = "other"
+)
+
+// RefusedError is a transfer that the server will not allow, however often it is tried.
+type RefusedError struct {
+	Cause  Refusal
+	Reason string // in the server's words
+}
+
+func (e *RefusedError) Error() string { return "the server refused: " + e.Reason }
+
+// CheckPush asks whether the token may push, and writes nothing. The answer
+// "no" is a *RefusedError. Rules for single branches only show on a real push.
+func (r *Repository) CheckPush(ctx context.Context) error {
+	_, err := r.remote.transfer(ctx, r.command("push", "--dry-run", "origin", ":refs/resolver/access-check"))
+	return err
+}
+
+// Push uploads a commit's new LFS objects and sets a branch to the commit,
+// provided that the branch is at expected (or absent, if that is empty). The
+// commit need not descend from expected. Repeating a push that took effect
+// succeeds. The typed errors are *MovedError and *RefusedError.
+//
+// A commit that was made through the API can be pushed too: it is fetched first.
+func (r *Repository) Push(ctx context.Context, commit, branch, expected string) error {
+	ref := BranchRef(branch)
+	if err := errors.Join(r.checkRef(ctx, ref), r.obtain(ctx, commit)); err != nil {
+		return err
+	}
+	if err := r.uploadCommitLFS(ctx, commit); err != nil {
+		return err
+	}
+	output, err := r.remote.transfer(ctx, r.command("push", "--porcelain", "--force-with-lease="+ref+":"+expected, "origin", commit+":"+ref))
+	var failure *gitError
+	if !errors.As(err, &failure) {
+		return err
+	}
+	verdict := rejection(output)
+	switch {
+	case verdict == "" || transient(verdict):
+		return err
+	case containsAny(verdict, "stale info", "failed to update ref", "cannot lock ref", "incorrect old value", "reference already exists"):
+		if moved, err := r.checkMoved(ctx, commit, branch, expected); moved || err != nil {
+			return err
+		}
+	}
+	reason := strings.TrimSpace(serverMessages(failure.stderr) + verdict)
+	return &RefusedError{Cause: classifyRefusal(reason), Reason: reason}
+}
+
+// obtain fetches a commit unless it is here.
+func (r *Repository) obtain(ctx context.Context, id string) error {
+	if r.objects.require(id) == nil {
+		return nil
+	}
+	if _, err := r.Fetch(ctx, id); err != nil {
+		return err
+	}
+	return r.objects.require(id)
+}
+
+// checkMoved looks at a branch whose update failed. If it has moved, the error
+// is a *MovedError, or nil when it was built on after an earlier push of commit.
+func (r *Repository) checkMoved(ctx context.Context, commit, branch, expected string) (bool, error) {
+	const recentCommits = 32
+	found, err := r.fetch(ctx, recentCommits, []string{BranchRef(branch)})
+	head := found[BranchRef(branch)]
+	if err != nil || head == expected {
+		return false, err
+	}
+	if head != "" {
+		if _, err := r.git(ctx, "merge-base", "--is-ancestor", commit, head); !exitedWith(err, 1) {
+			return true, err
+		}
+	}
+	return true, &MovedError{Branch: branch, Head: head}
+}
+
+// rejection returns the summary of the rejected ref in `push --porcelain` output.
+func rejection(output string) string {
+	for line := range strings.Lines(output) {
+		if fields := strings.SplitN(line, "\t", 3); len(fields) == 3 && fields[0] == "!" {
+			return strings.TrimSpace(fields[2])
+		}
+	}
+	return ""
+}
+
+func serverMessages(stderr string) string {
+	var messages strings.Builder
+	for line := range strings.Lines(stderr) {
+		if text, ok := strings.CutPrefix(line, "remote:"); ok && strings.TrimSpace(text) != "" {
+			messages.WriteString(strings.TrimSpace(text) + "\n")
+		}
+	}
+	return messages.String()
+}
+
+func classifyRefusal(reason string) Refusal {
+	switch {
+	case containsAny(reason, "create or update workflow"):
+		return RefusedWorkflows
+	case containsAny(reason, "verified signatures", "signed commits"):
+		return RefusedSignature
+	case containsAny(reason, "gh006", "gh013", "protected branch", "rule violations"):
+		return RefusedProtection
+	case containsAny(reason, "permission", "write access"):
+		return RefusedPermission
+	}
+	return RefusedOther
+}

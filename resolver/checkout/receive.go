@@ -1,0 +1,256 @@
+package checkout
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+const (
+	// MaxFileSize is the largest file that leaves a workspace. It is GitHub's limit too.
+	MaxFileSize = 100 << 20
+	// MaxExportSize bounds one export. Past it, files over 1 MiB are left out.
+	MaxExportSize = 1 << 30
+	smallFileSize = 1 << 20
+	maxPathLength = 4096
+)
+
+var errExportTooLarge = fmt.Errorf("the changed files take more than %d GiB", MaxExportSize>>30)
+
+// How a file becomes a blob; inside.sh knows these letters.
+const (
+	byAttributes  = 'a' // as .gitattributes says
+	withoutFilter = 't' // it was stored outside LFS, and stays there
+	verbatim      = 'v' // it was stored with CRLF too, so converting would change every line
+)
+
+// collect brings the modified and added files of a workspace into the repository.
+func (w *Worktree) collect(ctx context.Context, ws workspace.Workspace, base plumbing.Hash, found status, added []string, left omissions) (edits, error) {
+	wanted := map[string]byte{}
+	for _, name := range added {
+		wanted[name] = byAttributes
+	}
+	for _, name := range found.modified {
+		old, err := w.repo.objects.leaf(base, name)
+		if err != nil {
+			return nil, err
+		}
+		if old.isGitlink() {
+			left[name] = ReasonSubmodule
+		} else if wanted[name], err = w.repo.objects.conversion(old); err != nil {
+			return nil, err
+		}
+	}
+	changes, err := w.receive(ctx, ws, wanted, MaxFileSize, left)
+	if errors.Is(err, errExportTooLarge) {
+		changes, err = w.receive(ctx, ws, wanted, smallFileSize, left)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for name := range wanted {
+		if !changes[name].exists() && left[name] == "" {
+			left[name] = ReasonUnusable
+		}
+	}
+	for _, name := range found.deleted {
+		changes[name] = node{}
+	}
+	return changes, nil
+}
+
+func (s *objectStore) conversion(old node) (byte, error) {
+	if _, isPointer, err := s.pointerIn(old); err != nil || isPointer || !old.isFile() {
+		return byAttributes, err
+	}
+	content, err := s.blob(old.id)
+	if bytes.Contains(content, []byte("\r\n")) {
+		return verbatim, err
+	}
+	return withoutFilter, err
+}
+
+func (w *Worktree) receive(ctx context.Context, ws workspace.Workspace, wanted map[string]byte, maxSize int64, left omissions) (edits, error) {
+	in := &intake{repo: w.repo, wanted: wanted, left: left, files: edits{}, maxSize: maxSize, budget: MaxExportSize}
+	if len(wanted) == 0 {
+		return in.files, nil
+	}
+	var request bytes.Buffer
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		fmt.Fprintf(&request, "%c%s\x00", wanted[name], name)
+	}
+	return in.files, w.inside(ctx, ws, request.Bytes(), in.read, "send", strconv.FormatInt(maxSize, 10))
+}
+
+// intake reads what a workspace sends. It believes no id and no size, takes
+// only the paths that were asked for, and takes no trees: the bot builds those.
+type intake struct {
+	repo            *Repository
+	wanted          map[string]byte
+	left            omissions
+	files           edits
+	maxSize, budget int64
+}
+
+func (in *intake) read(output *bufio.Reader) error {
+	oversized, err := in.readList(output)
+	if err != nil {
+		return err
+	}
+	for _, record := range oversized {
+		name := strings.TrimPrefix(record, "./")
+		if in.wanted[name] != 0 {
+			in.left[name] = ReasonTooLarge
+		}
+	}
+	index, err := in.readList(output)
+	if err != nil {
+		return err
+	}
+	for _, record := range index {
+		if err := in.readFile(output, record); err != nil {
+			return err
+		}
+	}
+	return in.readLFS(output)
+}
+
+// readList reads records up to an empty one.
+func (in *intake) readList(output *bufio.Reader) (list []string, err error) {
+	for range len(in.wanted) + 1 {
+		record, err := readRecord(output, 0)
+		if err != nil || record == "" {
+			return list, err
+		}
+		list = append(list, record)
+	}
+	return nil, errors.New("the workspace listed more files than were asked for")
+}
+
+func (in *intake) readFile(output *bufio.Reader, record string) error {
+	head, name, _ := strings.Cut(record, "\t")
+	modeText, _, _ := strings.Cut(head, " ")
+	mode, known := blobMode(Mode(modeText))
+	if !known || in.wanted[name] == 0 {
+		return fmt.Errorf("the workspace sent a file that was not asked for: %.200q", record)
+	}
+	return in.readObject(output, "blob", func(id string, size int64) error {
+		content := make([]byte, size)
+		if _, err := io.ReadFull(output, content); err != nil {
+			return err
+		}
+		stored, err := in.repo.objects.writeBlob(content)
+		if err == nil && stored.String() != id {
+			err = fmt.Errorf("the content of %q does not match its id", name)
+		}
+		in.files[name] = node{mode, stored}
+		return err
+	})
+}
+
+func (in *intake) readLFS(output *bufio.Reader) error {
+	for range len(in.files) + 1 {
+		if _, err := output.Peek(1); errors.Is(err, io.EOF) {
+			return in.dropDanglingPointers()
+		}
+		err := in.readObject(output, "lfs", func(id string, size int64) error { return in.repo.storeLFS(pointer{id, size}, output) })
+		if err != nil {
+			return err
+		}
+	}
+	return errors.New("the workspace sent more LFS objects than files")
+}
+
+// dropDanglingPointers leaves out pointers that misstate their object's size,
+// which would slip past the size limit and break every later checkout.
+func (in *intake) dropDanglingPointers() error {
+	pointers, err := in.repo.objects.pointersIn(in.files)
+	for name, p := range pointers {
+		if info, err := os.Stat(in.repo.lfsPath(p)); err == nil && info.Size() != p.Size {
+			delete(in.files, name)
+		}
+	}
+	return err
+}
+
+// readObject reads "ID KIND SIZE\n", has store read the content, and reads the final newline.
+func (in *intake) readObject(output *bufio.Reader, kind string, store func(id string, size int64) error) error {
+	header, err := readRecord(output, '\n')
+	if err != nil {
+		return err
+	}
+	id, sizeText, _ := strings.Cut(header, " "+kind+" ")
+	size, err := strconv.ParseInt(sizeText, 10, 64)
+	if err != nil || size < 0 || size > in.maxSize {
+		return fmt.Errorf("the workspace sent a malformed or oversized object: %.200q", header)
+	}
+	if in.budget -= size; in.budget < 0 {
+		return errExportTooLarge
+	}
+	if err := store(id, size); err != nil {
+		return err
+	}
+	_, err = output.Discard(1)
+	return err
+}
+
+func blobMode(mode Mode) (filemode.FileMode, bool) {
+	parsed, err := filemode.New(string(mode))
+	return parsed, err == nil && (mode == ModeFile || mode == ModeExecutable || mode == ModeSymlink)
+}
+
+func plainPath(name string) bool {
+	return name != "." && len(name) <= maxPathLength && fs.ValidPath(strings.ToValidUTF8(name, "_")) && !strings.Contains(name, "\x00")
+}
+
+// admit builds the tree of edits that came from outside, and has git check it.
+func (r *Repository) admit(ctx context.Context, base string, changes edits) (Change, error) {
+	from, err := r.objects.treeOf(base)
+	if err != nil || len(changes) == 0 {
+		return Change{Base: base, Tree: from.String()}, err
+	}
+	tree, err := r.objects.edit(from, changes)
+	if err == nil {
+		err = r.fsck(ctx, from, tree)
+	}
+	if err != nil {
+		return Change{}, fmt.Errorf("the change is not one that git accepts: %w", err)
+	}
+	return r.Compare(ctx, base, tree.String())
+}
+
+// fsck checks the objects that tree adds to base, as a server does on a push.
+func (r *Repository) fsck(ctx context.Context, base, tree plumbing.Hash) error {
+	dir, err := os.MkdirTemp(r.dir, "fsck-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	pack, err := os.Create(filepath.Join(dir, "new.pack"))
+	if err != nil {
+		return err
+	}
+	write := r.command("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=0")
+	write.stdin, write.stdout = strings.NewReader(fmt.Sprintf("%s\n^%s\n", tree, base)), pack
+	_, err = write.run(ctx)
+	if err := errors.Join(err, pack.Close()); err != nil {
+		return err
+	}
+	_, err = r.git(ctx, "index-pack", "--strict", pack.Name())
+	return err
+}
