@@ -54,6 +54,17 @@ func (r *Repository) fetch(ctx context.Context, depth int, refs []string) (map[s
 	return map[string]string{}, nil
 }
 
+// obtain fetches a commit unless it is here.
+func (r *Repository) obtain(ctx context.Context, id string) error {
+	if r.objects.require(id) == nil {
+		return nil
+	}
+	if _, err := r.Fetch(ctx, id); err != nil {
+		return err
+	}
+	return r.objects.require(id)
+}
+
 func (r *Repository) checkRef(ctx context.Context, ref string) error {
 	if plumbing.IsHash(ref) {
 		return nil

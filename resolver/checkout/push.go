@@ -55,10 +55,10 @@ func (r *Repository) CheckPush(ctx context.Context) error {
 // A commit that was made through the API can be pushed too: it is fetched first.
 func (r *Repository) Push(ctx context.Context, commit, branch, expected string) error {
 	ref := BranchRef(branch)
-	if err := errors.Join(r.checkRef(ctx, ref), r.obtain(ctx, commit)); err != nil {
+	if err := r.checkRef(ctx, ref); err != nil {
 		return err
 	}
-	if err := r.uploadCommitLFS(ctx, commit); err != nil {
+	if err := r.prepare(ctx, commit); err != nil {
 		return err
 	}
 	output, err := r.remote.transfer(ctx, r.command("push", "--porcelain", "--force-with-lease="+ref+":"+expected, "origin", commit+":"+ref))
@@ -79,15 +79,17 @@ func (r *Repository) Push(ctx context.Context, commit, branch, expected string) 
 	return &RefusedError{Cause: classifyRefusal(reason), Reason: reason}
 }
 
-// obtain fetches a commit unless it is here.
-func (r *Repository) obtain(ctx context.Context, id string) error {
-	if r.objects.require(id) == nil {
-		return nil
+// prepare gets both sides what a push of commit needs.
+func (r *Repository) prepare(ctx context.Context, commit string) error {
+	if _, own := r.objects.ownCommit(commit); own {
+		return r.uploadCommitLFS(ctx, commit)
 	}
-	if _, err := r.Fetch(ctx, id); err != nil {
+	// A server takes a shallow history only if it is cut at a commit that is on a branch.
+	const apiCommits = 4
+	if _, err := r.fetch(ctx, apiCommits, []string{commit}); err != nil {
 		return err
 	}
-	return r.objects.require(id)
+	return r.objects.require(commit)
 }
 
 // checkMoved looks at a branch whose update failed. If it has moved, the error
