@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	gh "github.com/google/go-github/v66/github"
+
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
 
 // Posted names a comment, reply or review that the bot wrote.
@@ -22,9 +24,11 @@ type commentKey struct {
 }
 
 // PutComment makes body the text of the bot's one comment with this marker on an
-// issue or pull request, creating it if need be. The marker is an HTML comment,
-// or the start of one in body; it is appended if body lacks it. The first call
-// for a marker looks through the comments, and later ones are a single edit.
+// issue or pull request, creating it if need be. The marker is an HTML comment
+// that begins with markdown.MarkerPrefix, or the start of one in body; it is
+// appended if body lacks it. The first call for a marker looks through the
+// comments, and later ones are a single edit. A body that is too long is
+// shortened, here as in every write.
 func (c *Client) PutComment(ctx context.Context, number int, marker, body string) (Posted, error) {
 	comment, err := c.putComment(ctx, commentKey{number, marker}, &gh.IssueComment{Body: new(marked(body, marker))})
 	if err != nil {
@@ -76,7 +80,7 @@ type authored interface {
 // so the author counts too.
 func lastOwn[T authored](ctx context.Context, c *Client, posts []T, marker string) (none T, err error) {
 	for _, post := range slices.Backward(posts) {
-		if !hasMarker(post.GetBody(), marker) {
+		if !markdown.HasMarker(post.GetBody(), marker) {
 			continue
 		}
 		self, err := c.Identity(ctx)
@@ -90,22 +94,33 @@ func lastOwn[T authored](ctx context.Context, c *Client, posts []T, marker strin
 	return none, nil
 }
 
-// hasMarker passes over quotes: with a personal token, the user's own quoting
-// reply has the bot's authorship.
-func hasMarker(body, marker string) bool {
-	for line := range strings.Lines(body) {
-		if strings.Contains(line, marker) && !strings.HasPrefix(line, ">") {
-			return true
-		}
+// marked gives body with the marker in it, within GitHub's size limit.
+func marked(body, marker string) string {
+	if !markdown.HasMarker(body, marker) {
+		body += "\n\n" + marker
 	}
-	return false
+	return fit(body)
 }
 
-func marked(body, marker string) string {
-	if hasMarker(body, marker) {
+// maxBodyBytes is safe for every kind of post, whether GitHub counts bytes or characters.
+const maxBodyBytes = 65536
+
+// fit shortens a body that GitHub would refuse, and keeps the bot's markers.
+func fit(body string) string {
+	if len(body) <= maxBodyBytes {
 		return body
 	}
-	return body + "\n\n" + marker
+	var text, markers strings.Builder
+	for {
+		before, after, found := strings.Cut(body, markdown.MarkerPrefix)
+		text.WriteString(before)
+		if !found {
+			return markdown.Shorten(text.String(), maxBodyBytes-markers.Len()) + markers.String()
+		}
+		var content string
+		content, body, _ = strings.Cut(after, "-->")
+		markers.WriteString("\n\n" + markdown.MarkerPrefix + content + "-->")
+	}
 }
 
 // Subject is something that takes reactions.

@@ -54,9 +54,10 @@ const (
 			... on LabeledEvent { createdAt actor ` + actorFields + ` label { name } }
 			... on RenamedTitleEvent { createdAt actor ` + actorFields + ` previousTitle }
 		} }`
-	issueQuery = `query($owner: String!, $name: String!, $number: Int!, $comments: String, $events: String) {
+	eitherFields = `__typename ... on Issue { ` + issueFields + ` } ... on PullRequest { ` + issueFields + ` }`
+	issueQuery   = `query($owner: String!, $name: String!, $number: Int!, $comments: String, $events: String) {
 		repository(owner: $owner, name: $name) { issueOrPullRequest(number: $number) {
-			__typename ... on Issue { ` + issueFields + ` } ... on PullRequest { ` + issueFields + ` }
+			` + eitherFields + `
 		} }
 	}`
 )

@@ -72,6 +72,7 @@ func brief(pull *gh.PullRequest) *OpenPullRequest {
 // state of the open one up to date. One that a person opened is left as they
 // wrote it. The error may be ErrNoCommits or a *PullRequestsForbiddenError.
 func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullRequest, error) {
+	p.Body = fit(p.Body)
 	find := func() (*OpenPullRequest, error) { return c.FindPullRequest(ctx, p.Head) }
 	pull, err := find()
 	if err != nil {

@@ -1,0 +1,143 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/gif" // for DecodeConfig
+	_ "image/jpeg"
+	_ "image/png"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+)
+
+// These keep a request within what every model provider accepts.
+const (
+	maxImages     = 10
+	maxImageBytes = 3_750_000 // 5 MB in base64
+	maxAllImages  = 15_000_000
+	maxImageSide  = 8000
+	imageTimeout  = 20 * time.Second
+)
+
+// Image is a picture attached to a post.
+type Image struct {
+	URL       string // as the text has it
+	MediaType string // sniffed from the content
+	Data      []byte
+}
+
+// Images fetches the images that the issue's description and comments show, and
+// those of further posts. Call it soon after reading them, since the addresses of
+// private images expire within minutes. skipped says, for each image that is not
+// returned, which and why.
+func (c *Client) Images(ctx context.Context, issue Issue, more ...Post) (images []Image, skipped []string) {
+	wanted := attachmentsOf(append(issue.posts(), more...))
+	if len(wanted) > maxImages {
+		skipped = append(skipped, fmt.Sprintf("%d images beyond the first %d", len(wanted)-maxImages, maxImages))
+		wanted = wanted[:maxImages]
+	}
+	fetched, failures := make([]Image, len(wanted)), make([]error, len(wanted))
+	var group sync.WaitGroup
+	for i, a := range wanted {
+		group.Go(func() { fetched[i], failures[i] = c.fetchImage(ctx, a) })
+	}
+	group.Wait()
+	total := 0
+	for i, err := range failures {
+		if total += len(fetched[i].Data); err == nil && total > maxAllImages {
+			err = fmt.Errorf("the images together exceed %d MB", maxAllImages/1_000_000)
+		}
+		if err != nil {
+			skipped = append(skipped, fmt.Sprintf("the image %s (%v)", text.Line(wanted[i].written, 200), err))
+		} else {
+			images = append(images, fetched[i])
+		}
+	}
+	return images, skipped
+}
+
+type attachment struct{ written, signed string }
+
+// attachmentsOf takes the list from the text, which may have been turned back to
+// an approved version, and only the signatures from the present HTML.
+func attachmentsOf(posts []Post) []attachment {
+	var all []attachment
+	seen := map[string]bool{}
+	for _, post := range posts {
+		if !strings.Contains(post.Body, "![") && !strings.Contains(strings.ToLower(post.Body), "<img") {
+			continue
+		}
+		rendered := markdown.Images("<div>" + strings.ReplaceAll(post.BodyHTML, "\n", " "))
+		for _, written := range markdown.Images(markdown.Visible(post.Body)) {
+			if !seen[written] {
+				seen[written] = true
+				all = append(all, attachment{written, signedAddress(written, rendered, len(all))})
+			}
+		}
+	}
+	return all
+}
+
+func signedAddress(written string, rendered []string, position int) string {
+	id := strings.TrimSuffix(path.Base(written), path.Ext(written))
+	for _, address := range rendered {
+		if position >= maxImages {
+			break
+		}
+		if u, err := url.Parse(address); err == nil && u.RawQuery != "" && strings.Contains(path.Base(u.Path), id) {
+			return address
+		}
+	}
+	return written
+}
+
+func (c *Client) fetchImage(ctx context.Context, a attachment) (Image, error) {
+	ctx, cancel := context.WithTimeout(ctx, imageTimeout)
+	defer cancel()
+	for _, address := range []string{a.written, a.signed} {
+		if u, err := url.Parse(address); err != nil || !c.host.endpoints.servesAttachments(u) {
+			return Image{}, errNotAttachment
+		}
+	}
+	body, err := download(ctx, a.signed, attachmentTransport{c})
+	if err != nil {
+		return Image{}, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxImageBytes+1))
+	if err != nil {
+		return Image{}, err
+	}
+	mediaType, err := sniffImage(data)
+	if err != nil {
+		return Image{}, err
+	}
+	return Image{URL: a.written, MediaType: mediaType, Data: data}, nil
+}
+
+func sniffImage(data []byte) (mediaType string, err error) {
+	mediaType = http.DetectContentType(data)
+	switch size, _, err := image.DecodeConfig(bytes.NewReader(data)); {
+	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+		return "", errors.New("not a PNG, JPEG, GIF or WebP picture")
+	case len(data) > maxImageBytes:
+		return "", fmt.Errorf("larger than %.2f MB", maxImageBytes/1e6)
+	case err != nil && !errors.Is(err, image.ErrFormat):
+		return "", errors.New("damaged")
+	case max(size.Width, size.Height) > maxImageSide:
+		return "", fmt.Errorf("more than %d pixels on a side", maxImageSide)
+	}
+	return mediaType, nil
+}

@@ -1,0 +1,145 @@
+// Package markdown keeps text honest on its way from GitHub and harmless on its
+// way there. It changes the source in place, so whatever needs no change stays
+// exactly as it was written.
+package markdown
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// role is what a byte of the source does.
+type role byte
+
+const (
+	roleSyntax role = iota // punctuation, addresses, line ends
+	roleText
+	roleCode
+	roleHTML
+)
+
+// maxTicks is the longest run of backticks that opens a code span on GitHub.
+const maxTicks = 80
+
+var (
+	withHTML = sync.OnceValue(func() parser.Parser { return goldmark.New(goldmark.WithExtensions(extension.Table)).Parser() })
+	// withoutHTML reads text as it will be read once its HTML is escaped.
+	withoutHTML = sync.OnceValue(func() parser.Parser {
+		isHTML := func(v util.PrioritizedValue) bool {
+			return v.Value == parser.NewHTMLBlockParser() || v.Value == parser.NewRawHTMLParser()
+		}
+		return goldmark.New(goldmark.WithParser(parser.NewParser(
+			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
+			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), isHTML)...),
+			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		)), goldmark.WithExtensions(extension.Table, extension.Linkify)).Parser()
+	})
+)
+
+// document is a parsed source, and the edits to be made to it.
+type document struct {
+	source string
+	root   ast.Node
+	roles  []role
+	edits  []edit
+}
+
+type span struct{ start, end int }
+
+type edit struct {
+	span
+	with string
+}
+
+func parse(p parser.Parser, source string) *document {
+	view := []byte(source)
+	for i, b := range view {
+		if b == '\r' && !bytes.HasPrefix(view[i:], []byte("\r\n")) {
+			view[i] = '\n' // a line end on GitHub, but not for goldmark
+		}
+	}
+	d := &document{source: source, root: p.Parse(text.NewReader(view)), roles: make([]role, len(source))}
+	d.walk(func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.Text:
+			d.mark(d.roleOfText(n), n.Segment)
+		case *ast.CodeBlock, *ast.FencedCodeBlock:
+			d.mark(roleCode, segments(n.Lines())...)
+		case *ast.RawHTML:
+			d.mark(roleHTML, segments(n.Segments)...)
+		case *ast.HTMLBlock:
+			d.mark(roleHTML, segments(n.Lines())...)
+			if n.HasClosure() {
+				d.mark(roleHTML, n.ClosureLine)
+			}
+		}
+		return true
+	})
+	return d
+}
+
+func (d *document) roleOfText(n *ast.Text) role {
+	if code, ok := n.Parent().(*ast.CodeSpan); ok && len(d.runAt(code.Pos(), "`")) <= maxTicks {
+		return roleCode
+	}
+	return roleText
+}
+
+// runAt gives the first run of one of the characters at or after a position.
+func (d *document) runAt(position int, characters string) string {
+	rest := d.source[min(max(position, 0), len(d.source)):]
+	start := strings.IndexAny(rest, characters)
+	if start < 0 {
+		return ""
+	}
+	return rest[start : len(rest)-len(strings.TrimLeft(rest[start:], rest[start:start+1]))]
+}
+
+func segments(s *text.Segments) []text.Segment { return s.Sliced(0, s.Len()) }
+
+func (d *document) mark(r role, all ...text.Segment) {
+	for _, s := range all {
+		for i := s.Start; i < s.Stop; i++ {
+			d.roles[i] = r
+		}
+	}
+}
+
+// walk visits the nodes in order, and a node's children if visit returns true.
+func (d *document) walk(visit func(ast.Node) bool) {
+	_ = ast.Walk(d.root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering && !visit(n) {
+			return ast.WalkSkipChildren, nil
+		}
+		return ast.WalkContinue, nil
+	})
+}
+
+func (d *document) replace(start, end int, with string) {
+	d.edits = append(d.edits, edit{span{start, end}, with})
+}
+
+// edited applies the edits. One that begins inside another only extends it.
+func (d *document) edited() string {
+	slices.SortStableFunc(d.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for _, e := range d.edits {
+		if e.start >= done {
+			out.WriteString(d.source[done:e.start])
+			out.WriteString(e.with)
+		}
+		done = max(done, e.end)
+	}
+	return out.String() + d.source[done:]
+}

@@ -1,0 +1,77 @@
+package markdown
+
+import (
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/util"
+)
+
+// Prose gives a copy of text, byte for byte as long, in which only the writer's
+// own words and the white space are left. Each byte of a quotation, of code, of
+// HTML or of Markdown's punctuation is NUL.
+func Prose(text string) string {
+	d := parse(withHTML(), text)
+	own := make([]bool, len(text))
+	set := func(at span, value bool) {
+		for i := at.start; i < at.end; i++ {
+			own[i] = value
+		}
+	}
+	d.walk(func(n ast.Node) bool {
+		if words, ok := n.(*ast.Text); ok {
+			set(span{words.Segment.Start, words.Segment.Stop}, true)
+		}
+		return n.Kind() != ast.KindBlockquote && n.Kind() != ast.KindCodeSpan && n.Kind() != ast.KindImage
+	})
+	for at := range d.markup() {
+		set(at, false)
+	}
+	quoted, _ := d.enclosed("blockquote", "q", "pre", "code", "kbd", "samp", "tt", "details")
+	for _, at := range quoted {
+		set(at, false)
+	}
+	prose := []byte(text)
+	for i, b := range prose {
+		if !own[i] && !util.IsSpace(b) {
+			prose[i] = 0
+		}
+	}
+	return string(prose)
+}
+
+// WithoutCode gives text with the content of code spans and blocks blanked.
+func WithoutCode(text string) string {
+	blanked := []byte(text)
+	for i, r := range parse(withHTML(), text).roles {
+		if r == roleCode {
+			blanked[i] = ' '
+		}
+	}
+	return string(blanked)
+}
+
+// Images lists the addresses of the images that text shows, each once.
+func Images(text string) []string {
+	d := parse(withHTML(), text)
+	var addresses []string
+	seen := map[string]bool{"": true}
+	add := func(address string) {
+		if !seen[address] {
+			seen[address] = true
+			addresses = append(addresses, address)
+		}
+	}
+	d.walk(func(n ast.Node) bool {
+		if image, ok := n.(*ast.Image); ok {
+			add(string(util.URLEscape(image.Destination, true)))
+		}
+		return true
+	})
+	for _, token := range d.markup() {
+		for _, attribute := range token.Attr {
+			if token.Data == "img" && attribute.Key == "src" {
+				add(attribute.Val)
+			}
+		}
+	}
+	return addresses
+}

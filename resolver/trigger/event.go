@@ -1,0 +1,183 @@
+package trigger
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A decider sets the fields that are particular to its event, and a Key that
+// tells the act from others on the same issue.
+type decider func(*payload, Rules) (Trigger, error)
+
+func deciderFor(event string) decider {
+	switch event {
+	case "issues", "pull_request", "pull_request_target":
+		return fromSubject
+	case "issue_comment":
+		return fromComment
+	case "pull_request_review":
+		return fromReview
+	case "pull_request_review_comment":
+		return fromReviewComment
+	case "workflow_run":
+		return fromWorkflowRun
+	}
+	return nil
+}
+
+// FromEvent decides what an event asks for. The error is an [Ignored] if the event
+// is not for the bot; any other means that the payload is malformed.
+func FromEvent(name string, data []byte, rules Rules) (Trigger, error) {
+	decide := deciderFor(name)
+	if decide == nil {
+		return Trigger{}, OtherEvent
+	}
+	var p payload
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &p); err != nil {
+		return Trigger{}, fmt.Errorf("the %s payload is not GitHub's JSON: %w", name, err)
+	}
+	if missing := p.missing(name); missing != "" {
+		return Trigger{}, fmt.Errorf("the payload has no %s; check that it is from a %s event", missing, name)
+	}
+	t, err := decide(&p, rules.withDefaults())
+	switch {
+	case err != nil:
+		return Trigger{}, err
+	case t.Kind == Repair:
+	case p.Sender.isBot():
+		return Trigger{}, FromBot
+	case t.Kind != Stop && p.subject().State == "closed":
+		return Trigger{}, TargetClosed
+	case t.Kind == Review && !p.onPullRequest():
+		return Trigger{}, NotPullRequest
+	default:
+		t.Number, t.IsPullRequest = p.subject().Number, p.onPullRequest()
+		t.HeadSHA, t.HeadBranch = cmp.Or(t.HeadSHA, p.subject().Head.SHA), p.subject().Head.Ref
+		t.Key = fmt.Sprintf("%d/%s", t.Number, t.Key)
+	}
+	t.Owner, t.Repository, t.DefaultBranch = p.Repository.Owner.Login, p.Repository.Name, p.Repository.DefaultBranch
+	t.Sender, t.InstallationID = p.Sender.Login, p.Installation.ID
+	t.Key = strings.ToLower(fmt.Sprintf("%s/%s/%s/%s", t.Owner, t.Repository, t.Kind, t.Key))
+	return t, nil
+}
+
+func (p *payload) missing(event string) string {
+	switch {
+	case p.Repository.Name == "" || p.Repository.Owner.Login == "":
+		return "repository"
+	case p.Sender.Login == "":
+		return "sender"
+	case event != "workflow_run" && (p.subject() == nil || p.subject().Number <= 0):
+		return "issue or pull request"
+	}
+	return ""
+}
+
+func fromSubject(p *payload, rules Rules) (Trigger, error) {
+	t := Trigger{At: p.subject().UpdatedAt}
+	switch p.Action {
+	case "opened":
+		return fromDescription(p, rules)
+	case "labeled":
+		t.Kind, t.Cause = rules.kindOfLabel(p.Label), Labeled
+	case "unlabeled":
+		t.Kind, t.Cause, t.Stops = Stop, Unlabeled, rules.kindOfLabel(p.Label)
+	case "closed":
+		t.Kind, t.Cause = Stop, Closed
+	default:
+		return t, OtherEvent
+	}
+	if t.Cause != Closed && rules.kindOfLabel(p.Label) == "" {
+		return t, OtherLabel
+	}
+	t.Key = fmt.Sprintf("%s:%s:%s:%d", t.Cause, p.Label.Name, p.Sender.Login, t.At.Unix())
+	return t, nil
+}
+
+func (r Rules) kindOfLabel(l label) Kind {
+	switch {
+	case strings.EqualFold(l.Name, r.Label):
+		return Fix
+	case strings.EqualFold(l.Name, r.ReviewLabel):
+		return Review
+	}
+	return ""
+}
+
+// fromDescription obeys a command in a new issue or pull request.
+func fromDescription(p *payload, rules Rules) (Trigger, error) {
+	t, err := rules.commandIn(p.subject().Body, p.onPullRequest())
+	switch {
+	case err != nil:
+		return t, err
+	case t.Kind == Stop:
+		return t, NoCommand // nothing can be running yet
+	case slices.ContainsFunc(p.subject().Labels, func(l label) bool { return rules.kindOfLabel(l) == t.Kind }):
+		return t, LabelFollows
+	}
+	t.At, t.Key = p.subject().CreatedAt, "opened"
+	return t, nil
+}
+
+func fromComment(p *payload, rules Rules) (Trigger, error) {
+	if p.Action != "created" {
+		return Trigger{}, OtherEvent
+	}
+	t, err := rules.commandIn(p.Comment.Body, p.onPullRequest())
+	t.At, t.CommentID, t.Key = p.Comment.CreatedAt, p.Comment.ID, fmt.Sprint("comment:", p.Comment.ID)
+	return t, err
+}
+
+func fromReview(p *payload, rules Rules) (Trigger, error) {
+	if p.Action != "submitted" {
+		return Trigger{}, OtherEvent
+	}
+	head := p.subject().Head
+	t, err := rules.requestIn(p.Review.Body, strings.EqualFold(p.Review.State, "changes_requested") && p.isOwnBranch(head.Ref, head.Repo))
+	t.At, t.ReviewID, t.Key = p.Review.SubmittedAt, p.Review.ID, fmt.Sprint("review:", p.Review.ID)
+	t.HeadSHA = p.approvedHead(p.Review.CommitID)
+	return t, err
+}
+
+func fromReviewComment(p *payload, rules Rules) (Trigger, error) {
+	if p.Action != "created" {
+		return Trigger{}, OtherEvent
+	}
+	c := p.Comment
+	t, err := rules.commandIn(c.Body, true)
+	t.At, t.CommentID, t.ReviewID, t.ThreadID = c.CreatedAt, c.ID, c.ReviewID, cmp.Or(c.InReplyTo, c.ID)
+	t.HeadSHA = p.approvedHead(c.CommitID)
+	if t.Key = fmt.Sprint("review:", c.ReviewID); c.ReviewID == 0 {
+		t.Key = fmt.Sprint("review-comment:", c.ID)
+	}
+	return t, err
+}
+
+func fromWorkflowRun(p *payload, _ Rules) (Trigger, error) {
+	run := p.WorkflowRun
+	// A run started by a review or a comment, such as the bot's own, tests nothing.
+	testsBranch := slices.Contains([]string{"push", "pull_request", "pull_request_target", "workflow_dispatch"}, run.Event)
+	switch {
+	case p.Action != "completed":
+		return Trigger{}, OtherEvent
+	case run.Conclusion != "failure" && run.Conclusion != "timed_out":
+		return Trigger{}, NotFailed
+	case !testsBranch || !p.isOwnBranch(run.HeadBranch, run.HeadRepository):
+		return Trigger{}, NotOwnBranch
+	}
+	t := Trigger{
+		Kind: Repair, Cause: WorkflowFailed, IsPullRequest: true, At: run.UpdatedAt,
+		HeadSHA: run.HeadSHA, HeadBranch: run.HeadBranch, WorkflowRunID: run.ID, Key: fmt.Sprintf("run:%d:%d", run.ID, run.Attempt),
+	}
+	for _, pull := range run.PullRequests {
+		if pull.Base.Repo.ID == p.Repository.ID { // others are in forks, from this branch
+			t.Number = pull.Number
+			break
+		}
+	}
+	return t, nil
+}
