@@ -1,7 +1,9 @@
 package github
 
 import (
+	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"sync"
@@ -67,3 +69,8 @@ func (c *Client) CompareURL(base, head string) string {
 func (c *Client) describe(number int) string { return fmt.Sprintf("%s#%d", c.FullName(), number) }
 
 func escapePath(path string) string { return strings.ReplaceAll(url.PathEscape(path), "%2F", "/") }
+
+// post sends body to a path below the repository's.
+func (c *Client) post(ctx context.Context, result, body any, path string, args ...any) error {
+	return call(ctx, c.rest, http.MethodPost, "repos/"+c.FullName()+"/"+fmt.Sprintf(path, args...), body, result)
+}

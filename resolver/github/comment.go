@@ -137,6 +137,6 @@ func OnReviewComment(id int64) Subject { return Subject{fmt.Sprintf("pulls/comme
 
 // React adds a reaction, such as "eyes". GitHub keeps one of a kind for each user.
 func (c *Client) React(ctx context.Context, subject Subject, reaction string) error {
-	err := call(repeatable(ctx), c.rest, http.MethodPost, "repos/"+c.FullName()+"/"+subject.path+"/reactions", map[string]string{"content": reaction}, nil)
+	err := c.post(repeatable(ctx), nil, map[string]string{"content": reaction}, "%s/reactions", subject.path)
 	return explain(err, "react in "+c.FullName(), "issues: write")
 }

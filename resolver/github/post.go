@@ -45,8 +45,9 @@ func (p Post) OnlyBy(i Identity) bool {
 // Comment is a comment on an issue, on a pull request or in a review thread.
 type Comment struct {
 	Post
-	ID     int64
-	Hidden bool // a maintainer folded it away
+	ID       int64
+	Hidden   bool  // a maintainer folded it away
+	ReviewID int64 // for a comment in a thread, the review that it came with
 }
 
 const (

@@ -1,0 +1,155 @@
+package github
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	gh "github.com/google/go-github/v66/github"
+	"golang.org/x/sync/errgroup"
+)
+
+const (
+	maxBlobBytes   = 40 << 20
+	treeBatch      = 500 // entries in one request; larger ones time out
+	parallelWrites = 4
+	submoduleMode  = "160000"
+)
+
+// ErrUnsigned reports that GitHub made the commit but did not sign it.
+var ErrUnsigned = errors.New("GitHub signs only commits made with an App's or the Actions token; use one of those for signed commits")
+
+// RequiresSignatures reports whether a ruleset, or a branch protection that the
+// credentials may see, demands signed commits on a branch. The branch need not exist.
+func (c *Client) RequiresSignatures(ctx context.Context, branch string) (bool, error) {
+	action := "read the rules for " + branch
+	type rule struct{ Type string } // go-github fails on rule types newer than itself
+	rules, err := allPages(func(page gh.ListOptions) (rules []rule, resp *gh.Response, err error) {
+		path := fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d&page=%d", c.FullName(), url.PathEscape(branch), page.PerPage, max(page.Page, 1))
+		req, err := c.rest.NewRequest(http.MethodGet, path, nil)
+		if err == nil {
+			resp, err = c.rest.Do(ctx, req, &rules)
+		}
+		return rules, resp, err
+	})
+	if required := slices.Contains(rules, rule{"required_signatures"}); required || !absent(err) {
+		return required, explain(err, action, "")
+	}
+	protection, _, err := c.rest.Repositories.GetSignaturesProtectedBranch(ctx, c.owner, c.name, branch)
+	if absent(err) {
+		return protection.GetEnabled(), nil
+	}
+	return false, explain(err, action, "")
+}
+
+// absent is true of success, and of a feature that the plan, the server or the
+// credentials lack.
+func absent(err error) bool {
+	return err == nil || statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusForbidden
+}
+
+// Entry is a path that differs from the base tree.
+type Entry struct {
+	Path string
+	// Mode is git's: "100644", "100755", "120000" or "160000". Empty deletes the path.
+	Mode string
+	// SHA is the blob's id, or a submodule's commit.
+	SHA string
+	// Content gives the blob's bytes when they are needed. Leave it nil if GitHub
+	// has the blob already.
+	Content func() ([]byte, error)
+}
+
+// NewCommit is a commit to be made by GitHub.
+type NewCommit struct {
+	Message  string
+	Parents  []string // which GitHub must have already
+	BaseTree string   // the first parent's tree
+	Entries  []Entry
+	Tree     string // the id that the resulting tree must have
+}
+
+// CreateVerifiedCommit has GitHub make and sign a commit, and gives its id. No
+// branch moves: fetch the commit and push it as any other. LFS objects must
+// be uploaded separately.
+func (c *Client) CreateVerifiedCommit(ctx context.Context, commit NewCommit) (string, error) {
+	ctx = repeatable(ctx) // objects that nothing refers to do no harm
+	const action, permission = "create a signed commit", "contents: write"
+	if err := c.uploadBlobs(ctx, commit.Entries); err != nil {
+		return "", err
+	}
+	tree := commit.BaseTree
+	for batch := range slices.Chunk(treeEntries(commit.Entries), treeBatch) {
+		made, _, err := c.rest.Git.CreateTree(ctx, c.owner, c.name, tree, batch)
+		if err != nil {
+			return "", explain(err, action, permission)
+		}
+		tree = made.GetSHA()
+	}
+	if tree != commit.Tree {
+		return "", fmt.Errorf("cannot %s: GitHub built tree %s, not the tested tree %s; push the commit unsigned instead", action, tree, commit.Tree)
+	}
+	// With an author or a committer, GitHub would not sign.
+	request := &gh.Commit{Message: &commit.Message, Tree: &gh.Tree{SHA: &tree}}
+	for _, parent := range commit.Parents {
+		request.Parents = append(request.Parents, &gh.Commit{SHA: &parent})
+	}
+	made, _, err := c.rest.Git.CreateCommit(ctx, c.owner, c.name, request, nil)
+	if err != nil {
+		return "", explain(err, action, permission)
+	}
+	if !made.GetVerification().GetVerified() {
+		return "", ErrUnsigned
+	}
+	return made.GetSHA(), nil
+}
+
+func (c *Client) uploadBlobs(ctx context.Context, entries []Entry) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelWrites)
+	sent := map[string]bool{}
+	for _, entry := range entries {
+		if entry.Content == nil || entry.Mode == "" || entry.Mode == submoduleMode || sent[entry.SHA] {
+			continue
+		}
+		sent[entry.SHA] = true
+		group.Go(func() error { return c.uploadBlob(ctx, entry) })
+	}
+	return group.Wait()
+}
+
+func (c *Client) uploadBlob(ctx context.Context, entry Entry) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	action := fmt.Sprintf("upload %q for a signed commit", entry.Path)
+	content, err := entry.Content()
+	if err != nil {
+		return fmt.Errorf("cannot %s: %w", action, err)
+	}
+	if len(content) > maxBlobBytes {
+		return fmt.Errorf("cannot %s: GitHub's API takes files of up to %d MiB; track it with Git LFS", action, maxBlobBytes>>20)
+	}
+	_, _, err = c.rest.Git.CreateBlob(ctx, c.owner, c.name, &gh.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
+	return explain(err, action, "contents: write")
+}
+
+// treeEntries puts deletions first, so that a file can become a folder.
+func treeEntries(entries []Entry) []*gh.TreeEntry {
+	var deleted, written []*gh.TreeEntry
+	for _, entry := range entries {
+		switch entry.Mode {
+		case "":
+			deleted = append(deleted, &gh.TreeEntry{Path: &entry.Path, Mode: new("100644"), Type: new("blob")})
+		case submoduleMode:
+			written = append(written, &gh.TreeEntry{Path: &entry.Path, Mode: &entry.Mode, Type: new("commit"), SHA: &entry.SHA})
+		default:
+			written = append(written, &gh.TreeEntry{Path: &entry.Path, Mode: &entry.Mode, Type: new("blob"), SHA: &entry.SHA})
+		}
+	}
+	return append(deleted, written...)
+}
