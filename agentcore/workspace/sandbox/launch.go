@@ -1,0 +1,148 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/remote"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox/internal/executor"
+)
+
+const launchTimeout = 2 * time.Minute
+
+// running is a started executor, in namespaces or in a container.
+type running struct {
+	stream io.ReadWriteCloser
+	// stop ends the executor and waits until all its processes are gone.
+	stop func() error
+	// killPrograms ends everything but the executor.
+	killPrograms func()
+	// proc is the sandbox's /proc as the host reaches it, if the watchdog has
+	// to enforce the limits on memory and processes.
+	proc string
+}
+
+// launch starts the executor for a view and connects b to it.
+func (s *shared) launch(ctx context.Context, b *box, v view) error {
+	if !isFolder(s.config.Dir) {
+		return fmt.Errorf("the project %s is not a folder", s.config.Dir)
+	}
+	if s.config.Kind == None {
+		return s.launchUnconfined(b, v)
+	}
+	started := time.Now()
+	start := s.startInNamespaces
+	if s.config.Kind == Docker {
+		start = s.startInDocker
+	}
+	process, err := start(ctx, v)
+	if err != nil {
+		return err
+	}
+	b.onClose(process.stop)
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	defer cancel()
+	client, err := remote.Connect(ctx, process.stream)
+	if err != nil {
+		return fmt.Errorf("connecting to the sandbox: %w", err)
+	}
+	b.Workspace = client
+	b.onClose(client.Close)
+	proxy := client.Listen(proxyPort)
+	b.onClose(proxy.Close)
+	s.serveProxy(proxy, v.trusted)
+	for _, port := range s.config.ForwardPorts {
+		listener := client.Listen(port)
+		b.onClose(listener.Close)
+		go forwardPort(listener, port)
+	}
+	b.watchdog = watch(process, s.config.Limits, started, v.written())
+	b.onClose(b.watchdog.stop)
+	return nil
+}
+
+// written lists the host folders that a sandbox's writes end up in.
+func (v view) written() []string {
+	folders := []string{v.project.Source, v.home.Source, filepath.Join(v.folder, "tmp"), filepath.Join(v.folder, "var-tmp")}
+	if v.git != nil {
+		folders = append(folders, v.git.writable[1:]...)
+	}
+	return folders
+}
+
+// spec is what both kinds of executor are told.
+func (s *shared) spec(v view) (executor.Spec, error) {
+	env, err := s.environment(insideHome, "/tmp")
+	spec := executor.Spec{
+		Root:        v.project.Target,
+		Env:         env,
+		Ports:       append([]int{proxyPort}, s.config.ForwardPorts...),
+		Writable:    []string{v.project.Target, insideHome, "/tmp", "/var/tmp"},
+		Canary:      s.scratch.join(claimedFile),
+		MaxFileSize: uint64(s.config.Limits.Disk),
+	}
+	if v.git != nil {
+		spec.Writable = append(spec.Writable, v.git.writable[1:]...)
+	}
+	return spec, err
+}
+
+// configure gives a new executor its spec, and stops it if that fails.
+func (r running) configure(ctx context.Context, spec executor.Spec) error {
+	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { r.stream.Close() })()
+	if err := executor.Configure(r.stream, spec); err != nil {
+		return errors.Join(ctx.Err(), err, r.stop())
+	}
+	return nil
+}
+
+func forwardPort(listener net.Listener, port int) {
+	for {
+		inside, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			outside, err := net.DialTimeout("tcp", net.JoinHostPort("localhost", strconv.Itoa(port)), 10*time.Second)
+			if err != nil {
+				inside.Close()
+				return
+			}
+			remote.Join(inside, outside)
+		}()
+	}
+}
+
+// newFolder makes a folder for one sandbox, which Close removes.
+func (s *shared) newFolder(b *box) (string, error) {
+	folder, err := os.MkdirTemp(s.scratch.path, "box-")
+	if err == nil {
+		b.onClose(func() error { return RemoveAll(folder) })
+	}
+	return folder, err
+}
+
+// firstBytes keeps the start of an executor's standard error, which is empty
+// unless it crashed.
+type firstBytes []byte
+
+func (f *firstBytes) Write(p []byte) (int, error) {
+	*f = append(*f, p[:min(len(p), 2048-len(*f))]...)
+	return len(p), nil
+}
+
+func (f *firstBytes) err() error {
+	if len(*f) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the sandbox's executor failed: %s", *f)
+}

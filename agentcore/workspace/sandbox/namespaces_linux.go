@@ -1,0 +1,182 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox/internal/executor"
+)
+
+const self = "/proc/self/exe"
+
+// user is how the sandbox's user relates to the host's.
+type user struct {
+	uids, gids []syscall.SysProcIDMap
+	// trees are folders, and the mounts that make them the sandbox user's own.
+	trees     []string
+	treeFiles []*os.File
+	// covered are files that the user could read and should not.
+	covered []string
+	// separate means that the user is not the bot's own on the host.
+	separate bool
+}
+
+func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error) {
+	uid, gid := identity()
+	own := user{
+		uids: []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Geteuid(), Size: 1}},
+		gids: []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}},
+	}
+	if os.Geteuid() == 0 {
+		if separate, err := separateUser(s.ownedFolders(v)); err == nil {
+			process, err := s.startAs(ctx, v, separate)
+			if err == nil || errors.Is(err, executor.ErrOverlay) || ctx.Err() != nil {
+				return process, err
+			}
+		}
+		// Root without capabilities still owns root's files, so they are covered one by one.
+		own.covered = s.privateFiles()
+	}
+	process, err := s.startAs(ctx, v, own)
+	if err != nil && !errors.Is(err, executor.ErrOverlay) && ctx.Err() == nil {
+		err = fmt.Errorf("cannot start the sandbox: %w%s", err, remedy(err.Error(), readSmall))
+	}
+	return process, err
+}
+
+// ownedFolders are those that the sandbox uses with their owner's rights.
+func (s *shared) ownedFolders(v view) []string {
+	folders := append([]string{s.scratch.path, s.config.Dir}, v.home.Lower...)
+	if v.git != nil {
+		folders = append(folders, v.git.writable[1:]...)
+	}
+	for _, mount := range s.named {
+		if !withinAny(mount.Source, systemFolders()) {
+			folders = append(folders, mount.Source)
+		}
+	}
+	return folders
+}
+
+func (s *shared) startAs(ctx context.Context, v view, u user) (running, error) {
+	process, err := startExecutor(u)
+	if err != nil {
+		return running{}, err
+	}
+	// The executor is loading meanwhile.
+	uid, gid := identity()
+	mounts, err := s.mounts(v, uid, gid, u.covered)
+	stage := filepath.Join(v.folder, "root")
+	spec, specErr := s.spec(v)
+	if err = errors.Join(err, specErr, makeFolders(stage)); err != nil {
+		return running{}, errors.Join(err, process.stop())
+	}
+	spec.Stage, spec.Trees, spec.Mounts = stage, u.trees, mounts
+	spec.SharedMemory = s.config.Limits.Memory / 4
+	// The watchdog acts at the limit. This stops what grows faster than it looks.
+	spec.MaxProcesses = 2 * uint64(s.config.Limits.Processes)
+	return process, process.configure(ctx, spec)
+}
+
+func startExecutor(u user) (running, error) {
+	defer closeAll(u.treeFiles)
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return running{}, err
+	}
+	_ = unix.SetNonblock(pair[0], true) // so that Close interrupts a Read
+	ours, theirs := os.NewFile(uintptr(pair[0]), "sandbox"), os.NewFile(uintptr(pair[1]), "bot")
+	defer theirs.Close()
+	uid, gid := identity()
+	var complaints firstBytes
+	command := &exec.Cmd{
+		Path: self, Args: []string{executor.Name}, Env: []string{},
+		Stdin: theirs, Stdout: theirs, Stderr: &complaints, ExtraFiles: u.treeFiles,
+		SysProcAttr: &syscall.SysProcAttr{
+			Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC |
+				unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
+			UidMappings: u.uids, GidMappings: u.gids, GidMappingsEnableSetgroups: u.separate,
+			Credential:  &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid), NoSetGroups: !u.separate},
+			AmbientCaps: setUpCapabilities(),
+			Setsid:      true, // away from the user's terminal and its Ctrl-C
+		},
+	}
+	if err := command.Start(); err != nil {
+		return running{}, errors.Join(fmt.Errorf("creating namespaces: %w", err), ours.Close())
+	}
+	return running{
+		stream:       ours,
+		proc:         "/proc/" + strconv.Itoa(command.Process.Pid) + "/root/proc",
+		killPrograms: func() { _ = command.Process.Signal(unix.SIGUSR1) },
+		stop: sync.OnceValue(func() error {
+			_ = command.Process.Kill()
+			_ = command.Wait()
+			ours.Close()
+			return complaints.err()
+		}),
+	}, nil
+}
+
+// setUpCapabilities count only in the new namespaces, and only until the
+// executor has built them. Overlays go on using them to copy files up.
+func setUpCapabilities() []uintptr {
+	return []uintptr{
+		unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE,
+		unix.CAP_DAC_OVERRIDE, unix.CAP_DAC_READ_SEARCH, unix.CAP_FOWNER, unix.CAP_CHOWN, unix.CAP_FSETID,
+	}
+}
+
+// remedy says what to change so that namespaces work, given the failure and a
+// reader of the kernel's settings.
+func remedy(failure string, read func(path string) string) string {
+	refused := strings.Contains(failure, "not permitted") || strings.Contains(failure, "permission denied")
+	var advice string
+	switch {
+	case read("/proc/sys/user/max_user_namespaces") == "0":
+		advice = "User namespaces are switched off. Run: sudo sysctl -w user.max_user_namespaces=15000"
+	case strings.Contains(failure, "not implemented"):
+		advice = "The built-in sandbox needs Linux 5.12 or later."
+	case !refused:
+		return ""
+	case read("/proc/sys/kernel/unprivileged_userns_clone") == "0":
+		advice = "User namespaces are for root only. Run: sudo sysctl -w kernel.unprivileged_userns_clone=1"
+	case strings.Contains(read("/proc/self/status"), "Seccomp:\t2") || strings.Contains(failure, "mounting /proc"):
+		advice = "This container forbids namespaces or a new /proc. Start it with: " +
+			"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+	case read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
+		advice = "AppArmor restricts user namespaces. Run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+	default:
+		advice = "This machine refuses user namespaces, as it does in a chroot or under a security policy."
+	}
+	return "\n" + advice + "\nOr use Docker: set image to one with bash, git and the project's toolchain."
+}
+
+func machineMemory() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info)
+	return int64(info.Totalram) * int64(info.Unit) //nolint:unconvert // the types differ between architectures
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+// killProcess takes a folder of the sandbox's /proc, whose numbers mean nothing here.
+func killProcess(folder string) {
+	if process, err := os.Open(folder); err == nil {
+		_ = unix.PidfdSendSignal(int(process.Fd()), unix.SIGKILL, nil, 0)
+		process.Close()
+	}
+}

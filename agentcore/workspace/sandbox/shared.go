@@ -1,0 +1,135 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox/internal/executor"
+)
+
+// shared is what the sandboxes of one Config have in common.
+type shared struct {
+	config  Config
+	host    host
+	tools   toolchains
+	named   []executor.Mount // Config.Mounts
+	scratch scratch
+	home    string // HOME on the host
+	// privateFiles lists what only root may read in the system folders.
+	privateFiles func() []string
+
+	proxy *egress.Proxy
+	// provisioned returns the proxy's variables once its files are in HOME.
+	// That runs beside the start of the first executor.
+	provisioned func() ([]string, error)
+}
+
+func newShared(config Config) (*shared, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	config.Dir = resolve(config.Dir)
+	s := &shared{config: config, host: inspectHost(os.Getenv, config.Hide), privateFiles: sync.OnceValue(findPrivateFiles)}
+	for _, entry := range config.Mounts {
+		source, target, err := s.host.parseMount(entry)
+		if err != nil {
+			return nil, err
+		}
+		s.named = append(s.named, executor.Mount{Source: source, Target: target})
+	}
+	if s.proxy, err = egress.New(s.network()); err != nil {
+		return nil, err
+	}
+	if s.scratch, err = newScratch(config.ScratchDir); err != nil {
+		return nil, errors.Join(err, s.proxy.Close())
+	}
+	s.host.hidden = append(s.host.hidden, s.scratch.path)
+	s.home = s.scratch.join("home")
+	if err := makeFolders(s.home); err != nil {
+		return nil, errors.Join(err, s.proxy.Close(), s.scratch.remove())
+	}
+	s.provisioned = sync.OnceValues(s.provision)
+	go func() { _, _ = s.provisioned() }() // every sandbox asks again
+	if config.Kind != Docker {
+		s.tools = s.host.findToolchains(config.Dir)
+	}
+	return s, nil
+}
+
+// network describes this machine to the proxy, unless the caller has.
+func (s *shared) network() egress.Config {
+	network := s.config.Network
+	if network.Env == nil {
+		network.Env = os.Environ()
+	}
+	network.Home = cmp.Or(network.Home, s.host.home)
+	network.Untrusted = append(slices.Clip(network.Untrusted), s.config.Dir)
+	return network
+}
+
+func (s *shared) provision() ([]string, error) {
+	address, home := "127.0.0.1:"+strconv.Itoa(proxyPort), insideHome
+	if s.config.Kind == None {
+		// Nothing is confined, so the proxy only stands in for the host's registry settings.
+		listener, err := net.Listen("tcp4", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		s.serveProxy(listener, true)
+		address, home = listener.Addr().String(), s.home
+	}
+	provision, err := s.proxy.Provision(address, home)
+	for name, content := range provision.Files {
+		file := filepath.Join(s.home, name)
+		err = errors.Join(err, makeFolders(filepath.Dir(file)), os.WriteFile(file, content, 0o644))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("preparing the sandbox's HOME: %w", err)
+	}
+	return provision.Env, nil
+}
+
+func (s *shared) serveProxy(listener net.Listener, trusted bool) {
+	rights := egress.Restricted
+	if trusted {
+		rights = egress.Setup
+	}
+	go func() { _ = s.proxy.Serve(listener, rights) }() // it fails only with its sandbox
+}
+
+func (s *shared) close() error {
+	_, _ = s.provisioned() // it may still be writing
+	return errors.Join(s.proxy.Close(), s.scratch.remove())
+}
+
+func findPrivateFiles() []string {
+	var private []string
+	for _, folder := range systemFolders() {
+		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil
+			}
+			info, err := entry.Info()
+			switch {
+			case err != nil:
+			case info.IsDir() && info.Mode()&0o005 != 0o005:
+				private = append(private, path)
+				return fs.SkipDir
+			case info.Mode()&0o004 == 0:
+				private = append(private, path)
+			}
+			return nil
+		})
+	}
+	return private
+}

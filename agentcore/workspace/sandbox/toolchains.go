@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// toolchains are the host's programs as a sandbox gets them.
+type toolchains struct {
+	path    []string // PATH, without the entries that cannot be shown
+	folders []string // to show read-only, besides the system folders
+	env     []string // where tools that would look in HOME find their files
+}
+
+// toolHome is a folder of toolchains, and the variable that names it.
+type toolHome struct {
+	variable string
+	usual    string // its place under the home folder
+}
+
+func toolHomes() []toolHome {
+	return []toolHome{
+		{"RUSTUP_HOME", ".rustup"}, {"PYENV_ROOT", ".pyenv"}, {"RBENV_ROOT", ".rbenv"}, {"NODENV_ROOT", ".nodenv"},
+		{"GOENV_ROOT", ".goenv"}, {"NVM_DIR", ".nvm"}, {"VOLTA_HOME", ".volta"}, {"ASDF_DATA_DIR", ".asdf"},
+		{"MISE_DATA_DIR", ".local/share/mise"}, {"PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright"},
+		{"RUNNER_TOOL_CACHE", ""}, {"JAVA_HOME", ""}, {"GOROOT", ""}, {"MAVEN_HOME", ""}, {"GRADLE_HOME", ""},
+		{"DOTNET_ROOT", ""}, {"ANDROID_HOME", ""},
+	}
+}
+
+// findToolchains reads PATH and the toolchains' own variables.
+func (h host) findToolchains(project string) toolchains {
+	var found toolchains
+	for _, tool := range toolHomes() {
+		folder := h.getenv(tool.variable)
+		if folder == "" && tool.usual != "" && h.home != "" {
+			folder = filepath.Join(h.home, tool.usual)
+		}
+		if filepath.IsAbs(folder) && isFolder(folder) && h.mayShow(folder) {
+			found.folders = append(found.folders, filepath.Clean(folder))
+			found.env = append(found.env, tool.variable+"="+folder)
+		}
+	}
+	for _, entry := range filepath.SplitList(h.getenv("PATH")) {
+		entry = filepath.Clean(entry)
+		switch real := resolve(entry); {
+		case !filepath.IsAbs(entry) || slices.Contains(found.path, entry) || !isFolder(entry):
+		case within(real, project):
+			found.path = append(found.path, real)
+		case withinAny(real, found.folders) && withinAny(entry, found.folders), h.isSystem(entry):
+			found.path = append(found.path, entry)
+		case h.mayShow(entry):
+			found.path = append(found.path, entry)
+			found.folders = slices.Concat(found.folders, []string{entry}, h.installation(real), h.linkedPrograms(real))
+		}
+	}
+	found.folders = slices.DeleteFunc(found.folders, func(folder string) bool {
+		return !h.mayShow(folder) || within(resolve(folder), project)
+	})
+	return found
+}
+
+// isSystem reports whether the system folders already show path.
+func (h host) isSystem(path string) bool {
+	real := resolve(path)
+	return withinAny(path, systemFolders()) && withinAny(real, systemFolders()) &&
+		!withinAny(real, h.hidden) && (h.home == "/" || !within(real, h.home))
+}
+
+// mayShow reports whether a folder is narrow enough to hold only a toolchain.
+func (h host) mayShow(folder string) bool {
+	real := resolve(folder)
+	if cache := h.getenv("RUNNER_TOOL_CACHE"); cache != "" && within(real, resolve(cache)) && !within(h.home, real) {
+		return true // a self-hosted runner keeps it among its own folders
+	}
+	if rest, ok := strings.CutPrefix(real, h.home+"/"); ok && h.home != "" {
+		first, _, _ := strings.Cut(rest, "/")
+		if slices.Contains([]string{".ssh", ".gnupg", ".aws", ".kube"}, first) ||
+			slices.Contains([]string{".config", ".cache", ".local", ".local/share", ".local/state", ".cargo", ".docker", ".gradle", ".m2"}, rest) {
+			return false
+		}
+	}
+	holdsHidden := slices.ContainsFunc(h.hidden, func(hidden string) bool { return within(hidden, real) })
+	return !within(h.home, real) && !holdsHidden && !withinAny(real, h.hidden) &&
+		(filepath.Dir(real) != "/" || isInstallation(real)) && !withinAny(real, []string{"/proc", "/sys", "/dev", "/var/tmp"})
+}
+
+// installation returns what the programs in a bin folder need from around it.
+func (h host) installation(bin string) []string {
+	if name := filepath.Base(bin); name != "bin" && name != "sbin" {
+		return nil
+	}
+	parent := filepath.Dir(bin)
+	if isInstallation(parent) && h.mayShow(parent) {
+		return []string{parent}
+	}
+	var beside []string
+	for _, name := range []string{"lib", "lib64", "libexec"} {
+		if parent != h.home && exists(parent, name) {
+			beside = append(beside, filepath.Join(parent, name))
+		}
+	}
+	return beside
+}
+
+// isInstallation recognises the whole of a virtual environment, conda, Go, a
+// JDK, Maven, Node or Python.
+func isInstallation(folder string) bool {
+	marks := []string{"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "bin/m2.conf", "include/node", "bin/python3-config"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return exists(folder, mark) })
+}
+
+// linkedPrograms follows the links in a folder such as ~/.local/bin, where
+// pipx and uv put theirs.
+func (h host) linkedPrograms(bin string) []string {
+	entries, _ := os.ReadDir(bin)
+	var shown []string
+	for _, entry := range entries {
+		if entry.Type() != fs.ModeSymlink {
+			continue
+		}
+		program := resolve(filepath.Join(bin, entry.Name()))
+		if filepath.Dir(program) == bin || withinAny(program, shown) || h.isSystem(program) {
+			continue
+		}
+		if info, err := os.Stat(program); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			interpreter := resolve(filepath.Join(filepath.Dir(program), "python"))
+			shown = slices.Concat(shown, []string{program}, h.installation(filepath.Dir(program)))
+			if exists(interpreter) {
+				shown = append(shown, h.installation(filepath.Dir(interpreter))...)
+			}
+		}
+	}
+	return shown
+}
+
+// credentialFiles are the places, in and beside the folders that a sandbox
+// shows, where tools keep passwords. The proxy writes their useful settings
+// into HOME.
+func (t toolchains) credentialFiles() []string {
+	files := []string{
+		"/etc/environment", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/usr/etc/npmrc",
+		"/usr/local/etc/npmrc", "/etc/gitconfig", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/maven/settings.xml",
+		"/etc/docker", "/etc/kubernetes", "/etc/rancher", "/etc/ssl/private",
+	}
+	folders := slices.Clone(t.folders)
+	for _, entry := range t.path {
+		folders = append(folders, filepath.Dir(entry))
+	}
+	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+		for _, name := range []string{
+			".env", ".netrc", ".npmrc", "etc/npmrc", ".pypirc", "pip.conf", ".condarc", ".git-credentials", ".git/config",
+			"credentials", "credentials.toml", "conf/settings.xml", "gradle.properties",
+		} {
+			files = append(files, filepath.Join(folder, name))
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !exists(file) })
+}
