@@ -73,7 +73,7 @@ func (p *prover) judgeBefore(ctx context.Context, after outcome, passing []strin
 		return before.problem(FlakyTest, flaky), nil
 	case before.tests.Count(results.Broken) > 0 && len(before.with(results.Passed, passing)) < len(passing),
 		!before.OK() && before.Failed == 0 && results.NotBuilt(before.console):
-		return before.problem(BrokenBefore, nil), nil
+		return before.problem(BrokenBefore, before.tests.Named(results.Broken)), nil
 	case len(before.with(results.Passed, passing)) == len(passing):
 		return before.problem(PassesBefore, passing), nil
 	}

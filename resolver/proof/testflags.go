@@ -1,0 +1,140 @@
+package proof
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// testFileChange is a file with tests, before and after.
+type testFileChange struct {
+	name             string
+	oldText, newText string
+	before, after    testSource
+	deleted          bool
+}
+
+func readTestFile(name, oldText, newText string, deleted bool) testFileChange {
+	return testFileChange{name, oldText, newText, parseTests(name, oldText), parseTests(name, newText), deleted}
+}
+
+// testFlags finds deleted, skipped and weakened tests. A test that only moves to
+// another file is compared with itself there.
+func testFlags(files []testFileChange) []Flag {
+	surplus, arrived, texts := map[string]int{}, map[string][]string{}, map[string]bool{}
+	for _, file := range files {
+		texts[file.newText] = true
+		for _, name := range file.before.names {
+			surplus[name]--
+		}
+		for _, name := range file.after.names {
+			surplus[name]++
+			if file.before.bodies[name] == nil {
+				arrived[name] = file.after.bodies[name]
+			}
+		}
+	}
+	var flags []Flag
+	for _, file := range files {
+		var deleted, skipped, weakened []string
+		for _, name := range slices.Sorted(maps.Keys(file.before.bodies)) {
+			before, after := file.before.bodies[name], file.after.bodies[name]
+			if after == nil && name != "" {
+				after = arrived[name]
+			}
+			switch label := choose(name == "", "shared code", name); {
+			case name == "" && file.deleted:
+			case name != "" && (after == nil || (surplus[name] < 0 && len(after) < len(before))):
+				deleted = append(deleted, label)
+			case gains(source().skip, before, after):
+				skipped = append(skipped, label)
+			case isWeaker(name, before, after):
+				weakened = append(weakened, label)
+			}
+		}
+		flags = appendFlag(flags, DeletedTest, file.name, "deleted or renamed: ", deleted)
+		flags = appendFlag(flags, SkippedTest, file.name, "now skipped, or expected to fail: ", skipped)
+		flags = appendFlag(flags, WeakenedTest, file.name, "assertions or cases removed or changed: ", weakened)
+		flags = append(flags, file.wholeFileFlags(texts[file.oldText])...)
+	}
+	return flags
+}
+
+func (f testFileChange) wholeFileFlags(moved bool) []Flag {
+	before, after := strings.Split(f.oldText, "\n"), strings.Split(f.newText, "\n")
+	switch {
+	case moved || !isTestFile(f.name):
+	case f.deleted && f.before.names == nil:
+		return []Flag{{DeletedTest, f.name, "the file was deleted"}}
+	case gains(source().focus, before, after):
+		return []Flag{{SkippedTest, f.name, "a focused test keeps the others from running"}}
+	case gains(source().hook, before, after):
+		return []Flag{{TestConfig, f.name, "a new hook controls which tests run"}}
+	case oneOf(path.Ext(f.name), ".snap .golden") && lostLines(before, after) != nil:
+		return []Flag{{WeakenedTest, f.name, "the expected output changed"}}
+	}
+	return nil
+}
+
+func appendFlag(flags []Flag, kind FlagKind, file, phrase string, tests []string) []Flag {
+	if tests == nil {
+		return flags
+	}
+	return append(flags, Flag{kind, file, phrase + some(tests)})
+}
+
+// gains reports whether after has more lines that match than before.
+func gains(pattern *regexp.Regexp, before, after []string) bool {
+	return countLines(after, pattern.MatchString) > countLines(before, pattern.MatchString)
+}
+
+func countLines(lines []string, matches func(string) bool) (count int) {
+	for _, line := range lines {
+		if matches(line) {
+			count++
+		}
+	}
+	return count
+}
+
+// isWeaker reports whether a test lost an assertion or a case, or now ends early.
+func isWeaker(name string, before, after []string) bool {
+	lost := lostLines(before, after)
+	if slices.ContainsFunc(lost, func(line string) bool { return !isImport(line) && source().assertion.MatchString(line) }) {
+		return true
+	}
+	bareReturn := func(line string) bool { return line == "return" || line == "return;" }
+	return name != "" && ((lost != nil && len(after) < len(before)) || countLines(after, bareReturn) > countLines(before, bareReturn))
+}
+
+func isImport(line string) bool {
+	first, _, _ := strings.Cut(line, " ")
+	return oneOf(first, "import from use") || strings.Contains(line, "require(") || line[0] == '"'
+}
+
+// lostLines returns the lines of before that after lacks, whatever its layout.
+func lostLines(before, after []string) []string {
+	squeeze := strings.NewReplacer(" ", "", "\t", "", ",", "", ";", "", "'", `"`).Replace
+	kept := map[string]bool{}
+	for _, line := range after {
+		kept[squeeze(line)] = true
+	}
+	// Searching the whole text for a rewrapped line is slow, and a few losses are enough.
+	const enough = 50
+	var lost []string
+	whole := squeeze(strings.Join(after, ""))
+	for _, line := range before {
+		if squeezed := squeeze(line); len(lost) < enough && !kept[squeezed] && !containsWhole(whole, squeezed) {
+			lost = append(lost, line)
+		}
+	}
+	return lost
+}
+
+// containsWhole does not find "x==1" in "x==10" or in "x==1ortrue": a line that
+// ends in no bracket cannot be told from the start of a longer one.
+func containsWhole(text, line string) bool {
+	return line == "" || (strings.ContainsAny(line[len(line)-1:], "(){}[]") && strings.Contains(text, line))
+}
