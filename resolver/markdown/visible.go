@@ -8,15 +8,16 @@ import (
 	"sync"
 
 	"github.com/yuin/goldmark/ast"
+	table "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 )
 
 // Visible removes what a reader of the rendered text never saw: HTML comments,
 // invisible characters, the attributes of tags but for their address, alternative
-// texts and titles, unused link definitions and footnotes, and the words after a
-// code block's language. Code stays as it is, but for invisible characters that
-// can spell text.
+// texts and titles, unused link definitions and footnotes, surplus table cells,
+// and the words after a code block's language. Code stays as it is, but for
+// invisible characters that can spell text.
 func Visible(text string) string {
 	d := parse(withHTML(), text)
 	for at, token := range d.markup() {
@@ -64,6 +65,8 @@ func (d *document) removeUnrendered() {
 			if n.Reference == nil || n.Reference.Type == ast.ReferenceLinkFull {
 				d.removeText(n)
 			}
+		case *table.TableRow:
+			d.removeSurplusCells(n)
 		case *ast.LinkReferenceDefinition:
 			definitions = append(definitions, n)
 		case *ast.FencedCodeBlock:
@@ -89,6 +92,21 @@ func (d *document) removeUnrendered() {
 func (d *document) removeBlock(n ast.Node) {
 	lines := n.Lines()
 	d.replace(lines.At(0).Start, lines.At(lines.Len()-1).Stop, "")
+}
+
+// removeSurplusCells removes the cells beyond a table's last column.
+func (d *document) removeSurplusCells(row *table.TableRow) {
+	if row.LastChild() == nil || row.LastChild().Lines().Len() == 0 {
+		return
+	}
+	end := row.LastChild().Lines().At(0).Stop
+	rest := d.source[end:]
+	if lineEnd := strings.IndexAny(rest, "\r\n"); lineEnd >= 0 {
+		rest = rest[:lineEnd]
+	}
+	if pipe := strings.IndexByte(rest, '|'); pipe >= 0 {
+		d.replace(end+pipe+1, end+len(rest), "")
+	}
 }
 
 func (d *document) removeText(parent ast.Node) {
