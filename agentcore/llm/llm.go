@@ -15,6 +15,16 @@ type Model interface {
 	Info() Info
 }
 
+// Check asks the provider, free of charge, whether it accepts the model's key
+// and name. A model takes part by having a Check method; nil means that nothing
+// was found wrong.
+func Check(ctx context.Context, model Model) error {
+	if checker, ok := model.(interface{ Check(context.Context) error }); ok {
+		return checker.Check(ctx)
+	}
+	return nil
+}
+
 // Info holds the facts about a model that budgets and condensers need.
 type Info struct {
 	Name            string // provider/model
@@ -84,6 +94,9 @@ type Message struct {
 type Native struct {
 	Model string          `json:"model"`
 	Data  json.RawMessage `json:"data"`
+	// Restart says that the provider refused the model's earlier Natives and
+	// wrote this reply without them, so they are not sent again.
+	Restart bool `json:"restart,omitempty"`
 }
 
 // Image is a picture of a sniffed media type: JPEG, PNG, GIF or WebP.

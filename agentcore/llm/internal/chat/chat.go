@@ -1,0 +1,163 @@
+// Package chat speaks OpenAI's Chat Completions API, as the many servers that
+// imitate it do.
+package chat
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+)
+
+type adapter struct{ *wire.OpenAI }
+
+// New returns an adapter.
+func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target)} }
+
+func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+	var reply reply
+	err := a.Stream(ctx, "chat/completions", encode(a.Target, request), reply.take)
+	if err != nil && (!errors.Is(err, wire.ErrCutOff) || reply.finish == "") { // some servers send no [DONE]
+		return llm.Response{Usage: reply.usage}, err
+	}
+	response, err := reply.response()
+	if a.Provider == "openrouter" { // it bills by whichever host served the request
+		response.Cost = max(reply.cost, 0)
+	}
+	return response, err
+}
+
+type chunk struct {
+	Error   any
+	Choices []struct {
+		Finish string `json:"finish_reason"`
+		Delta  struct {
+			Content, Refusal string
+			Calls            []callDelta `json:"tool_calls"`
+			thoughts
+		}
+	}
+	Usage *struct {
+		Prompt     int                `json:"prompt_tokens"`
+		Completion int                `json:"completion_tokens"`
+		Total      int                `json:"total_tokens"`
+		Details    wire.OpenAIDetails `json:"prompt_tokens_details"`
+		Hits       int                `json:"prompt_cache_hit_tokens"`
+		Written    int                `json:"cache_creation_input_tokens"`
+		Cost       any
+	}
+}
+
+type callDelta struct {
+	Index    int
+	ID       string
+	Extra    json.RawMessage `json:"extra_content"`
+	Function struct {
+		Name      string
+		Arguments json.RawMessage // a piece of text or, from some servers, the object
+	}
+}
+
+type growingCall struct {
+	index     int
+	id, name  string
+	extra     json.RawMessage
+	arguments strings.Builder
+}
+
+// reply gathers a stream.
+type reply struct {
+	text, reasoningContent, reasoning strings.Builder
+	details, blocks                   []fragment
+	calls                             []*growingCall
+	finish                            string
+	refused                           bool
+	usage                             llm.Usage
+	cost                              float64
+}
+
+func (r *reply) take(data []byte) (last bool, err error) {
+	if bytes.HasPrefix(data, []byte("[DONE]")) {
+		if r.finish == "" && r.text.Len() == 0 && len(r.calls) == 0 {
+			return true, wire.ErrCutOff
+		}
+		return true, nil
+	}
+	var c chunk
+	if err := json.Unmarshal(data, &c); err != nil {
+		return false, fmt.Errorf("unreadable event: %w", err)
+	}
+	if u := c.Usage; u != nil { // some count reasoning only in the total
+		r.usage = wire.Usage(u.Prompt, max(u.Details.Read, u.Hits), max(u.Details.Written, u.Written), max(u.Completion, u.Total-u.Prompt))
+		r.cost, _ = u.Cost.(float64)
+	}
+	if c.Error != nil || len(c.Choices) > 0 && c.Choices[0].Finish == "error" {
+		return false, &wire.Failure{Body: string(data)}
+	}
+	for _, choice := range c.Choices {
+		delta := choice.Delta
+		r.finish, r.refused = cmp.Or(choice.Finish, r.finish), r.refused || delta.Refusal != ""
+		r.text.WriteString(delta.Content + delta.Refusal)
+		r.reasoningContent.WriteString(delta.ReasoningContent)
+		r.reasoning.WriteString(delta.Reasoning)
+		r.details, r.blocks = append(r.details, delta.Details...), append(r.blocks, delta.Blocks...)
+		for _, piece := range delta.Calls {
+			r.grow(piece)
+		}
+	}
+	return false, nil
+}
+
+// grow adds a piece to its call. Some servers give every call the index 0, so a
+// name also starts a new one, unless it only repeats that of an unfinished call.
+func (r *reply) grow(piece callDelta) {
+	var made *growingCall
+	for _, open := range r.calls {
+		if open.index == piece.Index {
+			made = open
+		}
+	}
+	if made == nil || piece.Function.Name != "" && made.name != "" &&
+		(piece.ID != "" && piece.ID != made.id || len(piece.Function.Arguments) > len("null") && json.Valid([]byte(made.arguments.String()))) {
+		made = &growingCall{index: piece.Index}
+		r.calls = append(r.calls, made)
+	}
+	made.id, made.name = cmp.Or(made.id, piece.ID), cmp.Or(made.name, piece.Function.Name)
+	if len(piece.Extra) > len("null") {
+		made.extra = piece.Extra
+	}
+	var text string
+	if json.Unmarshal(piece.Function.Arguments, &text) != nil {
+		text = string(piece.Function.Arguments)
+	}
+	made.arguments.WriteString(text)
+}
+
+func (r *reply) response() (response llm.Response, err error) {
+	response = llm.Response{Usage: r.usage, Message: llm.Message{Text: r.text.String()}}
+	if r.refused || r.finish == "content_filter" {
+		response.Stop = llm.StopRefused
+	} else if r.finish == "length" {
+		response.Stop = llm.StopTruncated
+	}
+	kept := native{thoughts{Details: join(r.details), Blocks: join(r.blocks)}, map[int]json.RawMessage{}}
+	if len(kept.Details)+len(kept.Blocks) == 0 { // blocks hold the same text, signed
+		kept.ReasoningContent, kept.Reasoning = r.reasoningContent.String(), r.reasoning.String()
+	}
+	for i, made := range r.calls {
+		response.Message.Calls = append(response.Message.Calls, llm.Call{ID: made.id, Name: made.name, Arguments: cmp.Or(made.arguments.String(), "{}")})
+		if made.extra != nil {
+			kept.Extras[i] = made.extra
+		}
+	}
+	if len(kept.Details)+len(kept.Blocks)+len(kept.Extras)+len(kept.ReasoningContent)+len(kept.Reasoning) > 0 {
+		response.Message.Native, err = wire.Native(kept)
+	}
+	return response, err
+}

@@ -1,0 +1,54 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+)
+
+// dialect holds the ways in which the servers of this API differ.
+type dialect struct {
+	openAI         bool // OpenAI's own rules
+	cacheMarks     bool // Claude behind a gateway caches only where it is told to
+	needsReasoning bool // a message with calls must have reasoning_content
+	needsSignature bool // Gemini's first call must be signed
+}
+
+func dialectOf(target wire.Target) dialect {
+	among := func(providers ...string) bool { return slices.Contains(providers, target.Provider) }
+	return dialect{
+		openAI:         among("azure") || among("openai") && (wire.OpenAIReasons(target.ID) || strings.HasPrefix(target.ID, "gpt-4")),
+		cacheMarks:     among("openrouter", "litellm_proxy", "openhands", "vercel") && strings.Contains(target.ID, "claude"),
+		needsReasoning: among("deepseek", "moonshot"),
+		needsSignature: among("gemini"),
+	}
+}
+
+func (d dialect) id(id string) string {
+	const longest = 40
+	if d.openAI && len(id) > longest {
+		return wire.SafeName(id + " ")
+	}
+	return id // some models are trained on the form of their own ids
+}
+
+func (d dialect) configure(out *body, target wire.Target, request llm.Request) {
+	if target.Provider == "openrouter" && target.Effort != "" {
+		out.Reasoning = map[string]string{"effort": target.Effort}
+	} else {
+		out.Effort = target.Effort
+	}
+	if !d.openAI {
+		out.MaxTokens = request.MaxOutputTokens
+		return
+	}
+	out.MaxCompletionTokens = request.MaxOutputTokens
+	if request.CacheKey != "" {
+		out.CacheKey = wire.SafeName(request.CacheKey)
+	}
+	if len(request.Tools) > 0 && wire.OpenAIReasons(target.ID) && strings.HasPrefix(target.ID, "gpt-") && target.ID >= "gpt-5.4" {
+		out.Effort = "none" // on this API they refuse tools together with reasoning
+	}
+}

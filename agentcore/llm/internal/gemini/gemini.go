@@ -1,0 +1,150 @@
+// Package gemini speaks Google's Gemini API, directly or on Vertex.
+package gemini
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"google.golang.org/genai"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+)
+
+type adapter struct {
+	wire.Target
+	models *genai.Models
+}
+
+// New returns an adapter. A configuration for Vertex takes the place of the
+// target's key.
+func New(target wire.Target, vertex *genai.ClientConfig) (wire.Adapter, error) {
+	config := cmp.Or(vertex, &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: cmp.Or(target.Key, "none"), HTTPClient: wire.Client()})
+	slash := strings.LastIndex(target.BaseURL, "/")
+	config.HTTPOptions = genai.HTTPOptions{BaseURL: target.BaseURL[:slash+1], APIVersion: target.BaseURL[slash+1:]}
+	client, err := genai.NewClient(context.Background(), config)
+	if err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "ClientConfig") // the rest prints the key
+		return nil, errors.New(reason)
+	}
+	return &adapter{target, client.Models}, nil
+}
+
+func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+	// The body goes in through the SDK's last hook, which spares the history three
+	// trips through JSON and keeps large numbers in old calls exact.
+	body := encode(a.Target, request)
+	config := &genai.GenerateContentConfig{HTTPOptions: &genai.HTTPOptions{
+		ExtrasRequestProvider: func(map[string]any) map[string]any { return body },
+	}}
+	var reply reply
+	for chunk, err := range a.models.GenerateContentStream(ctx, a.ID, nil, config) {
+		if err != nil {
+			return llm.Response{Usage: reply.usage}, explain(err)
+		}
+		reply.take(chunk)
+	}
+	return reply.response()
+}
+
+func explain(err error) error {
+	if failure, ok := errors.AsType[genai.APIError](err); ok {
+		data, _ := json.Marshal(map[string]any{"error": failure}) // it was JSON a moment ago
+		return &wire.Failure{Body: string(data)}
+	}
+	if _, ok := errors.AsType[*json.MarshalerError](err); ok {
+		return wire.Unsendable(errors.New("a schema or a Native is not JSON"))
+	}
+	return err
+}
+
+func (a *adapter) Probe(ctx context.Context) error {
+	_, err := a.models.Get(ctx, a.ID, nil)
+	return err
+}
+
+// reply gathers a stream.
+type reply struct {
+	parts  []*genai.Part
+	usage  llm.Usage
+	finish genai.FinishReason
+}
+
+func (r *reply) take(chunk *genai.GenerateContentResponse) {
+	if u := chunk.UsageMetadata; u != nil && u.PromptTokenCount > 0 {
+		r.usage = wire.Usage(int(u.PromptTokenCount), int(u.CachedContentTokenCount), 0, int(u.CandidatesTokenCount)+int(u.ThoughtsTokenCount))
+	}
+	if chunk.PromptFeedback != nil && chunk.PromptFeedback.BlockReason != "" {
+		r.finish = genai.FinishReasonSafety
+	}
+	if len(chunk.Candidates) == 0 || chunk.Candidates[0] == nil {
+		return
+	}
+	r.finish = cmp.Or(chunk.Candidates[0].FinishReason, r.finish)
+	if content := chunk.Candidates[0].Content; content != nil {
+		r.parts = append(r.parts, content.Parts...)
+	}
+}
+
+func (r *reply) response() (response llm.Response, err error) {
+	response.Usage = r.usage
+	switch r.finish {
+	case "":
+		return response, wire.ErrCutOff
+	case genai.FinishReasonStop:
+	case genai.FinishReasonMaxTokens:
+		response.Stop = llm.StopTruncated
+	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonMalformedResponse, genai.FinishReasonUnexpectedToolCall, genai.FinishReasonOther:
+		return response, fmt.Errorf("%w: %s", wire.ErrGarbled, r.finish)
+	default:
+		response.Stop = llm.StopRefused
+	}
+	var parts []any
+	var text, unsigned strings.Builder // runs of plain text are kept as one part
+	flush := func() {
+		if unsigned.Len() > 0 {
+			parts = append(parts, part{Text: unsigned.String()})
+			unsigned.Reset()
+		}
+	}
+	signed := false
+	for _, piece := range r.parts {
+		if piece == nil {
+			continue
+		}
+		if !piece.Thought {
+			text.WriteString(piece.Text)
+		}
+		if piece.FunctionCall == nil && len(piece.ThoughtSignature) == 0 {
+			if !piece.Thought {
+				unsigned.WriteString(piece.Text)
+			}
+			continue
+		}
+		flush()
+		signed = signed || len(piece.ThoughtSignature) > 0
+		parts = append(parts, replayable(piece))
+		if call := piece.FunctionCall; call != nil {
+			arguments, _ := wire.Marshal(call.Args) // decoded JSON always encodes
+			response.Message.Calls = append(response.Message.Calls, llm.Call{ID: call.ID, Name: call.Name, Arguments: string(wire.Object(string(arguments)))})
+		}
+	}
+	flush()
+	if response.Message.Text = text.String(); signed {
+		response.Message.Native, err = wire.Native(parts)
+	}
+	return response, err
+}
+
+// replayable keeps the empty text of a part that only carries a signature. The
+// SDK would leave it out, and a part without data is refused.
+func replayable(piece *genai.Part) any {
+	if piece.FunctionCall == nil && piece.Text == "" {
+		return map[string]any{"text": "", "thoughtSignature": piece.ThoughtSignature}
+	}
+	return piece
+}

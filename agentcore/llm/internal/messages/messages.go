@@ -1,0 +1,68 @@
+// Package messages speaks Anthropic's Messages API. The SDK connects, signs and
+// frames the stream. Bodies are small structs of our own, which encode many
+// times faster than its unions and pass unknown blocks back untouched.
+package messages
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+)
+
+type adapter struct {
+	wire.Target
+	client anthropic.Client
+	cloud  bool
+}
+
+// New returns an adapter. A cloud's options take the place of the target's key.
+// The SDK's constructor is avoided because it reads the environment.
+func New(target wire.Target, cloud ...option.RequestOption) wire.Adapter {
+	options := slices.Concat([]option.RequestOption{option.WithHTTPClient(wire.Client()), option.WithMaxRetries(0)}, cloud)
+	if len(cloud) == 0 {
+		options = append(options, option.WithAPIKey(target.Key))
+	}
+	if target.BaseURL != "" {
+		options = append(options, option.WithBaseURL(strings.TrimSuffix(target.BaseURL, "/v1")+"/"))
+	}
+	return &adapter{target, anthropic.Client{Options: options}, len(cloud) > 0}
+}
+
+func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+	data, err := wire.Marshal(encode(a.Target, request))
+	if err != nil {
+		return llm.Response{}, wire.Unsendable(err)
+	}
+	var response *http.Response
+	if err := a.client.Post(ctx, "v1/messages", data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
+		return llm.Response{}, err
+	}
+	defer response.Body.Close()
+	var reply reply
+	for events := ssestream.NewDecoder(response); events.Next(); {
+		last, err := reply.take(events.Event().Data)
+		if err != nil {
+			return llm.Response{Usage: reply.usage}, err
+		}
+		if last {
+			return reply.response()
+		}
+	}
+	return llm.Response{Usage: reply.usage}, wire.ErrCutOff
+}
+
+func (a *adapter) Probe(ctx context.Context) error {
+	if a.cloud {
+		return nil // the clouds have no free request on this route
+	}
+	return a.client.Get(ctx, "v1/models/"+url.PathEscape(a.ID), nil, new([]byte))
+}

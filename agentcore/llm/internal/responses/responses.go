@@ -1,0 +1,120 @@
+// Package responses speaks OpenAI's Responses API, with nothing stored on the
+// server: reasoning travels back encrypted.
+package responses
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+)
+
+type adapter struct{ *wire.OpenAI }
+
+// New returns an adapter.
+func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target)} }
+
+func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+	var reply reply
+	if err := a.Stream(ctx, "responses", encode(a.Target, request), reply.take); err != nil {
+		return llm.Response{Usage: reply.usage}, err
+	}
+	return reply.response()
+}
+
+type event struct {
+	Type     string
+	Item     json.RawMessage
+	Error    any
+	Response struct {
+		Output     []json.RawMessage
+		Error      json.RawMessage
+		Incomplete struct{ Reason string } `json:"incomplete_details"`
+		Usage      struct {
+			Input   int                `json:"input_tokens"`
+			Output  int                `json:"output_tokens"`
+			Details wire.OpenAIDetails `json:"input_tokens_details"`
+		}
+	}
+}
+
+type outputItem struct {
+	Type, Name, Arguments, Phase string
+	CallID                       string `json:"call_id"`
+	Encrypted                    string `json:"encrypted_content"`
+	Content                      []struct{ Text, Refusal string }
+}
+
+// reply gathers a stream. Deltas are skipped, as every item also comes whole.
+type reply struct {
+	items []json.RawMessage
+	usage llm.Usage
+	stop  llm.StopReason
+}
+
+func (r *reply) take(data []byte) (last bool, err error) {
+	var e event
+	if err := json.Unmarshal(data, &e); err != nil {
+		return false, fmt.Errorf("unreadable event: %w", err)
+	}
+	counted := e.Response.Usage
+	r.usage = wire.Usage(counted.Input, counted.Details.Read, counted.Details.Written, counted.Output)
+	switch {
+	case e.Type == "response.failed":
+		return false, &wire.Failure{Body: string(e.Response.Error)}
+	case e.Type == "error" || e.Error != nil:
+		return false, &wire.Failure{Body: string(data)}
+	case e.Type == "response.output_item.done":
+		r.items = append(r.items, e.Item)
+	case e.Type == "response.completed" || e.Type == "response.incomplete":
+		if len(e.Response.Output) > len(r.items) {
+			r.items = append(r.items, e.Response.Output[len(r.items):]...)
+		}
+		if e.Response.Incomplete.Reason == "content_filter" {
+			r.stop = llm.StopRefused
+		} else if e.Type == "response.incomplete" {
+			r.stop = llm.StopTruncated
+		}
+		return true, nil
+	}
+	return false, nil
+}
+
+func (r *reply) response() (response llm.Response, err error) {
+	response = llm.Response{Usage: r.usage, Stop: r.stop}
+	message := &response.Message
+	// Items that are cut short, or that point at reasoning which was not sent, are
+	// refused when they come back.
+	special, replayable := false, r.stop == ""
+	for _, raw := range r.items {
+		var item outputItem
+		if err := json.Unmarshal(raw, &item); err != nil {
+			return response, fmt.Errorf("unreadable item: %w", err)
+		}
+		special = special || item.Phase != "" || item.Type == "reasoning"
+		switch item.Type {
+		case "reasoning":
+			replayable = replayable && (item.Encrypted != "" || len(item.Content) > 0)
+		case "function_call":
+			message.Calls = append(message.Calls, llm.Call{ID: item.CallID, Name: item.Name, Arguments: cmp.Or(item.Arguments, "{}")})
+			replayable = replayable && item.CallID == wire.SafeName(item.CallID)
+		case "message":
+			if message.Text != "" {
+				message.Text += "\n\n"
+			}
+			for _, part := range item.Content {
+				message.Text += part.Text + part.Refusal
+				if part.Refusal != "" {
+					response.Stop = llm.StopRefused
+				}
+			}
+		}
+	}
+	if special && replayable {
+		message.Native, err = wire.Native(r.items)
+	}
+	return response, err
+}

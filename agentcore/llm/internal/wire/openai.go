@@ -1,0 +1,76 @@
+package wire
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/ssestream"
+)
+
+// OpenAI is the connection that the Responses and Chat adapters share.
+type OpenAI struct {
+	Target
+	client openai.Client
+}
+
+// NewOpenAI connects to a target. It avoids the SDK's constructor, which would
+// send OPENAI_* variables to whichever server this is.
+func NewOpenAI(target Target) *OpenAI {
+	key := option.WithAPIKey(target.Key)
+	if target.Provider == "azure" {
+		key = option.WithHeader("Api-Key", target.Key)
+	}
+	return &OpenAI{target, openai.Client{Options: []option.RequestOption{
+		option.WithBaseURL(target.BaseURL + "/"), option.WithHTTPClient(Client()), option.WithMaxRetries(0), key,
+	}}}
+}
+
+// Stream posts a body and passes on each event's data until take has the last.
+func (o *OpenAI) Stream(ctx context.Context, path string, body any, take func(data []byte) (last bool, err error)) error {
+	data, err := Marshal(body)
+	if err != nil {
+		return Unsendable(err)
+	}
+	var response *http.Response
+	if err := o.client.Post(ctx, path, data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	for events := ssestream.NewDecoder(response); events.Next(); {
+		if last, err := take(events.Event().Data); last || err != nil {
+			return err
+		}
+	}
+	return ErrCutOff
+}
+
+// Probe implements [Adapter].
+func (o *OpenAI) Probe(ctx context.Context) error {
+	path := "models"
+	switch o.Provider {
+	case "openai":
+		path += "/" + url.PathEscape(o.ID)
+	case "openrouter": // its list of models is public
+		path = "key"
+	}
+	return o.client.Get(ctx, path, nil, new([]byte))
+}
+
+// OpenAIDetails says which of a prompt's tokens met the cache.
+type OpenAIDetails struct {
+	Read    int `json:"cached_tokens"`
+	Written int `json:"cache_write_tokens"`
+}
+
+// OpenAIReasons reports whether id names one of OpenAI's hosted reasoning models.
+func OpenAIReasons(id string) bool {
+	version, gpt := strings.CutPrefix(id, "gpt-")
+	if gpt {
+		return version >= "5" && version < ":" && !strings.Contains(id, "-chat")
+	}
+	return id >= "o1" && id < "o:" || strings.HasPrefix(id, "codex-")
+}

@@ -1,0 +1,139 @@
+// Package provider turns an [llm.Spec] into a model that can be called: one of
+// Anthropic, OpenAI, Google, a cloud, a gateway or a local server.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/chat"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/gemini"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/messages"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/responses"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/route"
+)
+
+const (
+	// A reasoning model can think for minutes without a byte, and a local one can
+	// take longer still to read a prompt.
+	usualStall = 5 * time.Minute
+	localStall = 15 * time.Minute
+
+	usualPatience = 5 * time.Minute
+	// shortPatience applies when a fallback is ready to take over.
+	shortPatience = 30 * time.Second
+
+	maxDepth = 4
+)
+
+// Open returns the model that a spec names, with its fallback and routes. It
+// finds every mistake that can be found without the network; [llm.Check] asks
+// the provider about the rest.
+func Open(spec llm.Spec) (llm.Model, error) {
+	go catalogue()
+	return open(spec, nil, maxDepth)
+}
+
+func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
+	if depth < 0 {
+		return nil, errors.New("the models that stand in for one another are nested more than four deep")
+	}
+	p, err := resolve(spec, parent, os.Getenv)
+	if err != nil {
+		return nil, err
+	}
+	model, err := connect(p)
+	if err != nil {
+		return nil, err
+	}
+	var others [3]llm.Model
+	for i, role := range roles(&spec) {
+		if *role.spec != nil {
+			if others[i], err = open(**role.spec, &p, depth-1); err != nil {
+				return nil, role.blame(err)
+			}
+		}
+	}
+	fallback, vision, summary := others[0], others[1], others[2]
+	if fallback != nil {
+		model = route.Fallback(model, fallback)
+	}
+	if vision != nil {
+		model = route.Images(model, vision)
+	}
+	if summary != nil {
+		model = route.Purpose(model, llm.PurposeSummary, summary)
+	}
+	return model, nil
+}
+
+func connect(p place) (llm.Model, error) {
+	return lazy(sync.OnceValue(func() *wire.Model { return build(p) })), nil
+}
+
+func build(p place) *wire.Model {
+	target := wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey}
+	model := &wire.Model{Stall: usualStall, Patience: usualPatience, Author: p.Model + "#" + string(p.api())}
+	window := 0
+	if p.host.local {
+		model.Stall = localStall
+	}
+	if p.Fallback != nil {
+		model.Patience = shortPatience
+	}
+	if p.api() == llm.Gemini {
+		model.RefusedImage = "image/gif"
+	}
+	model.Stall = cmp.Or(time.Duration(p.StallSeconds*float64(time.Second)), model.Stall)
+	model.Patience = cmp.Or(time.Duration(p.RetrySeconds*float64(time.Second)), model.Patience)
+	model.Facts, target.Effort = describe(p, window)
+	model.Target = target
+	var err error
+	if model.Adapter, err = adapt(p, target); err != nil {
+		model.Adapter = unusable{&llm.Error{Kind: llm.Unauthorized, Message: err.Error()}}
+	}
+	return model
+}
+
+func adapt(p place, target wire.Target) (wire.Adapter, error) {
+	switch {
+	case p.api() == llm.Messages:
+		return messages.New(target), nil
+	case p.api() == llm.Responses:
+		return responses.New(target), nil
+	case p.api() == llm.Gemini:
+		return gemini.New(target, nil)
+	}
+	return chat.New(target), nil
+}
+
+func (p place) checkCloud() error {
+	if p.onCloud() {
+		return errors.New("Bedrock and Vertex are reached through a gateway: set LLM_MODEL to litellm_proxy/NAME")
+	}
+	return nil
+}
+
+// lazy keeps the catalogue and a cloud's credentials off the caller's path until
+// the model is first used.
+type lazy func() *wire.Model
+
+func (l lazy) Info() llm.Info                  { return l().Info() }
+func (l lazy) Check(ctx context.Context) error { return l().Check(ctx) }
+func (l lazy) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
+	return l().Complete(ctx, request)
+}
+
+// unusable stands for an adapter whose credentials could not be loaded.
+type unusable struct{ err error }
+
+func (u unusable) Probe(context.Context) error { return u.err }
+func (u unusable) Send(context.Context, llm.Request) (llm.Response, error) {
+	return llm.Response{}, u.err
+}
