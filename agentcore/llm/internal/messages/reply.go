@@ -131,7 +131,7 @@ func (g *growing) close(message *llm.Message) (map[string]any, error) {
 	case "tool_use":
 		arguments := cmp.Or(g.text.String(), string(opening.Input), "{}")
 		message.Calls = append(message.Calls, llm.Call{ID: opening.ID, Name: opening.Name, Arguments: arguments})
-		fields["id"], fields["input"] = wire.SafeName(opening.ID), wire.Object(arguments)
+		fields["id"], fields["name"], fields["input"] = wire.SafeName(opening.ID), wire.SafeName(opening.Name), wire.Object(arguments)
 	}
 	return fields, nil
 }

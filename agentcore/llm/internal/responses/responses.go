@@ -100,7 +100,7 @@ func (r *reply) response() (response llm.Response, err error) {
 			replayable = replayable && (item.Encrypted != "" || len(item.Content) > 0)
 		case "function_call":
 			message.Calls = append(message.Calls, llm.Call{ID: item.CallID, Name: item.Name, Arguments: cmp.Or(item.Arguments, "{}")})
-			replayable = replayable && item.CallID == wire.SafeName(item.CallID)
+			replayable = replayable && item.CallID == wire.SafeName(item.CallID) && item.Name == wire.SafeName(item.Name) && json.Valid([]byte(item.Arguments))
 		case "message":
 			if message.Text != "" {
 				message.Text += "\n\n"

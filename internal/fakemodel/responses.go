@@ -1,0 +1,167 @@
+package fakemodel
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+)
+
+// openAIFormat is what OpenAI's two APIs share.
+type openAIFormat struct{}
+
+func (openAIFormat) key(header http.Header) string {
+	return strings.TrimPrefix(header.Get("Authorization"), "Bearer ")
+}
+
+func (openAIFormat) failure(kind llm.ErrorKind, message string) (int, object) {
+	status, failure := http.StatusBadRequest, object{"type": "invalid_request_error", "message": message, "code": nil}
+	switch kind {
+	case llm.TooLong:
+		failure["code"] = "context_length_exceeded"
+	case llm.Unauthorized:
+		status, failure["code"], failure["message"] = http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided."
+	case llm.NoCredit:
+		status, failure = http.StatusTooManyRequests, object{
+			"type": "insufficient_quota", "code": "credit_balance_exhausted", "message": "You have no credits remaining.",
+		}
+	case llm.Unavailable:
+		status, failure = http.StatusServiceUnavailable, object{"type": "server_error", "message": "The server is overloaded."}
+	}
+	return status, object{"error": failure}
+}
+
+type responsesFormat struct{ openAIFormat }
+
+type responsesBody struct {
+	Model, Instructions string
+	MaxTokens           int `json:"max_output_tokens"`
+	Stream              bool
+	Store               *bool
+	Include             []string
+	Reasoning           struct{ Effort string }
+	CacheKey            string `json:"prompt_cache_key"`
+	Input               []responsesItem
+	Tools               []struct {
+		Type, Name, Description string
+		Parameters              json.RawMessage
+		Strict                  *bool
+	}
+}
+
+type responsesItem struct {
+	Type, ID, Status, Phase, Name, Arguments string
+	Role                                     llm.Role
+	CallID                                   string `json:"call_id"`
+	Encrypted                                string `json:"encrypted_content"`
+	Summary                                  []object
+	Content, Output                          parts[responsesPart]
+}
+
+type responsesPart struct {
+	Type, Text  string
+	ImageURL    string `json:"image_url"`
+	Annotations []object
+}
+
+func (responsesFormat) api() llm.API { return llm.Responses }
+
+func (responsesFormat) decode(_ *http.Request, data []byte) (*transcript, error) {
+	var body responsesBody
+	if err := decodeStrictly(data, &body); err != nil {
+		return nil, err
+	}
+	if !body.Stream || body.Store == nil || *body.Store || body.MaxTokens < 16 || len(body.CacheKey) > 64 {
+		return nil, errors.New("stream, store: false, 16 or more max_output_tokens and a cache key of at most 64 bytes are required")
+	}
+	t := &transcript{model: body.Model, Request: llm.Request{System: body.Instructions, MaxOutputTokens: body.MaxTokens, CacheKey: body.CacheKey}}
+	for _, tool := range body.Tools {
+		if tool.Strict == nil {
+			return nil, errors.New("without strict: false, every optional argument becomes required")
+		}
+		t.Tools = append(t.Tools, llm.ToolDefinition{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters})
+	}
+	reasoned := false
+	for i, item := range body.Input {
+		if item.Type == "reasoning" && (i+1 == len(body.Input) || body.Input[i+1].ID == "") {
+			return nil, fmt.Errorf("item %s of type 'reasoning' was provided without its required following item", item.ID)
+		}
+		if reasoned = item.Type == "reasoning" || reasoned && item.ID != ""; item.ID != "" && !reasoned {
+			return nil, fmt.Errorf("item %s was provided without its required 'reasoning' item", item.ID)
+		}
+		if err := item.addTo(t); err != nil {
+			return nil, fmt.Errorf("input[%d]: %w", i, err)
+		}
+	}
+	return t, nil
+}
+
+func (item responsesItem) addTo(t *transcript) error {
+	switch {
+	case item.Type == "reasoning" && item.Summary != nil && item.Encrypted == sign(t.model, item.ID):
+		return nil
+	case item.Type == "reasoning":
+		return errors.New("the encrypted content could not be verified")
+	case item.Type == "function_call" && isName(item.Name) && len(item.CallID) <= 64:
+		return t.call(item.CallID, item.Name, item.Arguments)
+	case item.Type == "function_call_output":
+		result := llm.Result{CallID: item.CallID}
+		if err := readResponsesParts(t, item.Output, &result.Text, &result.Images); err != nil {
+			return err
+		}
+		return t.result(result)
+	case item.Role != "" && (item.ID == "" || item.Phase != ""):
+		var text string
+		err := readResponsesParts(t, item.Content, &text, &t.turn(item.Role).Images)
+		t.say(item.Role, text)
+		return err
+	}
+	return fmt.Errorf("this %q item is not valid", item.Type)
+}
+
+func readResponsesParts(t *transcript, content parts[responsesPart], text *string, images *[]llm.Image) error {
+	*text = content.text
+	for _, part := range content.list {
+		if *text += part.Text; part.Type == "input_image" {
+			if err := t.imageURL(images, part.ImageURL); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (responsesFormat) events(t *transcript, response llm.Response) []object {
+	id := fmt.Sprintf("rs_%d", len(t.Messages))
+	items := []object{{"type": "reasoning", "id": id, "summary": []object{}, "encrypted_content": sign(t.model, id)}}
+	if text := response.Message.Text; text != "" {
+		items = append(items, object{
+			"type": "message", "id": "msg_" + id, "role": "assistant", "status": "completed",
+			"phase":   stopWord(response, "final_answer", "commentary", "commentary", "final_answer"),
+			"content": []object{{"type": "output_text", "text": text, "annotations": []object{}}},
+		})
+	}
+	for _, call := range response.Message.Calls {
+		items = append(items, object{
+			"type": "function_call", "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments,
+		})
+	}
+	events := []object{{"type": "response.created", "response": object{"status": "in_progress", "output": []object{}, "error": nil, "usage": nil}}}
+	for i, item := range items { // an item is incomplete when it is added
+		events = append(events,
+			object{"type": "response.output_item.added", "output_index": i, "item": object{"type": item["type"], "id": item["id"]}},
+			object{"type": "response.output_item.done", "output_index": i, "item": item})
+	}
+	usage := response.Usage
+	whole := object{"status": "completed", "output": items, "usage": object{
+		"input_tokens": usage.Prompt(), "output_tokens": usage.Output,
+		"input_tokens_details": object{"cached_tokens": usage.CacheRead, "cache_write_tokens": usage.CacheWrite},
+	}}
+	if reason := stopWord(response, "", "", "max_output_tokens", "content_filter"); reason != "" {
+		whole["status"], whole["incomplete_details"] = "incomplete", object{"reason": reason}
+	}
+	return append(events, object{"type": fmt.Sprint("response.", whole["status"]), "response": whole})
+}
