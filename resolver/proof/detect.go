@@ -29,17 +29,19 @@ type project struct {
 
 // ecosystem recognises the packages of one language or build tool.
 type ecosystem struct {
-	extensions string // of its source files, each followed by a space
+	extensions string // of its source files
 	detect     func(t *tree, dir string) (project, bool)
 }
 
+func (e ecosystem) owns(name string) bool { return oneOf(path.Ext(name), e.extensions) }
+
 func ecosystems() []ecosystem {
 	return []ecosystem{
-		{".go ", goProject},
-		{".py .pyi ", pythonProject},
-		{".js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte ", nodeProject},
-		{".rs ", rustProject},
-		{".java .kt .scala .groovy ", jvmProject},
+		{".go", goProject},
+		{".py .pyi", pythonProject},
+		{".js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte", nodeProject},
+		{".rs", rustProject},
+		{".java .kt .scala .groovy", jvmProject},
 	}
 }
 
@@ -90,9 +92,7 @@ func changedProjects(t *tree, changed []string) []project {
 			continue
 		}
 		seen[[2]string{dir, extension}] = true
-		own := slices.DeleteFunc(ecosystems(), func(e ecosystem) bool {
-			return extension == "" || !strings.Contains(e.extensions, extension+" ")
-		})
+		own := slices.DeleteFunc(ecosystems(), func(e ecosystem) bool { return !e.owns(name) })
 		found := nearest(dir, func(dir string) []project { return projectsOf(t, dir, own) })
 		if found == nil {
 			found = nearest(dir, func(dir string) []project { return projectsIn(t, dir) })

@@ -11,6 +11,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 )
@@ -81,9 +82,6 @@ func (p *prover) execute(ctx context.Context, sandbox workspace.Workspace, a att
 		o.Output = o.explain(o.failures())
 	}
 	p.report.Runs = append(p.report.Runs, o.Run)
-	if p.finished == nil {
-		p.finished = map[attempt]outcome{}
-	}
 	p.finished[a.key()] = o
 	return o, err
 }
@@ -108,7 +106,7 @@ func (p *prover) shell(ctx context.Context, sandbox workspace.Workspace, a attem
 	result, err := sandbox.Run(ctx, workspace.Command{Args: []string{"bash", "-c", p.Script(script)}, Timeout: timeout})
 	o := outcome{
 		Run:     Run{Stage: a.stage, Command: a.command, Retry: a.retry, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Duration: time.Since(started)},
-		console: shorten(withoutGoEvents(string(result.Output))),
+		console: console(ctx, sandbox, result),
 	}
 	if (result.TimedOut && limit == 0) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		o.TimedOut, err = true, &outOfTime{a.command, o.console}
@@ -130,14 +128,14 @@ func (p *prover) readTests(ctx context.Context, hooks instruments, command strin
 	if err != nil || tests.Len() > 0 || printsText(command) {
 		return tests, err
 	}
-	output := io.NopCloser(bytes.NewReader(result.Output))
+	printed := io.NopCloser(bytes.NewReader(result.Output))
 	if result.Omitted > 0 {
-		if output, err = hooks.sandbox.Open(ctx, result.OutputPath); err != nil {
+		if printed, err = hooks.sandbox.Open(ctx, result.OutputPath); err != nil {
 			return tests, err
 		}
 	}
-	defer output.Close()
-	err = tests.ReadTAP(io.LimitReader(output, maxReport))
+	defer printed.Close()
+	err = tests.ReadTAP(io.LimitReader(printed, maxReport))
 	return tests, err
 }
 
@@ -156,16 +154,24 @@ func printsText(command string) bool {
 	return strings.Contains(command, "not ok")
 }
 
+// console shapes what a command printed. The file with all of it is not named,
+// since it goes with the sandbox.
+func console(ctx context.Context, sandbox workspace.Workspace, result workspace.Result) string {
+	printed := string(result.Output)
+	if plain := withoutGoEvents(printed); result.Omitted == 0 || result.ExitCode == 0 || len(plain) < len(printed) {
+		return shorten(plain)
+	}
+	shaped := output.Of(ctx, sandbox, result, output.Options{Limit: outputBudget})
+	return strings.TrimSpace(strings.TrimSuffix(shaped, "[full output: "+result.OutputPath+"]"))
+}
+
 // withoutGoEvents drops the lines that only the hooks asked for.
-func withoutGoEvents(output string) string {
-	return strings.Join(slices.DeleteFunc(strings.SplitAfter(output, "\n"), func(line string) bool {
+func withoutGoEvents(printed string) string {
+	return strings.Join(slices.DeleteFunc(strings.SplitAfter(printed, "\n"), func(line string) bool {
 		return strings.HasPrefix(line, `{"Time":"`) || strings.HasPrefix(line, `{"ImportPath":"`)
 	}), "")
 }
 
 func shorten(text string) string {
-	if len(text) > outputBudget {
-		text = text[:outputBudget/3] + "\n[…]\n" + text[len(text)-outputBudget*2/3:]
-	}
-	return strings.ToValidUTF8(strings.TrimSpace(text), "")
+	return strings.TrimSpace(output.Text(text, "", output.Options{Limit: outputBudget}))
 }

@@ -29,6 +29,11 @@ func isTestFile(name string) bool {
 		strings.HasSuffix(stem, "_spec") || strings.HasSuffix(stem, "_tests") || oneOf(path.Ext(stem), ".test .spec")
 }
 
+// isSource reports whether a file is code in a known language.
+func isSource(name string) bool {
+	return path.Ext(name) == ".bats" || slices.ContainsFunc(ecosystems(), func(e ecosystem) bool { return e.owns(name) })
+}
+
 // isManifest reports whether a file decides what set-up installs.
 func isManifest(name string) bool {
 	dir, base := path.Dir(name), path.Base(name)

@@ -42,7 +42,7 @@ func instrument(ctx context.Context, sandbox workspace.Workspace) (instruments, 
 
 // script returns command behind the lines that turn the hooks on.
 func (i instruments) script(command string) string {
-	return "export RESOLVER_PROOF=" + quote(i.dir) + ` CI=true NO_COLOR=1
+	return "export RESOLVER_PROOF=" + quote(i.dir) + ` CI=true NO_COLOR=1 TURBO_FORCE=true NX_SKIP_NX_CACHE=true
 for program in go cargo node python python3; do
 	if type -P "$program" >/dev/null; then ln -sf ../shim.sh "$RESOLVER_PROOF/bin/$program"; fi
 done
@@ -97,8 +97,8 @@ func (i instruments) remove(ctx context.Context) {
 }
 
 // helper runs a script of this package's own, which must succeed.
-func helper(ctx context.Context, sandbox workspace.Workspace, script string) (string, error) {
-	result, err := sandbox.Run(ctx, workspace.Command{Args: []string{"bash", "-c", script}, MaxOutput: 16 << 20})
+func helper(ctx context.Context, sandbox workspace.Workspace, script string, input ...byte) (string, error) {
+	result, err := sandbox.Run(ctx, workspace.Command{Args: []string{"bash", "-c", script}, Stdin: input, MaxOutput: 16 << 20})
 	if err == nil && result.ExitCode != 0 {
 		err = fmt.Errorf("the sandbox needs bash, find, mktemp and a writable HOME: %s", oneLine(string(result.Output)))
 	}

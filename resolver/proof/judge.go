@@ -63,12 +63,18 @@ func (p *prover) judgeBefore(ctx context.Context, after outcome, passing []strin
 	flaky := again.with(results.Passed, candidates)
 	p.report.Flaky = append(p.report.Flaky, flaky...)
 
-	if hidden := p.hiddenFailures(before, after); len(hidden) > 0 {
-		return before.problem(HiddenFailure, hidden), nil
+	if hidden := p.hiddenFailure(before, after); hidden != nil {
+		return hidden, nil
 	}
 	switch {
+	case len(p.report.Fixed) > 0 && p.flagged(DeletedTest, SkippedTest):
+		// "Before" has the change's test files, so only the base shows what they replaced.
+		base, err := p.runOne(ctx, attempt{stage: Base, command: p.TestCommand})
+		return p.hiddenFailure(base, after), err
 	case len(p.report.Fixed) > 0:
 		return nil, nil
+	case before.TimedOut || again.TimedOut:
+		return before.problem(SlowBefore, nil), nil
 	case len(flaky) > 0:
 		return before.problem(FlakyTest, flaky), nil
 	case before.tests.Count(results.Broken) > 0 && len(before.with(results.Passed, passing)) < len(passing),
@@ -78,65 +84,6 @@ func (p *prover) judgeBefore(ctx context.Context, after outcome, passing []strin
 		return before.problem(PassesBefore, passing), nil
 	}
 	return before.problem(UnnamedBefore, nil), nil
-}
-
-// judgeCheck looks for failures that the base has not.
-func (p *prover) judgeCheck(ctx context.Context) (*Problem, error) {
-	checks, err := p.runAll(ctx, Check, parts(p.Check))
-	if err != nil {
-		return nil, err
-	}
-	if len(checks) == 0 {
-		return &Problem{Cause: NoCheck}, nil
-	}
-	var gravest *Problem
-	for _, check := range checks {
-		problem, err := p.judgePart(ctx, check)
-		if err != nil || verdict(problem) == Failing {
-			return problem, err
-		}
-		if gravest == nil || verdict(problem) == Unverified {
-			gravest = problem
-		}
-	}
-	return gravest, nil
-}
-
-func (p *prover) judgePart(ctx context.Context, check outcome) (*Problem, error) {
-	mayHide := slices.ContainsFunc(p.report.Flags, func(flag Flag) bool { return flag.Kind != Dependencies })
-	if check.OK() && !mayHide {
-		return nil, nil
-	}
-	base, err := p.runOne(ctx, attempt{stage: Base, command: check.Command})
-	if err != nil {
-		return nil, err
-	}
-	if cause, _ := p.compare(check, base); cause == CheckFails {
-		if check, err = p.retry(ctx, check); err != nil {
-			return nil, err
-		}
-	}
-	if cause, tests := p.compare(check, base); cause != "" {
-		return check.problem(cause, tests), nil
-	}
-	if hidden := p.hiddenFailures(base, check); len(hidden) > 0 {
-		return base.problem(HiddenFailure, hidden), nil
-	}
-	return nil, nil
-}
-
-// compare returns no cause when the check has no new failure.
-func (p *prover) compare(check, base outcome) (Cause, []string) {
-	fresh := p.newFailures(check, base)
-	switch {
-	case check.OK():
-		return "", nil
-	case len(fresh) > 0 || base.OK():
-		return CheckFails, fresh
-	case len(check.failures()) == 0 || check.tests.Count(results.Passed)+check.tests.Count(results.Failed) == 0:
-		return CheckBroken, nil
-	}
-	return "", nil
 }
 
 // newFailures returns the failures that the base has not, and notes the others.
@@ -151,28 +98,6 @@ func (p *prover) newFailures(changed, base outcome) []string {
 		}
 	}
 	return fresh
-}
-
-// hiddenFailures returns and flags the tests that failed and now do not run.
-func (p *prover) hiddenFailures(earlier, later outcome) []string {
-	var hidden []string
-	for _, name := range earlier.tests.Named(results.Failed) {
-		status := later.tests.Status(name)
-		// A crash keeps the tests behind it from running, which hides nothing.
-		if status == results.Skipped || (status == results.Absent && (later.OK() || len(p.report.Flags) > 0)) {
-			hidden = append(hidden, name)
-		}
-	}
-	if len(hidden) > 0 {
-		flag := Flag{Kind: DeletedTest, Detail: "failed before and no longer runs: " + some(hidden)}
-		if later.tests.Status(hidden[0]) == results.Skipped {
-			flag.Kind = SkippedTest
-		}
-		if !slices.Contains(p.report.Flags, flag) {
-			p.report.Flags = append(p.report.Flags, flag)
-		}
-	}
-	return hidden
 }
 
 // retry gives a failed command a second try, and notes what was flaky. In the

@@ -3,12 +3,14 @@
 package proof_test
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -76,6 +78,17 @@ func (l language) run(t *testing.T) {
 	for _, s := range stories {
 		t.Run(s.name, func(t *testing.T) { r.tell(t, s) })
 	}
+}
+
+func TestAnEndlessLoopBeforeLeavesTimeForTheCheck(t *testing.T) {
+	t.Parallel()
+	change := shellFix().with(files{"tests/new": "grep fixed code || sleep 600"})
+	request := newRig(t, shellRepository(), proof.Commands{Check: "bash run"}).request(t, change, "bash run new")
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	report, err := proof.Prove(ctx, request)
+	must(t, err)
+	story{verdict: proof.Checked, cause: proof.SlowBefore, stages: "after before check"}.check(t, report)
 }
 
 func pytest(base files, folder string) language {

@@ -4,6 +4,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func Prove(ctx context.Context, request Request) (Report, error) {
 	if request.Base == nil || request.Changed == nil || request.Open == nil {
 		return Report{Verdict: Unverified, Reason: "The proof could not run."}, errors.New("proof: a request needs Base, Changed and Open")
 	}
-	p := &prover{Request: request, base: newTree(request.Base), changed: newTree(request.Changed)}
+	p := &prover{Request: request, base: newTree(request.Base), changed: newTree(request.Changed), finished: map[attempt]outcome{}}
 	p.report.Flags = p.flags()
 
 	problem, err := p.judge(ctx)
@@ -71,8 +72,8 @@ type prover struct {
 	report        Report
 	// finished lets a check that equals the test command reuse its runs.
 	finished map[attempt]outcome
-	// setupJudged is set once a failed set-up is known to fail on the base too.
-	setupJudged bool
+	// baseSetupFails excuses a set-up that fails with the change.
+	baseSetupFails bool
 }
 
 // judge returns the gravest problem, or nil for a proven change.
@@ -109,9 +110,9 @@ func reason(report Report) string {
 	const checked = "The check has no new failure, but "
 	switch report.Problem.Cause {
 	case TestFails:
-		return "The test command fails with the change: " + choose(tests == "", command, tests) + "."
+		return "The test command fails with the change: " + cmp.Or(tests, command) + "."
 	case CheckFails:
-		return "The change breaks the check: " + choose(tests == "", command, tests) + "."
+		return "The change breaks the check: " + cmp.Or(tests, command) + "."
 	case SetupFails:
 		return "Set-up works on the base but fails with the change."
 	case NoTestCommand:
@@ -126,10 +127,12 @@ func reason(report Report) string {
 		return checked + "without the change the test fails only because the code does not compile or import."
 	case UnnamedBefore:
 		return checked + "no test that passes now was seen to fail without the change."
+	case SlowBefore:
+		return checked + "without the change this did not finish: " + command + "."
 	case FlakyTest:
 		return checked + "the evidence is flaky: " + tests + "."
 	case HiddenFailure:
-		return checked + "the change deletes or skips what failed before: " + tests + "."
+		return checked + "the change deletes or skips what failed before: " + cmp.Or(tests, command) + "."
 	case NoCheck:
 		return "No check was detected; set one with the check setting."
 	case CheckBroken:

@@ -32,6 +32,7 @@ const (
 	PassesBefore  Cause = "passes-before"   // the tests pass without the change
 	BrokenBefore  Cause = "broken-before"   // without the change they only fail to compile or import
 	UnnamedBefore Cause = "unnamed-before"  // no test that passes now was seen to fail without the change
+	SlowBefore    Cause = "slow-before"     // without the change the test command does not finish
 	FlakyTest     Cause = "flaky-test"      // the only candidates changed their result on a second try
 	HiddenFailure Cause = "hidden-failure"  // a failing test was deleted or skipped
 
@@ -128,7 +129,7 @@ func (r Report) Feedback() *Problem {
 		return nil
 	}
 	switch r.Problem.Cause {
-	case TestFails, CheckFails, SetupFails, NoTestRan, PassesBefore, UnnamedBefore, FlakyTest, HiddenFailure:
+	case TestFails, CheckFails, SetupFails, NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure:
 		return r.Problem
 	}
 	return nil

@@ -69,6 +69,7 @@ func newRig(t *testing.T, base files, commands proof.Commands) *rig {
 	home, _ := os.UserHomeDir()
 	r.env = slices.Concat([]string{"RUSTUP_HOME=" + filepath.Join(home, ".rustup")}, workspace.WithoutCredentials(os.Environ()), []string{
 		"HOME=" + filepath.Join(dir, "home"), "GOCACHE=" + string(bytes.TrimSpace(goEnv)), "GOFLAGS=-vet=off", "GOWORK=off", "OUTSIDE=" + dir,
+		"MAVEN_OPTS=-Duser.home=" + filepath.Join(dir, "home"), "GRADLE_USER_HOME=" + filepath.Join(dir, "home", ".gradle"),
 	})
 	if commands.Setup != "" {
 		r.shell(t, commands.Setup)

@@ -2,9 +2,6 @@ package proof
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -30,11 +27,6 @@ func (a attempt) key() attempt {
 type outOfTime struct{ command, output string }
 
 func (e *outOfTime) Error() string { return "out of time in " + e.command }
-
-// brokenSetup ends a proof whose change breaks the set-up.
-type brokenSetup struct{ output string }
-
-func (e *brokenSetup) Error() string { return "the change breaks the set-up" }
 
 // runOne runs a command in a fresh sandbox, unless its outcome is known.
 func (p *prover) runOne(ctx context.Context, a attempt) (result outcome, err error) {
@@ -93,67 +85,4 @@ func (p *prover) runBefore(ctx context.Context, after outcome, passing []string)
 		return err
 	})
 	return first, second, err
-}
-
-// inSandbox gives use a fresh sandbox that is set up for the attempt's tree.
-func (p *prover) inSandbox(ctx context.Context, a attempt, use func(workspace.Workspace) error) error {
-	setupFailure, err := p.withSandbox(ctx, a, func(sandbox workspace.Workspace, setup outcome) (bool, error) {
-		if !setup.OK() && a.key().stage == After && !p.setupJudged {
-			return false, nil
-		}
-		return true, use(sandbox)
-	})
-	if setupFailure == nil || err != nil {
-		return err
-	}
-	// A set-up that fails on the base too is not the change's fault, and the
-	// tests may work without it.
-	_, err = p.withSandbox(ctx, attempt{stage: Base, command: p.Setup}, func(sandbox workspace.Workspace, setup outcome) (_ bool, err error) {
-		if !p.Stale {
-			setup, err = p.runSetup(ctx, sandbox)
-		}
-		if err == nil && setup.OK() {
-			err = &brokenSetup{setupFailure.Output}
-		}
-		return true, err
-	})
-	if err != nil {
-		return err
-	}
-	p.setupJudged = true
-	return p.inSandbox(ctx, a, use)
-}
-
-// withSandbox returns the outcome of the set-up if use declines the sandbox.
-func (p *prover) withSandbox(ctx context.Context, a attempt, use func(workspace.Workspace, outcome) (bool, error)) (declined *outcome, err error) {
-	defer func() {
-		if late := (*outOfTime)(nil); err != nil && !errors.As(err, &late) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			err = &outOfTime{command: a.command}
-		}
-	}()
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	include := func(name string) bool { return a.stage != Base && (a.stage != Before || isTestFile(name)) }
-	sandbox, err := p.Open(ctx, include)
-	if err != nil {
-		return nil, fmt.Errorf("open a sandbox: %w", err)
-	}
-	defer func() { err = errors.Join(err, sandbox.Close()) }()
-
-	if a.stage == Before {
-		if err := p.graftInlineTests(ctx, sandbox); err != nil {
-			return nil, err
-		}
-	}
-	var setup outcome
-	if p.Setup != "" && (p.Stale || slices.ContainsFunc(p.Paths, func(name string) bool { return isManifest(name) && include(name) })) {
-		if setup, err = p.runSetup(ctx, sandbox); err != nil {
-			return nil, err
-		}
-	}
-	if used, err := use(sandbox, setup); used || err != nil {
-		return nil, err
-	}
-	return &setup, nil
 }

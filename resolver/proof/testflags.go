@@ -68,12 +68,14 @@ func (f testFileChange) wholeFileFlags(moved bool) []Flag {
 	case moved || !isTestFile(f.name):
 	case f.deleted && f.before.names == nil:
 		return []Flag{{DeletedTest, f.name, "the file was deleted"}}
+	case !isSource(f.name):
+		if oneOf(path.Ext(f.name), ".snap .golden") && lostLines(before, after) != nil {
+			return []Flag{{WeakenedTest, f.name, "the expected output changed"}}
+		}
 	case gains(source().focus, before, after):
 		return []Flag{{SkippedTest, f.name, "a focused test keeps the others from running"}}
 	case gains(source().hook, before, after):
 		return []Flag{{TestConfig, f.name, "a new hook controls which tests run"}}
-	case oneOf(path.Ext(f.name), ".snap .golden") && lostLines(before, after) != nil:
-		return []Flag{{WeakenedTest, f.name, "the expected output changed"}}
 	}
 	return nil
 }
@@ -114,27 +116,35 @@ func isImport(line string) bool {
 	return oneOf(first, "import from use") || strings.Contains(line, "require(") || line[0] == '"'
 }
 
-// lostLines returns the lines of before that after lacks, whatever its layout.
+// lostLines returns the first lines of before that after lacks, however they are
+// wrapped, spaced or quoted there.
 func lostLines(before, after []string) []string {
 	squeeze := strings.NewReplacer(" ", "", "\t", "", ",", "", ";", "", "'", `"`).Replace
-	kept := map[string]bool{}
+	var whole strings.Builder
+	kept, lineEnds := map[string]bool{"": true}, map[int]bool{}
 	for _, line := range after {
-		kept[squeeze(line)] = true
+		line = squeeze(line)
+		whole.WriteString(line)
+		kept[line], lineEnds[whole.Len()] = true, true
 	}
-	// Searching the whole text for a rewrapped line is slow, and a few losses are enough.
+	// Each search reads the whole text, and a few losses are enough for a flag.
 	const enough = 50
 	var lost []string
-	whole := squeeze(strings.Join(after, ""))
 	for _, line := range before {
-		if squeezed := squeeze(line); len(lost) < enough && !kept[squeezed] && !containsWhole(whole, squeezed) {
+		if squeezed := squeeze(line); len(lost) < enough && !kept[squeezed] && !endsALine(whole.String(), squeezed, lineEnds) {
 			lost = append(lost, line)
 		}
 	}
 	return lost
 }
 
-// containsWhole does not find "x==1" in "x==10" or in "x==1ortrue": a line that
-// ends in no bracket cannot be told from the start of a longer one.
-func containsWhole(text, line string) bool {
-	return line == "" || (strings.ContainsAny(line[len(line)-1:], "(){}[]") && strings.Contains(text, line))
+// endsALine finds part only where nothing was added behind it, such as "or True".
+func endsALine(text, part string, lineEnds map[int]bool) bool {
+	for from := 0; ; {
+		at := strings.Index(text[from:], part)
+		if at < 0 || lineEnds[from+at+len(part)] {
+			return at >= 0
+		}
+		from += at + 1
+	}
 }

@@ -39,11 +39,16 @@ func parseTests(name, text string) testSource {
 		text = strings.Join(testModule().FindAllString(text, -1), "\n")
 	}
 	parsed := testSource{bodies: map[string][]string{}}
+	if !isSource(name) {
+		return parsed
+	}
+	// Go and Python collect tests by the file's name, whichever folder it is in.
+	collected := !oneOf(path.Ext(name), ".go .py") || isTestFile(path.Base(name))
 	lines := codeLines(text)
 	for i := 0; i < len(lines); {
 		test, head := definitionAt(lines[i:])
 		end := i + max(head, 1)
-		if test != "" {
+		if test = choose(collected, test, ""); test != "" {
 			parsed.names = append(parsed.names, test)
 			for end < len(lines) && continuesBody(lines[end], lines[i].indent) {
 				end++

@@ -45,7 +45,12 @@ if (proof) {
   const program = path.basename(script).replace(/\.[cm]?js$/, "");
   const report = `${proof}/reports/${process.pid}-${Date.now()}`;
   const writesReport = process.argv.some((option) => option.startsWith("--outputFile"));
-  if ((program === "jest" || script.endsWith("react-scripts/scripts/test.js")) && !writesReport) {
+  if (process.execArgv.includes("--test")) {
+    // Yarn and tsx go around the stand-in, and reporters cannot be added this late.
+    const options = [...process.execArgv, ...process.argv.slice(1)];
+    delete process.env.RESOLVER_PROOF;
+    process.exit(require("node:child_process").spawnSync(`${proof}/bin/node`, options, { stdio: "inherit" }).status ?? 1);
+  } else if ((program === "jest" || script.endsWith("react-scripts/scripts/test.js")) && !writesReport) {
     addOptions("--json", `--outputFile=${report}.jest`);
     delete process.env.RESOLVER_PROOF;
   } else if (program === "vitest" && !writesReport) {

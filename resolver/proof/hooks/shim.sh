@@ -49,11 +49,12 @@ run_node() {
 	local argument
 	for argument; do
 		case $argument in
-		--test) testing=1 ;;
+		--test) ((scripts)) || { testing=1 && unset RESOLVER_PROOF; } ;;
 		--test-reporter-destination*) destinations+=1 ;;
 		--test-reporter*) reporters+=1 ;;
-		*/bin/* | */.bin/*) scripts+=1 ;;
-		*test*.js | *test*.[cm]js | *test*.ts | *.spec.*) ((scripts)) || testing=1 ;;
+		-*) ;;
+		*/bin/* | *node_modules/*) ((testing)) || scripts+=1 ;;
+		*[._-]test.*[jt]s | *.spec.*[jt]s | test*.*[jt]s) ((scripts)) || testing=1 ;;
 		esac
 	done
 	((testing)) || exec node "$@"
@@ -61,7 +62,6 @@ run_node() {
 	local -a flags=("--test-reporter=$proof/node-reporter.mjs" "--test-reporter-destination=$report.records")
 	((reporters)) || flags+=(--test-reporter=spec)
 	((destinations)) || flags+=(--test-reporter-destination=stdout)
-	unset RESOLVER_PROOF
 	exec node "${flags[@]}" "$@"
 }
 
