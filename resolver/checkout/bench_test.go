@@ -12,21 +12,15 @@ import (
 
 // BenchmarkGoSource uses GOROOT/src as a repository. Compare Cold and Warm with Clone.
 func BenchmarkGoSource(b *testing.B) {
-	u := upstream{b, b.TempDir()}
-	u.sh("cp -R '" + goRoot(b) + "/src/.' . && chmod -R u+w . && git init -q --template= -b main && git config gc.auto 0")
-	base := u.commit(nil)
-	u.sh("git repack -adq")
+	u, base := goSource(b)
 	url := "file://" + u.dir
 	ctx := b.Context()
 
-	// timed runs work in a new folder, whose removal is not timed.
+	// Nothing is removed until the end: after many deletions ext4 creates files slowly.
+	scratch := b.TempDir()
 	timed := func(b *testing.B, work func(dir string)) {
 		for b.Loop() {
-			dir := b.TempDir()
-			work(dir)
-			b.StopTimer()
-			check(b, os.RemoveAll(dir))
-			b.StartTimer()
+			work(must(os.MkdirTemp(scratch, "")))
 		}
 	}
 	start := func(mirrors string) func(string) {
@@ -86,8 +80,12 @@ func BenchmarkGoSource(b *testing.B) {
 	})
 }
 
-func goRoot(b *testing.B) string {
+func goSource(b *testing.B) (upstream, string) {
 	output, err := exec.Command("go", "env", "GOROOT").Output()
 	check(b, err)
-	return strings.TrimSpace(string(output))
+	u := upstream{b, b.TempDir()}
+	u.sh("cp -R '" + strings.TrimSpace(string(output)) + "/src/.' . && chmod -R u+w . && git init -q --template= -b main && git config gc.auto 0")
+	base := u.commit(nil)
+	u.sh("git repack -adq")
+	return u, base
 }

@@ -119,3 +119,13 @@ func records(output string) []string {
 	all := strings.Split(output, "\x00")
 	return all[:len(all)-1]
 }
+
+// checkGitVersion refuses a git that cannot merge in a bare repository, before any work is paid for.
+func (r *Repository) checkGitVersion(ctx context.Context) error {
+	output, err := r.git(ctx, "version")
+	var major, minor int
+	if _, scanErr := fmt.Sscanf(output, "git version %d.%d", &major, &minor); scanErr == nil && major*1000+minor < 2038 {
+		return fmt.Errorf("install git 2.38 or later: this is %s", strings.TrimSpace(output))
+	}
+	return err
+}

@@ -65,7 +65,7 @@ send() {
 		v) echo '* -filter -text' >"$own/info/attributes" ;;
 		esac
 		among ! -size "+$1c" <"$own/$letter" |
-			git -c core.looseCompression=0 -c core.safecrlf=false update-index -z --add --replace --stdin
+			git -c core.looseCompression=0 -c core.safecrlf=false update-index -z --add --remove --replace --stdin
 	done
 	git ls-files -z --stage
 	printf '\0'

@@ -2,8 +2,10 @@ package checkout
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -30,12 +32,12 @@ func (r *Repository) Merge(ctx context.Context, head, base string) (Merge, error
 }
 
 func (r *Repository) mergeCommits(ctx context.Context, head, base string) (Merge, error) {
+	r.objects.markWritten()
 	output, err := r.git(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", head, base)
 	fields := records(output)
 	if len(fields) == 0 || err != nil && !exitedWith(err, 1) { // 1 means conflicts
-		return Merge{}, fmt.Errorf("merge (needs git 2.38 or later): %w", err)
+		return Merge{}, fmt.Errorf("merge %s into %s: %w", base, head, cmp.Or(err, io.ErrUnexpectedEOF))
 	}
-	r.objects.markWritten()
 	conflicts := slices.DeleteFunc(fields[1:], func(name string) bool { return name == "" })
 	return Merge{Tree: fields[0], Conflicts: conflicts, Head: head, Base: base}, nil
 }

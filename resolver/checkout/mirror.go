@@ -36,7 +36,8 @@ func newMirror(root, url string) *mirror {
 }
 
 // seed fills a new repository and returns the commits that it then has.
-func (m *mirror) seed(ctx context.Context, gitDir string) []string {
+func (m *mirror) seed(ctx context.Context, objects *objectStore) []string {
+	gitDir := objects.dir
 	unlock, err := lockMirrors(ctx, m.root, syscall.LOCK_SH)
 	if err != nil {
 		return nil
@@ -51,7 +52,9 @@ func (m *mirror) seed(ctx context.Context, gitDir string) []string {
 	for i, tip := range tips {
 		fmt.Fprintf(&refs, "%s refs/mirror/%d\n", tip, i)
 	}
-	if linkHistory(m.dir, gitDir) != nil || os.WriteFile(filepath.Join(gitDir, "packed-refs"), []byte(refs.String()), 0o644) != nil {
+	err = errors.Join(linkHistory(m.dir, gitDir), os.WriteFile(filepath.Join(gitDir, "packed-refs"), []byte(refs.String()), 0o644))
+	if err != nil || objects.require(tips...) != nil {
+		defer objects.reload()
 		for _, name := range []string{packFolder, "shallow", "packed-refs"} {
 			_ = os.RemoveAll(filepath.Join(gitDir, name))
 		}

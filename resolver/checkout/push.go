@@ -4,8 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 )
+
+// negotiateAbove is the size from which a push first asks what the server has.
+// Once the base branch has moved on, git would otherwise send the whole tree.
+const negotiateAbove = 2 << 20
 
 // MovedError means that a branch is not where the pusher expected it.
 type MovedError struct {
@@ -61,7 +66,11 @@ func (r *Repository) Push(ctx context.Context, commit, branch, expected string) 
 	if err := r.prepare(ctx, commit); err != nil {
 		return err
 	}
-	output, err := r.remote.transfer(ctx, r.command("push", "--porcelain", "--force-with-lease="+ref+":"+expected, "origin", commit+":"+ref))
+	push := r.command("push", "--porcelain", "--force-with-lease="+ref+":"+expected, "origin", commit+":"+ref)
+	if expected == "" && folderSize(filepath.Join(r.dir, packFolder)) > negotiateAbove {
+		push.settings = []setting{{"push.negotiate", "true"}}
+	}
+	output, err := r.remote.transfer(ctx, push)
 	var failure *gitError
 	if !errors.As(err, &failure) {
 		return err

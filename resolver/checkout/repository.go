@@ -68,12 +68,15 @@ func Open(ctx context.Context, options Options) (*Repository, error) {
 	}
 	if options.Mirrors != "" {
 		r.mirror = newMirror(options.Mirrors, address.String())
-		r.tips = r.mirror.seed(ctx, dir)
+		r.tips = r.mirror.seed(ctx, r.objects)
 	}
 	return r, nil
 }
 
 func (r *Repository) create(ctx context.Context) (err error) {
+	if err := r.checkGitVersion(ctx); err != nil {
+		return err
+	}
 	if _, err := r.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 		return err
 	}

@@ -127,3 +127,13 @@ func TestMirrorsAreSharedAndBounded(t *testing.T) {
 	equal(t, "bytes left", folderSize(options.Mirrors), 0)
 	equal(t, "a run in progress", readFiles(t, must(warm.FS(first))), files{"a": "1"})
 }
+
+func TestADamagedMirrorIsReplaced(t *testing.T) {
+	t.Parallel()
+	u, head := newUpstream(t, files{"a": "1"})
+	options := Options{URL: u.dir, Mirrors: t.TempDir()}
+	open(t, options, head)
+	sh(t, options.Mirrors, "rm -f */objects/pack/*.pack; for f in */objects/pack/*.idx; do echo torn >${f%idx}pack; done")
+	equal(t, "files", readFiles(t, must(open(t, options, head).FS(head))), files{"a": "1"})
+	check(t, open(t, options).objects.require(head))
+}

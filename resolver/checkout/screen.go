@@ -20,6 +20,7 @@ const hiddenName = "<secret-hidden>"
 // Rules say what a change may not hold.
 type Rules struct {
 	// Protected reports whether a path may not be added, changed or deleted.
+	// A file is also judged by the names that the base's links give it.
 	Protected func(path string) bool
 	// Secret reports whether a name or content holds a secret value.
 	Secret func([]byte) bool
@@ -37,6 +38,9 @@ func (r *Repository) Screen(ctx context.Context, change Change, rules Rules) (Ch
 		return Change{}, nil, err
 	}
 	s := &screening{repo: r, rules: rules, base: base, kept: kept, held: omissions{}, files: change.Files}
+	if s.baseLinks, err = r.objects.resolveLinks(base); err != nil {
+		return Change{}, nil, err
+	}
 	for _, step := range []func() error{s.holdByPath, s.holdBySize, s.holdSecrets, s.holdLinks} {
 		if err := cmp.Or(step(), s.holdDependents()); err != nil {
 			return Change{}, nil, err
@@ -60,12 +64,13 @@ func (r *Repository) Screen(ctx context.Context, change Change, rules Rules) (Ch
 }
 
 type screening struct {
-	repo  *Repository
-	rules Rules
-	base  plumbing.Hash
-	files []FileChange
-	kept  edits
-	held  omissions
+	repo      *Repository
+	rules     Rules
+	base      plumbing.Hash
+	baseLinks map[string]resolution
+	files     []FileChange
+	kept      edits
+	held      omissions
 }
 
 func (s *screening) hold(name string, reason Reason) {
@@ -83,7 +88,7 @@ func (s *screening) holdByPath() error {
 		switch {
 		case err != nil:
 			return err
-		case s.rules.Protected != nil && s.rules.Protected(name):
+		case s.protected(name):
 			s.hold(name, ReasonProtected)
 		case old.isGitlink():
 			s.hold(name, ReasonSubmodule)
@@ -189,52 +194,6 @@ func newLines(before, after []byte) (added []byte) {
 		}
 	}
 	return added
-}
-
-// holdLinks repeats, because holding one link back changes where others lead.
-func (s *screening) holdLinks() error {
-	for {
-		before := len(s.held)
-		if err := cmp.Or(s.holdEscapingLinks(), s.holdDependents()); err != nil || len(s.held) == before {
-			return err
-		}
-	}
-}
-
-func (s *screening) holdEscapingLinks() error {
-	if !slices.ContainsFunc(s.files, func(f FileChange) bool { return f.Mode == ModeSymlink || f.OldMode == ModeSymlink }) {
-		return nil
-	}
-	objects := s.repo.objects
-	tree, err := objects.edit(s.base, s.kept)
-	if err != nil {
-		return err
-	}
-	all, err := objects.difference(plumbing.ZeroHash, tree)
-	if err != nil {
-		return err
-	}
-	var culprits []string
-	for name, file := range all {
-		if !file.isLink() {
-			continue
-		}
-		now, err := objects.resolve(tree, name)
-		before, beforeErr := objects.resolve(s.base, name)
-		_, changed := s.kept[name]
-		switch {
-		case err != nil || beforeErr != nil:
-			return cmp.Or(err, beforeErr)
-		case now.escapes && changed:
-			culprits = append(culprits, name)
-		case now.escapes && !before.escapes: // an old link, led out by a change on its way
-			culprits = slices.Concat(culprits, now.links, before.links)
-		}
-	}
-	for _, name := range culprits {
-		s.hold(name, ReasonEscapingLink)
-	}
-	return nil
 }
 
 // holdDependents holds the other half of a rename, and a file that would take

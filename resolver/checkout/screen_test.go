@@ -9,9 +9,11 @@ import (
 func TestScreen(t *testing.T) {
 	t.Parallel()
 	rules := Rules{
-		Protected: func(path string) bool { return strings.HasPrefix(path, ".github/") || path == "CODEOWNERS" },
-		Secret:    func(data []byte) bool { return bytes.Contains(data, []byte("hunter2")) },
-		MaxSize:   1000,
+		Protected: func(path string) bool {
+			return strings.HasPrefix(path, ".github/") || strings.HasPrefix(path, ".ci/") || path == "CODEOWNERS" || path == "AGENTS.md"
+		},
+		Secret:  func(data []byte) bool { return bytes.Contains(data, []byte("hunter2")) },
+		MaxSize: 1000,
 	}
 	const gitlink = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),"
 	for name, test := range map[string]struct {
@@ -23,6 +25,10 @@ func TestScreen(t *testing.T) {
 		"protected": {
 			script: "echo 2 >a; echo 2 >.github/ci; rm CODEOWNERS", kept: []string{"modified a"},
 			held: []Omission{{".github/ci", ReasonProtected}, {"CODEOWNERS", ReasonProtected}},
+		},
+		"behind a protected link": {
+			script: "echo 2 >>docs/rules; echo 2 >ci/new; echo 2 >docs/other", kept: []string{"added docs/other"},
+			held: []Omission{{"ci/new", ReasonProtected}, {"docs/rules", ReasonProtected}},
 		},
 		"a rename is held whole": {script: "mv a .github/a", held: []Omission{{".github/a", ReasonProtected}, {"a", ReasonDependent}}},
 		"a link over a protected folder": {
@@ -60,6 +66,7 @@ func TestScreen(t *testing.T) {
 			u, base := newUpstream(t, files{
 				"a": "first\n", "dir/b": "b\n", ".github/ci": "ci\n", "CODEOWNERS": "owners\n", "public": "hunter2\n",
 				"outside": "-> /outside", "old": "-> hop/../a",
+				"AGENTS.md": "-> docs/rules", "docs/rules": "rules\n", ".ci": "-> ci", "ci/run": "run\n",
 			})
 			next := u.sh(test.script + "; git add -A\n" + test.staged + "\ngit commit -qm next; git rev-parse HEAD")
 			repo := open(t, Options{URL: u.dir}, base, next)

@@ -16,6 +16,7 @@ const (
 // resolution is where a path leads when links are followed.
 type resolution struct {
 	node    node     // nothing if the path dangles or escapes
+	path    string   // where it ends, unless it escapes
 	escapes bool     // it leaves the tree, enters .git, or cannot be followed to its end
 	links   []string // the links on the way
 }
@@ -60,6 +61,23 @@ func (s *objectStore) resolve(tree plumbing.Hash, name string) (resolution, erro
 		}
 		rest = append(strings.Split(string(target), "/"), rest...)
 	}
-	result.node = nodes[len(nodes)-1]
+	result.node, result.path = nodes[len(nodes)-1], path.Join(names...)
 	return result, nil
+}
+
+// resolveLinks follows every link of a tree.
+func (s *objectStore) resolveLinks(tree plumbing.Hash) (map[string]resolution, error) {
+	all, err := s.difference(plumbing.ZeroHash, tree)
+	if err != nil {
+		return nil, err
+	}
+	links := map[string]resolution{}
+	for name, file := range all {
+		if file.isLink() {
+			if links[name], err = s.resolve(tree, name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return links, nil
 }
