@@ -1,0 +1,3 @@
+package fakegithub
+
+func (c *call) serveGraphQL() error { return notFound() }

@@ -1,0 +1,103 @@
+package fakegithub
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+type refUpdate struct{ old, new, ref string }
+
+// violation is why GitHub will not move a ref, in the words of each protocol.
+type violation struct {
+	reason string // in brackets after "[remote rejected]"
+	remote string // the "remote:" lines
+	api    error
+}
+
+// judge applies the repository's rules to an update whose objects it holds.
+func (r *Repo) judge(who *credential, u refUpdate) *violation {
+	branch, isBranch := strings.CutPrefix(u.ref, heads)
+	switch {
+	case strings.HasPrefix(u.ref, "refs/pull/"):
+		return &violation{reason: "deny updating a hidden ref", api: unprocessable("Reference update failed")}
+	case isBranch && r.isProtected(branch):
+		const rule = "Changes must be made through a pull request."
+		return &violation{
+			reason: "protected branch hook declined", api: unprocessable(rule),
+			remote: fmt.Sprintf("error: GH006: Protected branch update failed for %s.\n\n- %s\n", u.ref, rule),
+		}
+	case u.new == zeroSHA:
+		return nil
+	}
+	if broken := r.judgeWorkflows(who, u); broken != nil || !isBranch {
+		return broken
+	}
+	return r.judgeSignatures(u)
+}
+
+func (r *Repo) isProtected(branch string) bool {
+	return slices.ContainsFunc(r.protected, func(pattern string) bool {
+		matched, _ := path.Match(pattern, branch)
+		return matched || pattern == branch
+	})
+}
+
+// judgeWorkflows looks at the commits new to the repository. A merge counts
+// only for what differs from all its parents.
+func (r *Repo) judgeWorkflows(who *credential, u refUpdate) *violation {
+	wording := "refusing to allow a GitHub App to create or update workflow `%s` without `workflows` permission"
+	if who.noWorkflows {
+		wording = "refusing to allow a Personal Access Token to create or update workflow `%s` without `workflow` scope"
+	} else if !who.isIntegration() || who.permissions.allow("workflows", "write") {
+		return nil
+	}
+	out := r.git("log", "-z", "-c", "--full-history", "--no-renames", "--name-only", "--format=", u.new, "--not", "--all", "--", ".github/workflows")
+	changed := where(splitNUL(out), func(name string) bool { return name != "" })
+	if len(changed) == 0 {
+		return nil
+	}
+	return &violation{reason: fmt.Sprintf(wording, changed[0]), api: notAccessible()}
+}
+
+func (r *Repo) judgeSignatures(u refUpdate) *violation {
+	if !r.signedOnly {
+		return nil
+	}
+	added := strings.Fields(r.git("rev-list", u.new, "--not", "--branches"))
+	unsigned := where(added, func(sha string) bool { return !r.verified[sha] })
+	if len(unsigned) == 0 {
+		return nil
+	}
+	const rule = "Commits must have verified signatures."
+	return &violation{
+		reason: "push declined due to repository rule violations",
+		remote: fmt.Sprintf("error: GH013: Repository rule violations found for %s.\n\n- %s\n  Found %d violation:\n\n  %s\n\n", u.ref, rule, len(unsigned), unsigned[0]),
+		api:    unprocessable("Repository rule violations found\n\n" + rule + "\n\n"),
+	}
+}
+
+// moveRef updates a ref if it still has its old value.
+func (r *Repo) moveRef(login string, u refUpdate) error {
+	if _, err := r.try("update-ref", u.ref, u.new, u.old); err != nil {
+		return unprocessable("Reference update failed")
+	}
+	r.refMoved(login, u)
+	return nil
+}
+
+// refMoved tells the world of a push, and brings pull requests up to date.
+func (r *Repo) refMoved(login string, u refUpdate) {
+	r.emit("push", "", login, object{
+		"ref": u.ref, "before": u.old, "after": u.new, "created": u.old == zeroSHA, "deleted": u.new == zeroSHA,
+		"pusher": object{"name": login}, "commits": []object{},
+	})
+	for base := r; base != nil; base = base.parent {
+		for _, p := range base.pulls() {
+			if p.State == "open" && p.headRepo == r && heads+p.Head == u.ref {
+				p.followHead(login)
+			}
+		}
+	}
+}
