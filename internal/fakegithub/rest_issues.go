@@ -121,7 +121,7 @@ func listIssueEvents(c *call) (any, error) {
 }
 
 func createReaction(c *call, in struct{ Content string }) (any, error) {
-	if !slices.Contains(strings.Fields("+1 -1 laugh confused heart hooray rocket eyes"), in.Content) {
+	if !slices.Contains(reactionNames, in.Content) {
 		return nil, invalidField("Reaction", "content", "invalid")
 	}
 	reaction, added := c.post.react(c.Login, in.Content)

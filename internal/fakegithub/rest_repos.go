@@ -127,6 +127,14 @@ func getBranch(c *call) (any, error) {
 	}, nil
 }
 
+// getSignatureProtection is about classic protection, which here never requires signatures.
+func getSignatureProtection(c *call) (any, error) {
+	if !c.repo.isProtected(c.params["branch"]) {
+		return nil, refuse(http.StatusNotFound, "Branch not protected")
+	}
+	return object{"url": c.URL + c.http.URL.EscapedPath(), "enabled": false}, nil
+}
+
 // listRules shows rulesets only; classic branch protection is not among them.
 func listRules(c *call) (any, error) {
 	rules := []object{}

@@ -47,6 +47,7 @@ func repoRoutes() []route {
 		{"GET /installation", needJWT, getInstallation},
 		{"GET /collaborators/{username}/permission", "metadata:read", getPermission},
 		{"GET /contents/{path}...", "contents:read", getContents},
+		{"GET /branches/{branch}/protection/required_signatures", "administration:read", getSignatureProtection},
 		{"GET /branches/{branch}...", "contents:read", getBranch},
 		{"GET /rules/branches/{branch}...", "metadata:read", listRules},
 		{"GET /commits/{ref}...", "contents:read", getCommit},

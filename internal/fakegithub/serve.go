@@ -146,6 +146,7 @@ func (c *call) classify() {
 	switch path := c.Path; {
 	case path == graphQLPath:
 		c.Kind, c.Path, c.Route, c.Body = GraphQL, "/graphql", "/graphql", string(c.body)
+		c.Writes = isMutation(c.body)
 	case strings.HasPrefix(path, restPrefix+"/"):
 		c.Kind, c.Path, c.Body = REST, strings.TrimPrefix(path, restPrefix), string(c.body)
 		c.Writes = c.Method != http.MethodGet && c.Method != http.MethodHead
