@@ -241,8 +241,12 @@ func TestARedirectOpensOneURL(t *testing.T) {
 	w := newWorld(t)
 	storage := w.site("storage.test", nil)
 	registry := w.site("registry.test", http.RedirectHandler(storage+"/a.zip?sig=1", http.StatusFound))
-	w.config.Env = append(w.config.Env, "GOPROXY="+registry+",direct")
-	c := w.client(w.start(true), Restricted)
+	w.config.Env = append(w.config.Env, "PATH="+filepath.Dir(w.file("bin/go", "#!/bin/sh\necho "+registry+",direct")))
+	p := w.start(true)
+	setup := w.client(p, Setup)
+	setup.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	setup.expect(302, "GET "+registry) // so the host is known before any tool is asked
+	c := w.client(p, Restricted)
 	c.expect(200, "GET "+registry+"/a.zip")
 	c.expect(403, "GET "+storage+"/a.zip?sig=1&more=2")
 	c.expect(403, "GET "+storage+"/b.zip")

@@ -93,7 +93,11 @@ func redirectKey(u *url.URL) string {
 // that host, often a storage service that anybody can use, stays shut.
 func (p *Proxy) noteRedirect(response *http.Response, from target) {
 	to, err := response.Location()
-	if err == nil && (p.registries.known(from) || p.recalls(p.redirects, redirectKey(response.Request.URL))) {
+	if err != nil {
+		return
+	}
+	next, _ := targetOf(to)
+	if p.recalls(p.redirects, redirectKey(response.Request.URL)) || next != from && p.registries.discover(from, response.Request.UserAgent()) {
 		p.remember(p.redirects, redirectKey(to))
 	}
 }

@@ -32,7 +32,7 @@ type search struct {
 
 func newRegistries(ctx context.Context, m *machine, n *network, credentials []credential) *registries {
 	r := &registries{hosts: map[target]bool{}}
-	r.client = &http.Client{Timeout: connectTimeout, Transport: roundTripFunc(func(request *http.Request) (*http.Response, error) {
+	r.client = &http.Client{Timeout: connectTimeout / 3, Transport: roundTripFunc(func(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
 		authorize(credentials, request)
 		t, _ := targetOf(request.URL) // roundTrip reports the error
@@ -77,6 +77,9 @@ func (r *registries) known(t target) bool {
 // discover reports whether t is a registry. It asks the package manager that
 // the client seems to be and, if that is not enough, all the others at once.
 func (r *registries) discover(t target, userAgent string) bool {
+	if r.known(t) {
+		return true
+	}
 	userAgent = strings.ToLower(userAgent)
 	for _, s := range r.searches {
 		if slices.ContainsFunc(s.agents, func(agent string) bool { return strings.HasPrefix(userAgent, agent) }) {
@@ -117,14 +120,16 @@ func (r *registries) fileHosts(ctx context.Context, tool string, index *url.URL)
 
 // fetch returns nothing if the index does not answer; the client then meets that failure itself.
 func (r *registries) fetch(ctx context.Context, u *url.URL) []byte {
-	response, err := r.client.Do((&http.Request{URL: u, Header: http.Header{}}).WithContext(ctx))
-	if err != nil {
-		return nil
+	for range 3 { // the answer is kept for the whole run
+		response, err := r.client.Do((&http.Request{URL: u, Header: http.Header{}}).WithContext(ctx))
+		if err != nil {
+			continue
+		}
+		body, err := io.ReadAll(io.LimitReader(response.Body, maxIndexBytes))
+		_ = response.Body.Close()
+		if err == nil && response.StatusCode == http.StatusOK {
+			return body
+		}
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil
-	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxIndexBytes))
-	return body
+	return nil
 }

@@ -1,0 +1,60 @@
+package security
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// DefaultProtectedPaths are the files that run with the repository's secrets,
+// say who reviews, or instruct or configure agents.
+func DefaultProtectedPaths() []string {
+	return []string{
+		".github/**", "CODEOWNERS",
+		"AGENTS.md", "AGENTS.override.md", "/AGENT.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
+		".cursorrules", ".windsurfrules", ".clinerules", ".mcp.json",
+		".agents", ".claude", ".codex", ".cursor", ".gemini", ".openhands",
+	}
+}
+
+// PathMatcher matches paths in a repository, ignoring case. As in .gitignore,
+// a pattern without an inner slash matches at any depth, a folder covers all
+// that is in it, and a later pattern that starts with ! makes an exception.
+// The zero value matches nothing.
+type PathMatcher struct{ patterns []pathPattern }
+
+type pathPattern struct {
+	glob      string
+	exception bool
+}
+
+// NewPathMatcher compiles doublestar globs.
+func NewPathMatcher(patterns []string) (PathMatcher, error) {
+	var m PathMatcher
+	for _, pattern := range patterns {
+		glob, exception := strings.CutPrefix(strings.ToLower(strings.TrimSpace(pattern)), "!")
+		if !strings.Contains(strings.TrimRight(glob, "/"), "/") && glob != "" {
+			glob = "**/" + glob
+		}
+		glob = strings.TrimPrefix(path.Clean(glob), "/")
+		if glob == "" || glob == "." || strings.HasPrefix(glob+"/", "../") || !doublestar.ValidatePattern(glob) {
+			return PathMatcher{}, fmt.Errorf("protected-paths: %q is not a pattern inside the repository: write it like docs/**, *.lock or /Makefile", pattern)
+		}
+		m.patterns = append(m.patterns, pathPattern{strings.TrimSuffix(glob, "/**") + "/**", exception})
+	}
+	return m, nil
+}
+
+// Match reports whether name, a slash-separated path from the repository's root, is covered.
+func (m PathMatcher) Match(name string) bool {
+	name = strings.ToLower(path.Clean(name))
+	matched := false
+	for _, p := range m.patterns {
+		if matched == p.exception && doublestar.MatchUnvalidated(p.glob, name) {
+			matched = !p.exception
+		}
+	}
+	return matched
+}
