@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 	"time"
 
@@ -54,6 +55,7 @@ func (s *shared) containerOptions(ctx context.Context, engine *client.Client, v 
 	}
 	uid, gid := containerUser(v)
 	mounts, err := s.mounts(v, uid, gid, nil)
+	err = errors.Join(err, makeMountPoints(v, mounts))
 	if err == nil && uid != os.Geteuid() {
 		err = handOver(v, uid, gid)
 	}
@@ -127,6 +129,19 @@ func containerUser(v view) (uid, gid int) {
 		return int(owner.Uid), int(owner.Gid)
 	}
 	return identity()
+}
+
+// makeMountPoints makes the folders that lead to a mount in a temporary folder.
+// The engine would make them root's, and then they could not be removed.
+func makeMountPoints(v view, mounts []executor.Mount) (err error) {
+	for _, temp := range v.temporary() {
+		for _, m := range mounts {
+			if rest, ok := strings.CutPrefix(m.Target, temp.Target+"/"); ok {
+				err = errors.Join(err, makeFolders(filepath.Join(temp.Source, filepath.Dir(rest))))
+			}
+		}
+	}
+	return err
 }
 
 // handOver gives a sandbox's own files to its user.

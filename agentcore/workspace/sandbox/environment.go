@@ -22,7 +22,7 @@ func toolVariables() []string {
 }
 
 // environment builds a sandbox's variables from nothing. Later entries win.
-func (s *shared) environment(home, temp string) ([]string, error) {
+func (s *shared) environment(home, temp string, proxy wiring) []string {
 	env := []string{
 		"HOME=" + home, "TMPDIR=" + temp, "USER=" + userName, "LOGNAME=" + userName, "SHELL=/bin/bash",
 		"LANG=C.UTF-8", "EMAIL=" + userName + "@example.invalid",
@@ -36,8 +36,7 @@ func (s *shared) environment(home, temp string) ([]string, error) {
 		env = append(env, "PATH="+strings.Join(path, ":"))
 		env = append(append(env, s.tools.env...), lookUp(toolVariables())...)
 	}
-	proxy, err := s.provisioned()
-	return slices.Concat(env, proxy, lookUp(s.config.Env)), err
+	return slices.Concat(env, proxy.env, lookUp(s.config.Env))
 }
 
 // lookUp gives bare names the host's values, and leaves out those that have none.

@@ -24,13 +24,14 @@ type gitGuard struct {
 	home     string
 	writable []string          // the project, and its git folders elsewhere
 	readOnly []string          // paths within those
-	cleaned  map[string][]byte // configuration files, without their credentials
+	cleaned  map[string]string // configuration files; their text without credentials, if they had any
 	locks    []*os.File        // on the git folders with a placeholder
+	files    []*os.File        // the read-only files, held open so that they stay themselves
 	err      error
 }
 
 func guardGit(project, home string) *gitGuard {
-	g := &gitGuard{home: home, writable: []string{project}, cleaned: map[string][]byte{}}
+	g := &gitGuard{home: home, writable: []string{project}, cleaned: map[string]string{}}
 	gitDir := findGitDir(project)
 	if gitDir != "" && !within(gitDir, project) && belongsTo(gitDir, project) {
 		g.writable = append(g.writable, commonDir(gitDir))
@@ -43,40 +44,25 @@ func guardGit(project, home string) *gitGuard {
 	for _, file := range []string{".gitconfig", ".config/git/config"} {
 		g.guardConfig(filepath.Join(home, file), project)
 	}
+	for _, path := range g.readOnly {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			file, err := os.Open(path)
+			g.files, g.err = append(g.files, file), errors.Join(g.err, err)
+		}
+	}
 	return g
 }
 
-func findGitDir(workTree string) string {
-	dotGit := filepath.Join(workTree, ".git")
-	if isFolder(dotGit) {
-		return resolve(dotGit)
+// checkIntact notices a protected file being replaced from outside, as git config
+// does. The kernel then drops the read-only mount, and nothing can put it back.
+func (g *gitGuard) checkIntact() error {
+	for _, file := range g.files {
+		protected, _ := file.Stat()
+		if now, _ := os.Lstat(file.Name()); !os.SameFile(protected, now) {
+			return fmt.Errorf("%s was replaced from outside and so is no longer read-only; the sandbox has ended: check that file, then start again", file.Name())
+		}
 	}
-	if path, ok := strings.CutPrefix(readSmall(dotGit), "gitdir: "); ok {
-		return resolve(from(workTree, path))
-	}
-	return ""
-}
-
-func commonDir(gitDir string) string {
-	return resolve(from(gitDir, readSmall(filepath.Join(gitDir, "commondir"))))
-}
-
-// belongsTo reports whether a git folder names the work tree as its own. Any
-// .git file can point at somebody else's repository.
-func belongsTo(gitDir, workTree string) bool {
-	if back := readSmall(filepath.Join(gitDir, "gitdir")); back != "" {
-		return resolve(filepath.Dir(from(gitDir, back))) == workTree && within(gitDir, commonDir(gitDir))
-	}
-	return workTreeOf(gitDir) == workTree && commonDir(gitDir) == gitDir
-}
-
-// workTreeOf returns the work tree of a submodule's git folder.
-func workTreeOf(gitDir string) string {
-	config, _ := readGitConfig(filepath.Join(gitDir, "config"))
-	if path := config.Section("core").Option("worktree"); path != "" {
-		return resolve(from(gitDir, path))
-	}
-	return ""
+	return nil
 }
 
 // guardLink protects a .git that is a file or a symbolic link.
@@ -145,7 +131,7 @@ func (g *gitGuard) guardConfig(file, workTree string) *gitconfig.Config {
 	if _, seen := g.cleaned[resolve(file)]; seen {
 		return config
 	}
-	g.cleaned[resolve(file)] = nil
+	g.cleaned[resolve(file)] = ""
 	g.protect(file, false)
 	if err != nil && withinAny(resolve(file), g.writable) {
 		g.err = errors.Join(g.err, fmt.Errorf("reading %s, to protect the hooks that it names: %w", file, err))
@@ -160,8 +146,8 @@ func (g *gitGuard) guardConfig(file, workTree string) *gitconfig.Config {
 	for _, path := range included {
 		g.guardConfig(g.expand(filepath.Dir(file), path), workTree)
 	}
-	if withinAny(resolve(file), g.writable) {
-		g.cleaned[resolve(file)] = withoutCredentials([]byte(readSmall(file) + "\n"))
+	if text := readSmall(file); withinAny(resolve(file), g.writable) && cleanGitConfig(text) != text {
+		g.cleaned[resolve(file)] = cleanGitConfig(text) + "\n"
 	}
 	return config
 }
@@ -213,6 +199,7 @@ func (g *gitGuard) holdPlaceholder(gitDir string) {
 
 // release removes the placeholders that no other sandbox needs.
 func (g *gitGuard) release() error {
+	closeAll(g.files)
 	var err error
 	for _, lock := range g.locks {
 		placeholder := filepath.Join(lock.Name(), "commondir")

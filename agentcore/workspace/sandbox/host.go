@@ -48,10 +48,16 @@ func runnerFolders(getenv func(string) string) []string {
 	return folders
 }
 
+// holdsHome reports whether folder is or contains the home folder, or is
+// somebody else's, as happens under sudo.
+func (h host) holdsHome(folder string) bool {
+	return within(h.home, folder) || folder == "/root" || filepath.Dir(folder) == "/home" && (exists(folder, ".profile") || exists(folder, ".ssh"))
+}
+
 // checkProject refuses a folder that cannot be handed over whole.
 func (h host) checkProject(dir string) error {
 	switch {
-	case within(h.home, dir):
+	case h.holdsHome(dir):
 		return fmt.Errorf("%s holds the home folder, which a sandbox never shows: work in a project's own folder", dir)
 	case slices.Contains(systemFolders(), dir) || withinAny(dir, []string{"/etc", "/proc", "/sys"}) ||
 		slices.Contains([]string{"/", "/tmp", "/var", "/var/tmp", "/run", "/dev", "/home"}, dir):

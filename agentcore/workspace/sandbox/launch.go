@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
-	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/remote"
@@ -55,41 +52,23 @@ func (s *shared) launch(ctx context.Context, b *box, v view) error {
 	}
 	b.Workspace = client
 	b.onClose(client.Close)
-	proxy := client.Listen(proxyPort)
-	b.onClose(proxy.Close)
-	s.serveProxy(proxy, v.trusted)
-	for _, port := range s.config.ForwardPorts {
-		listener := client.Listen(port)
-		b.onClose(listener.Close)
-		go forwardPort(listener, port)
-	}
-	b.watchdog = watch(process, s.config.Limits, started, v.written())
+	b.watchdog = watch(process, s.config.Limits, started, v)
 	b.onClose(b.watchdog.stop)
-	return nil
-}
-
-// written lists the host folders that a sandbox's writes end up in.
-func (v view) written() []string {
-	folders := []string{v.project.Source, v.home.Source, filepath.Join(v.folder, "tmp"), filepath.Join(v.folder, "var-tmp")}
-	if v.git != nil {
-		folders = append(folders, v.git.writable[1:]...)
-	}
-	return folders
+	return s.servePorts(b, client, v.trusted)
 }
 
 // spec is what both kinds of executor are told.
 func (s *shared) spec(v view) (executor.Spec, error) {
-	env, err := s.environment(insideHome, "/tmp")
+	proxy, err := s.provisioned()
 	spec := executor.Spec{
 		Root:        v.project.Target,
-		Env:         env,
-		Ports:       append([]int{proxyPort}, s.config.ForwardPorts...),
-		Writable:    []string{v.project.Target, insideHome, "/tmp", "/var/tmp"},
+		Env:         s.environment(insideHome, "/tmp", proxy),
+		Ports:       proxy.ports(s.config.ForwardPorts),
 		Canary:      s.scratch.join(claimedFile),
 		MaxFileSize: uint64(s.config.Limits.Disk),
 	}
-	if v.git != nil {
-		spec.Writable = append(spec.Writable, v.git.writable[1:]...)
+	for _, mount := range v.writable() {
+		spec.Writable = append(spec.Writable, mount.Target)
 	}
 	return spec, err
 }
@@ -103,23 +82,6 @@ func (r running) configure(ctx context.Context, spec executor.Spec) error {
 		return errors.Join(ctx.Err(), err, r.stop())
 	}
 	return nil
-}
-
-func forwardPort(listener net.Listener, port int) {
-	for {
-		inside, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			outside, err := net.DialTimeout("tcp", net.JoinHostPort("localhost", strconv.Itoa(port)), 10*time.Second)
-			if err != nil {
-				inside.Close()
-				return
-			}
-			remote.Join(inside, outside)
-		}()
-	}
 }
 
 // newFolder makes a folder for one sandbox, which Close removes.

@@ -167,12 +167,6 @@ func machineMemory() int64 {
 	return int64(info.Totalram) * int64(info.Unit) //nolint:unconvert // the types differ between architectures
 }
 
-func closeAll(files []*os.File) {
-	for _, file := range files {
-		file.Close()
-	}
-}
-
 // killProcess takes a folder of the sandbox's /proc, whose numbers mean nothing here.
 func killProcess(folder string) {
 	if process, err := os.Open(folder); err == nil {

@@ -14,10 +14,11 @@ import (
 
 func (s *shared) launchUnconfined(b *box, v view) error {
 	temp := filepath.Join(v.folder, "tmp")
-	env, err := s.environment(s.home, temp)
+	proxy, err := s.provisioned()
 	if err = errors.Join(err, makeFolders(temp)); err != nil {
 		return err
 	}
+	env := s.environment(s.home, temp, proxy)
 	local, err := workspace.NewLocal(s.config.Dir, workspace.WithEnv(env), workspace.WithScratch(filepath.Join(v.folder, "out")))
 	if err != nil {
 		return err

@@ -47,3 +47,12 @@ func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
+
+// readSmall returns a regular file's text without its last line end, or nothing.
+func readSmall(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > 16<<20 {
+		return ""
+	}
+	text, _ := os.ReadFile(file)
+	return strings.TrimRight(string(text), "\r\n")
+}

@@ -109,3 +109,9 @@ func makeFolders(paths ...string) error {
 	}
 	return nil
 }
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}

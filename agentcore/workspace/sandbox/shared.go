@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -28,9 +27,9 @@ type shared struct {
 	privateFiles func() []string
 
 	proxy *egress.Proxy
-	// provisioned returns the proxy's variables once its files are in HOME.
+	// provisioned returns once the proxy's files are in HOME.
 	// That runs beside the start of the first executor.
-	provisioned func() ([]string, error)
+	provisioned func() (wiring, error)
 }
 
 func newShared(config Config) (*shared, error) {
@@ -77,13 +76,13 @@ func (s *shared) network() egress.Config {
 	return network
 }
 
-func (s *shared) provision() ([]string, error) {
+func (s *shared) provision() (wiring, error) {
 	address, home := "127.0.0.1:"+strconv.Itoa(proxyPort), insideHome
 	if s.config.Kind == None {
 		// Nothing is confined, so the proxy only stands in for the host's registry settings.
 		listener, err := net.Listen("tcp4", "127.0.0.1:0")
 		if err != nil {
-			return nil, err
+			return wiring{}, err
 		}
 		s.serveProxy(listener, true)
 		address, home = listener.Addr().String(), s.home
@@ -94,42 +93,12 @@ func (s *shared) provision() ([]string, error) {
 		err = errors.Join(err, makeFolders(filepath.Dir(file)), os.WriteFile(file, content, 0o644))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("preparing the sandbox's HOME: %w", err)
+		return wiring{}, fmt.Errorf("preparing the sandbox's HOME: %w", err)
 	}
-	return provision.Env, nil
-}
-
-func (s *shared) serveProxy(listener net.Listener, trusted bool) {
-	rights := egress.Restricted
-	if trusted {
-		rights = egress.Setup
-	}
-	go func() { _ = s.proxy.Serve(listener, rights) }() // it fails only with its sandbox
+	return newWiring(provision, s.config.Network.RegistryAuth), nil
 }
 
 func (s *shared) close() error {
 	_, _ = s.provisioned() // it may still be writing
 	return errors.Join(s.proxy.Close(), s.scratch.remove())
-}
-
-func findPrivateFiles() []string {
-	var private []string
-	for _, folder := range systemFolders() {
-		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil
-			}
-			info, err := entry.Info()
-			switch {
-			case err != nil:
-			case info.IsDir() && info.Mode()&0o005 != 0o005:
-				private = append(private, path)
-				return fs.SkipDir
-			case info.Mode()&0o004 == 0:
-				private = append(private, path)
-			}
-			return nil
-		})
-	}
-	return private
 }

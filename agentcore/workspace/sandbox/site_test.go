@@ -11,20 +11,24 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/workspacetest"
 )
 
-// checkKind runs what holds for every kind of sandbox.
-func checkKind(t *testing.T, newConfig func(testing.TB) Config) {
-	for name, check := range map[string]func(*testing.T, Config){
-		"layers are private":       checkLayers,
-		"layers work side by side": checkConcurrentLayers,
-		"order of sandboxes":       checkOrder,
-		"environment":              checkEnvironment,
-		"start":                    checkStart,
-	} {
+func runChecks(t *testing.T, newConfig func(testing.TB) Config, checks map[string]func(*testing.T, Config)) {
+	for name, check := range checks {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			check(t, newConfig(t))
 		})
 	}
+}
+
+// checkKind runs what holds for every kind of sandbox.
+func checkKind(t *testing.T, newConfig func(testing.TB) Config) {
+	runChecks(t, newConfig, map[string]func(*testing.T, Config){
+		"layers are private":       checkLayers,
+		"layers work side by side": checkConcurrentLayers,
+		"order of sandboxes":       checkOrder,
+		"environment":              checkEnvironment,
+		"start":                    checkStart,
+	})
 	t.Run("conformance", func(t *testing.T) {
 		t.Parallel()
 		workspacetest.Run(t, func(t *testing.T) workspace.Workspace { return layer(t, newSite(t, newConfig(t))) })

@@ -84,7 +84,7 @@ func (h host) mayShow(folder string) bool {
 		}
 	}
 	holdsHidden := slices.ContainsFunc(h.hidden, func(hidden string) bool { return within(hidden, real) })
-	return !within(h.home, real) && !holdsHidden && !withinAny(real, h.hidden) &&
+	return !h.holdsHome(real) && !holdsHidden && !withinAny(real, h.hidden) &&
 		(filepath.Dir(real) != "/" || isInstallation(real)) && !withinAny(real, []string{"/proc", "/sys", "/dev", "/var/tmp"})
 }
 
@@ -99,7 +99,7 @@ func (h host) installation(bin string) []string {
 	}
 	var beside []string
 	for _, name := range []string{"lib", "lib64", "libexec"} {
-		if parent != h.home && exists(parent, name) {
+		if !h.holdsHome(parent) && exists(parent, name) {
 			beside = append(beside, filepath.Join(parent, name))
 		}
 	}
@@ -135,28 +135,4 @@ func (h host) linkedPrograms(bin string) []string {
 		}
 	}
 	return shown
-}
-
-// credentialFiles are the places, in and beside the folders that a sandbox
-// shows, where tools keep passwords. The proxy writes their useful settings
-// into HOME.
-func (t toolchains) credentialFiles() []string {
-	files := []string{
-		"/etc/environment", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/usr/etc/npmrc",
-		"/usr/local/etc/npmrc", "/etc/gitconfig", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/maven/settings.xml",
-		"/etc/docker", "/etc/kubernetes", "/etc/rancher", "/etc/ssl/private",
-	}
-	folders := slices.Clone(t.folders)
-	for _, entry := range t.path {
-		folders = append(folders, filepath.Dir(entry))
-	}
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
-		for _, name := range []string{
-			".env", ".netrc", ".npmrc", "etc/npmrc", ".pypirc", "pip.conf", ".condarc", ".git-credentials", ".git/config",
-			"credentials", "credentials.toml", "conf/settings.xml", "gradle.properties",
-		} {
-			files = append(files, filepath.Join(folder, name))
-		}
-	}
-	return slices.DeleteFunc(files, func(file string) bool { return !exists(file) })
 }

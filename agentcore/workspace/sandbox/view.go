@@ -1,13 +1,8 @@
 package sandbox
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox/internal/executor"
 )
@@ -31,6 +26,21 @@ type view struct {
 	disposable bool
 }
 
+func (v view) temporary() []executor.Mount {
+	return []executor.Mount{writable(filepath.Join(v.folder, "tmp"), "/tmp"), writable(filepath.Join(v.folder, "var-tmp"), "/var/tmp")}
+}
+
+// writable lists the mounts that programs may change.
+func (v view) writable() []executor.Mount {
+	mounts := append(v.temporary(), v.project, v.home)
+	if v.git != nil {
+		for _, folder := range v.git.writable[1:] {
+			mounts = append(mounts, writable(folder, folder))
+		}
+	}
+	return mounts
+}
+
 func writable(source, target string) executor.Mount {
 	return executor.Mount{Source: source, Target: target, Writable: true}
 }
@@ -41,154 +51,4 @@ func identity() (uid, gid int) {
 		return unprivilegedID, unprivilegedID
 	}
 	return os.Geteuid(), os.Getegid()
-}
-
-// fileSystem collects a sandbox's mounts.
-type fileSystem struct {
-	folder string
-	mounts []executor.Mount
-	err    error
-}
-
-// mounts lays out a sandbox for a user, parents before what is mounted in them.
-// Covered are further host paths to keep from it.
-func (s *shared) mounts(v view, uid, gid int, covered []string) ([]executor.Mount, error) {
-	f := &fileSystem{folder: v.folder}
-	covered = slices.Concat(covered, s.host.hidden, []string{s.host.home})
-	for _, folder := range []string{s.config.ScratchDir, s.config.CacheDir} {
-		if folder != "" {
-			covered = append(covered, resolve(folder))
-		}
-	}
-	if s.config.Kind == Namespaces {
-		f.showSystem()
-		f.showToolchains(s.tools.folders, s.host)
-		for _, file := range s.tools.credentialFiles() {
-			f.cover(resolve(file))
-		}
-		f.replace("/etc/hosts", "127.0.0.1 localhost "+executor.Hostname+"\n::1 ip6-localhost\n")
-	}
-	f.addAccounts(uid, gid)
-	f.mounts = append(f.mounts, s.named...)
-	if v.git != nil {
-		f.mounts = append(f.mounts, v.project)
-		f.protectGit(v.git)
-	}
-	for _, path := range slices.Compact(slices.Sorted(slices.Values(covered))) {
-		f.cover(path)
-	}
-	if v.git == nil {
-		f.mounts = append(f.mounts, v.project)
-	}
-	temp, varTemp := filepath.Join(v.folder, "tmp"), filepath.Join(v.folder, "var-tmp")
-	f.mounts = append(f.mounts, v.home, writable(temp, "/tmp"), writable(varTemp, "/var/tmp"))
-	f.err = errors.Join(f.err, makeFolders(temp, varTemp))
-	slices.SortStableFunc(f.mounts, func(a, b executor.Mount) int { return cmp.Compare(len(a.Target), len(b.Target)) })
-	return f.mounts, f.err
-}
-
-func (f *fileSystem) showSystem() {
-	for _, folder := range systemFolders() {
-		if link, err := os.Readlink(folder); err == nil {
-			f.mounts = append(f.mounts, executor.Mount{Kind: executor.Symlink, Source: link, Target: folder})
-		} else if isFolder(folder) {
-			f.mounts = append(f.mounts, executor.Mount{Source: folder, Target: folder})
-		}
-	}
-}
-
-// showToolchains shows each folder where it really is and where it was named,
-// since scripts hold either path.
-func (f *fileSystem) showToolchains(folders []string, h host) {
-	var targets, shown []string
-	for _, folder := range folders {
-		targets = append(targets, folder, resolve(folder))
-	}
-	slices.Sort(targets)
-	for _, target := range targets {
-		linkInSystem := withinAny(target, systemFolders()) && resolve(target) != target
-		if !withinAny(target, shown) && !h.isSystem(target) && !linkInSystem {
-			shown = append(shown, target)
-			f.mounts = append(f.mounts, executor.Mount{Source: resolve(target), Target: target})
-		}
-	}
-}
-
-// addAccounts names the user, as Java, git and PostgreSQL look it up.
-func (f *fileSystem) addAccounts(uid, gid int) {
-	f.replace("/etc/passwd", fmt.Sprintf("%s:x:%d:%d:Sandbox:%s:/bin/bash\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
-		userName, uid, gid, insideHome))
-	f.replace("/etc/group", fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", userName, gid))
-}
-
-// replace shows a read-only file with the given content at target.
-func (f *fileSystem) replace(target, content string) {
-	source := filepath.Join(f.folder, strconv.Itoa(len(f.mounts))+"-"+filepath.Base(target))
-	f.err = errors.Join(f.err, os.WriteFile(source, []byte(content), 0o644))
-	f.mounts = append(f.mounts, executor.Mount{Source: source, Target: target})
-}
-
-// cover hides a host path wherever the mounts so far would show it.
-func (f *fileSystem) cover(path string) {
-	for _, m := range f.mounts {
-		if m.Kind != executor.Bind || path == m.Source || !within(path, m.Source) || !exists(path) {
-			continue
-		}
-		target := filepath.Join(m.Target, path[len(m.Source):])
-		if f.covered(target, m) {
-			continue
-		}
-		if m.Writable {
-			f.pinParents(target, m.Target)
-		}
-		switch {
-		case isFolder(path):
-			f.mounts = append(f.mounts, executor.Mount{Kind: executor.Empty, Target: target})
-		case filepath.Base(path) == "settings.xml":
-			f.replace(target, "<settings/>\n")
-		default:
-			f.replace(target, "")
-		}
-	}
-}
-
-// covered reports whether another mount lies between outer and target.
-func (f *fileSystem) covered(target string, outer executor.Mount) bool {
-	return slices.ContainsFunc(f.mounts, func(m executor.Mount) bool {
-		return within(target, m.Target) && m.Target != outer.Target && within(m.Target, outer.Target)
-	})
-}
-
-func (f *fileSystem) protectGit(g *gitGuard) {
-	for _, folder := range g.writable[1:] {
-		f.mounts = append(f.mounts, writable(folder, folder))
-	}
-	var done []string
-	for _, path := range slices.Sorted(slices.Values(g.readOnly)) {
-		cleaned := g.cleaned[path]
-		if slices.Contains(done, path) || (withinAny(path, done) && cleaned == nil) {
-			continue
-		}
-		for _, root := range g.writable {
-			if !withinAny(path, done) {
-				f.pinParents(path, root)
-			}
-		}
-		done = append(done, path)
-		if cleaned != nil {
-			f.replace(path, string(cleaned))
-		} else {
-			f.mounts = append(f.mounts, executor.Mount{Source: path, Target: path})
-		}
-	}
-}
-
-// pinParents makes mount points of the folders between root and path. A mount
-// point cannot be renamed, so neither can path be moved aside and replaced.
-func (f *fileSystem) pinParents(path, root string) {
-	for folder := filepath.Dir(path); folder != root && within(folder, root); folder = filepath.Dir(folder) {
-		if !slices.ContainsFunc(f.mounts, func(m executor.Mount) bool { return m.Target == folder }) {
-			f.mounts = append(f.mounts, writable(folder, folder))
-		}
-	}
 }

@@ -2,16 +2,11 @@ package sandbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -33,7 +28,11 @@ type watchdog struct {
 	reason error
 }
 
-func watch(process running, limits Limits, started time.Time, folders []string) *watchdog {
+func watch(process running, limits Limits, started time.Time, v view) *watchdog {
+	var folders []string
+	for _, mount := range v.writable() {
+		folders = append(folders, mount.Source)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	w := &watchdog{process: process, limits: limits, cancel: cancel}
 	lifetime := time.AfterFunc(limits.Time, func() { w.end(fmt.Errorf("the sandbox reached its time limit of %s", limits.Time)) })
@@ -43,6 +42,14 @@ func watch(process running, limits Limits, started time.Time, folders []string) 
 	go w.repeat(ctx, disk.look)
 	if process.proc != "" {
 		go w.repeat(ctx, (&processWatch{watchdog: w}).look)
+	}
+	if v.git != nil {
+		go w.repeat(ctx, func() error {
+			if err := v.git.checkIntact(); err != nil && ctx.Err() == nil {
+				w.end(err)
+			}
+			return nil
+		})
 	}
 	return w
 }
@@ -107,87 +114,4 @@ func (w *watchdog) endReason() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.reason
-}
-
-// diskWatch measures a sandbox's files only when the disk has lost enough free
-// space for the limit to be in question, and otherwise now and then.
-type diskWatch struct {
-	*watchdog
-	folders  []string
-	started  time.Time
-	measured time.Time
-	free     []int64 // by folder, at the last look
-	estimate int64   // the last measurement, plus the space lost since
-	allowed  int64   // above the limit after a kill, so that a command can clean up
-}
-
-func (d *diskWatch) look() error {
-	free := freeSpace(d.folders)
-	var lost int64
-	for i := range free {
-		lost = max(lost, d.free[i]-free[i])
-	}
-	d.free = free
-	if d.estimate += lost; d.estimate <= d.allowed && time.Since(d.measured) < time.Minute {
-		return nil
-	}
-	used, complete := writtenSince(d.started, d.folders...)
-	used += unlinkedFiles(d.process.proc).disk
-	if !complete { // what a sandbox hides from the count is taken to be its own
-		used = max(used, d.estimate)
-	}
-	d.estimate, d.measured = used, time.Now()
-	if used <= d.limits.Disk {
-		d.allowed = d.limits.Disk
-	}
-	if used <= d.allowed {
-		return nil
-	}
-	broken := fmt.Errorf("the sandbox went over its disk limit of %d MiB", d.limits.Disk>>20)
-	if d.allowed > d.limits.Disk && used > 2*d.limits.Disk+lastChance {
-		d.end(broken)
-		return broken
-	}
-	d.allowed = used + used/64
-	return d.killAll(broken)
-}
-
-// lastChance is about what a fast disk takes in between two looks.
-const lastChance = 512 << 20
-
-func freeSpace(folders []string) []int64 {
-	free := make([]int64, len(folders))
-	for i, folder := range folders {
-		var disk unix.Statfs_t
-		if unix.Statfs(folder, &disk) == nil {
-			free[i] = int64(disk.Bavail * uint64(disk.Bsize))
-		}
-	}
-	return free
-}
-
-// writtenSince adds up the files changed since a time, each as at least one
-// block. It is incomplete if a changed folder could not be read.
-func writtenSince(since time.Time, folders ...string) (size int64, complete bool) {
-	complete = true
-	since = since.Add(-20 * time.Millisecond) // files are stamped by a coarser clock
-	linked := map[uint64]bool{}
-	for _, folder := range folders {
-		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, unreadable error) error {
-			var info unix.Stat_t
-			err := unix.Lstat(path, &info)
-			switch {
-			case errors.Is(err, fs.ErrNotExist), err == nil && time.Unix(info.Ctim.Unix()).Before(since):
-			case err != nil || unreadable != nil:
-				complete = false
-			case !linked[info.Ino]:
-				size += max(info.Blocks*512, 4096)
-				if info.Nlink > 1 && info.Mode&unix.S_IFMT == unix.S_IFREG {
-					linked[info.Ino] = true
-				}
-			}
-			return nil
-		})
-	}
-	return size, complete
 }

@@ -30,6 +30,14 @@ func buildNetwork() error {
 	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
 		return fmt.Errorf("bringing up loopback: %w", err)
 	}
+	// With 127.0.0.1 alone, glibc takes IPv4 to be missing and may not resolve localhost.
+	alias, err := unix.NewIfreq("lo:1")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(alias.SetInet4Addr([]byte{127, 0, 0, 2}), unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias)); err != nil {
+		return fmt.Errorf("adding an address to loopback: %w", err)
+	}
 	// Lets a test server take port 80, as in a container. Not every host allows it.
 	_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
 	return nil

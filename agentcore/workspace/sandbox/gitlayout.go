@@ -1,0 +1,47 @@
+package sandbox
+
+import (
+	"path/filepath"
+	"strings"
+
+	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
+)
+
+func findGitDir(workTree string) string {
+	dotGit := filepath.Join(workTree, ".git")
+	if isFolder(dotGit) {
+		return resolve(dotGit)
+	}
+	if path, ok := strings.CutPrefix(readSmall(dotGit), "gitdir: "); ok {
+		return resolve(from(workTree, path))
+	}
+	return ""
+}
+
+func commonDir(gitDir string) string {
+	return resolve(from(gitDir, readSmall(filepath.Join(gitDir, "commondir"))))
+}
+
+// belongsTo reports whether a git folder names the work tree as its own. Any
+// .git file can point at somebody else's repository.
+func belongsTo(gitDir, workTree string) bool {
+	if back := readSmall(filepath.Join(gitDir, "gitdir")); back != "" {
+		return resolve(filepath.Dir(from(gitDir, back))) == workTree && within(gitDir, commonDir(gitDir))
+	}
+	return workTreeOf(gitDir) == workTree && commonDir(gitDir) == gitDir
+}
+
+// workTreeOf returns the work tree of a submodule's git folder.
+func workTreeOf(gitDir string) string {
+	config, _ := readGitConfig(filepath.Join(gitDir, "config"))
+	if path := config.Section("core").Option("worktree"); path != "" {
+		return resolve(from(gitDir, path))
+	}
+	return ""
+}
+
+func readGitConfig(file string) (*gitconfig.Config, error) {
+	config := gitconfig.New()
+	text := strings.TrimPrefix(readSmall(file), "\ufeff")
+	return config, gitconfig.NewDecoder(strings.NewReader(text)).Decode(config)
+}
