@@ -50,23 +50,35 @@ func (t attachmentTransport) RoundTrip(req *http.Request) (*http.Response, error
 // download starts to read an address that is not the API's. Its errors never hold
 // the address, which may be signed.
 func download(ctx context.Context, address string, through http.RoundTripper) (io.ReadCloser, error) {
+	const attempts = 3
 	for failures := 0; ; failures++ {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-		if err != nil {
-			return nil, errors.New("malformed address")
-		}
-		resp, err := (&http.Client{Transport: through}).Do(req)
-		again := uncertain(err) && !errors.Is(err, errNotAttachment)
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			err = failed.Err
-		} else if resp.StatusCode == http.StatusOK {
-			return resp.Body, nil
-		} else {
-			resp.Body.Close()
-			again, err = resp.StatusCode >= http.StatusInternalServerError, fmt.Errorf("the download was answered with status %d", resp.StatusCode)
-		}
-		if !again || failures == 2 || sleep(ctx, backoff(failures)) != nil {
-			return nil, err
+		body, err := get(ctx, address, through)
+		status, answered := errors.AsType[downloadStatus](err)
+		mayPass := status >= http.StatusInternalServerError || !answered && uncertain(err) && !errors.Is(err, errNotAttachment)
+		if !mayPass || failures+1 == attempts || sleep(ctx, backoff(failures)) != nil {
+			return body, err
 		}
 	}
+}
+
+type downloadStatus int
+
+func (s downloadStatus) Error() string {
+	return fmt.Sprintf("the download was answered with status %d", int(s))
+}
+
+func get(ctx context.Context, address string, through http.RoundTripper) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	resp, err := (&http.Client{Transport: through}).Do(req)
+	if err != nil {
+		return nil, errors.Unwrap(err) // a *url.Error, which holds the address
+	}
+	if resp.StatusCode != http.StatusOK {
+		resp.Body.Close()
+		return nil, downloadStatus(resp.StatusCode)
+	}
+	return resp.Body, nil
 }

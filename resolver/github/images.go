@@ -31,6 +31,8 @@ const (
 	imageTimeout  = 20 * time.Second
 )
 
+const uuidLength = 36
+
 // Image is a picture attached to a post.
 type Image struct {
 	URL       string // as the text has it
@@ -68,7 +70,11 @@ func (c *Client) Images(ctx context.Context, issue Issue, more ...Post) (images 
 	return images, skipped
 }
 
-type attachment struct{ written, signed string }
+// attachment is an image's address in a text, and all those in the text's HTML.
+type attachment struct {
+	written  string
+	rendered []string
+}
 
 // attachmentsOf takes the list from the text, which may have been turned back to
 // an approved version, and only the signatures from the present HTML.
@@ -83,35 +89,28 @@ func attachmentsOf(posts []Post) []attachment {
 		for _, written := range markdown.Images(markdown.Visible(post.Body)) {
 			if !seen[written] {
 				seen[written] = true
-				all = append(all, attachment{written, signedAddress(written, rendered, len(all))})
+				all = append(all, attachment{written, rendered})
 			}
 		}
 	}
 	return all
 }
 
-func signedAddress(written string, rendered []string, position int) string {
-	id := strings.TrimSuffix(path.Base(written), path.Ext(written))
-	for _, address := range rendered {
-		if position >= maxImages {
-			break
-		}
-		if u, err := url.Parse(address); err == nil && u.RawQuery != "" && strings.Contains(path.Base(u.Path), id) {
+// address prefers a signed address that holds the upload's id.
+func (a attachment) address() string {
+	id := strings.TrimSuffix(path.Base(a.written), path.Ext(a.written))
+	for _, address := range a.rendered {
+		if u, err := url.Parse(address); err == nil && u.RawQuery != "" && len(id) >= uuidLength && strings.Contains(u.Path, id) {
 			return address
 		}
 	}
-	return written
+	return a.written
 }
 
 func (c *Client) fetchImage(ctx context.Context, a attachment) (Image, error) {
 	ctx, cancel := context.WithTimeout(ctx, imageTimeout)
 	defer cancel()
-	for _, address := range []string{a.written, a.signed} {
-		if u, err := url.Parse(address); err != nil || !c.host.endpoints.servesAttachments(u) {
-			return Image{}, errNotAttachment
-		}
-	}
-	body, err := download(ctx, a.signed, attachmentTransport{c})
+	body, err := download(ctx, a.address(), attachmentTransport{c})
 	if err != nil {
 		return Image{}, err
 	}

@@ -23,10 +23,9 @@ const (
 // ErrUnsigned reports that GitHub made the commit but did not sign it.
 var ErrUnsigned = errors.New("GitHub signs only commits made with an App's or the Actions token; use one of those for signed commits")
 
-// RequiresSignatures reports whether a ruleset, or a branch protection that the
-// credentials may see, demands signed commits on a branch. The branch need not exist.
+// RequiresSignatures reports whether a ruleset demands signed commits on a branch,
+// which need not exist. Classic branch protection is not seen.
 func (c *Client) RequiresSignatures(ctx context.Context, branch string) (bool, error) {
-	action := "read the rules for " + branch
 	type rule struct{ Type string } // go-github fails on rule types newer than itself
 	rules, err := allPages(func(page gh.ListOptions) (rules []rule, resp *gh.Response, err error) {
 		path := fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d&page=%d", c.FullName(), url.PathEscape(branch), page.PerPage, max(page.Page, 1))
@@ -36,20 +35,10 @@ func (c *Client) RequiresSignatures(ctx context.Context, branch string) (bool, e
 		}
 		return rules, resp, err
 	})
-	if required := slices.Contains(rules, rule{"required_signatures"}); required || !absent(err) {
-		return required, explain(err, action, "")
+	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
+		return false, nil // the plan or the server has no rulesets
 	}
-	protection, _, err := c.rest.Repositories.GetSignaturesProtectedBranch(ctx, c.owner, c.name, branch)
-	if absent(err) {
-		return protection.GetEnabled(), nil
-	}
-	return false, explain(err, action, "")
-}
-
-// absent is true of success, and of a feature that the plan, the server or the
-// credentials lack.
-func absent(err error) bool {
-	return err == nil || statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusForbidden
+	return slices.Contains(rules, rule{"required_signatures"}), explain(err, "read the rules for "+branch, "")
 }
 
 // Entry is a path that differs from the base tree.

@@ -4,18 +4,13 @@
 package markdown
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 )
 
 // role is what a byte of the source does.
@@ -28,30 +23,14 @@ const (
 	roleHTML
 )
 
-// maxTicks is the longest run of backticks that opens a code span on GitHub.
-const maxTicks = 80
-
-var (
-	withHTML = sync.OnceValue(func() parser.Parser { return goldmark.New(goldmark.WithExtensions(extension.Table)).Parser() })
-	// withoutHTML reads text as it will be read once its HTML is escaped.
-	withoutHTML = sync.OnceValue(func() parser.Parser {
-		isHTML := func(v util.PrioritizedValue) bool {
-			return v.Value == parser.NewHTMLBlockParser() || v.Value == parser.NewRawHTMLParser()
-		}
-		return goldmark.New(goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), isHTML)...),
-			parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), isHTML)...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		)), goldmark.WithExtensions(extension.Table, extension.Linkify)).Parser()
-	})
-)
-
 // document is a parsed source, and the edits to be made to it.
 type document struct {
 	source string
 	root   ast.Node
 	roles  []role
 	edits  []edit
+	// simplified is set if part of the source was past a limit, and was read as plain words.
+	simplified bool
 }
 
 type span struct{ start, end int }
@@ -62,13 +41,8 @@ type edit struct {
 }
 
 func parse(p parser.Parser, source string) *document {
-	view := []byte(source)
-	for i, b := range view {
-		if b == '\r' && !bytes.HasPrefix(view[i:], []byte("\r\n")) {
-			view[i] = '\n' // a line end on GitHub, but not for goldmark
-		}
-	}
-	d := &document{source: source, root: p.Parse(text.NewReader(view)), roles: make([]role, len(source))}
+	view, simplified := viewOf(source)
+	d := &document{source: source, root: p.Parse(text.NewReader(view)), roles: make([]role, len(source)), simplified: simplified}
 	d.walk(func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Text:

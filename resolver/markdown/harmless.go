@@ -26,7 +26,7 @@ type Options struct {
 // Harmless makes a model's text safe to post, leaving ordinary Markdown and code
 // as they are. Mentions notify nobody, images become links, HTML shows as text,
 // "fixes #1" becomes "fixes issue #1", which closes nothing, and an open code
-// block is closed.
+// block is closed. Text that is too tangled to be sure of becomes a code block.
 //
 // The result must stand between blank lines, outside any list, quotation or
 // table. Use Inline or Cell elsewhere.
@@ -79,6 +79,9 @@ func oneLine(text string) string { return strings.Join(strings.Fields(normalize(
 func settle(text string, options Options, tidy func(string) string) (safe string, ok bool) {
 	for range maxPasses {
 		d := parse(withoutHTML(), text)
+		if d.simplified {
+			break
+		}
 		d.removeInvisible(func(i int) bool { return strings.HasPrefix(text[max(i-1, 0):], "@"+zeroWidthSpace) })
 		d.escapeEntities()
 		d.escapeSyntax()

@@ -60,6 +60,7 @@ func TestHarmless(t *testing.T) {
 		{"prefix #3", same},
 		{"<!-- resolver:status -->", "&lt;!-- resolver:status -->"},
 		{"`<!-- resolver:status -->`", "`<!--\u200B resolver:status -->`"},
+		{strings.Repeat("> ", 101) + "@a", "```\n" + strings.Repeat("> ", 101) + "@a\n```"},
 		{"````go\ncode", "````go\ncode\n````"},
 	})
 }
@@ -101,7 +102,7 @@ func TestImages(t *testing.T) {
 
 // BenchmarkLargestPost uses the most text that GitHub accepts.
 func BenchmarkLargestPost(b *testing.B) {
-	for _, unit := range []string{"Some `code` and [a link](b).\n", "[a](", "> ", "- ", "<!--", "`a``", "*a_", "[a](b 'c')", "[a]: b\n", "\\", "@a", "<details>"} {
+	for _, unit := range []string{"Some `code` and [a link](b).\n", "[a](", "> ", "1. ", "[", "[a]\n", "a <!-- ", "a <?", "<a ", "|a", "a_b@", "<!--", "`a``", "*a_", "[a](b 'c')", "[a]: b\n", "\\", "@a", "<details>"} {
 		text := strings.Repeat(unit, 65536/len(unit))
 		b.Run(unit, func(b *testing.B) {
 			for b.Loop() {

@@ -67,7 +67,7 @@ func (d *document) beforeInline(cut int) int {
 		}
 		return n.Kind() != ast.KindCodeSpan && n.Kind() != ast.KindLink
 	})
-	if last == nil || last.Kind() == ast.KindText || last.Kind() == ast.KindEmphasis {
+	if last == nil || last.Kind() == ast.KindText {
 		return cut
 	}
 	lineEnd := strings.HasPrefix(d.source[cut:], "\n") || strings.HasPrefix(d.source[cut:], "\r")
