@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -24,6 +25,8 @@ const (
 	// MaxLFSDownload bounds the LFS content of a checkout. Past it, the largest files stay pointers.
 	MaxLFSDownload = 2 << 30
 )
+
+var errWrongContent = errors.New("does not match its id")
 
 // pointer names an LFS object.
 type pointer struct {
@@ -105,7 +108,7 @@ func (r *Repository) storeLFS(p pointer, content io.Reader) error {
 			return fmt.Errorf("read LFS object %s: %w", p.OID, err)
 		}
 		if hex.EncodeToString(sum.Sum(nil)) != p.OID {
-			return fmt.Errorf("LFS object %s does not match its id", p.OID)
+			return fmt.Errorf("LFS object %s %w", p.OID, errWrongContent)
 		}
 		return nil
 	})

@@ -150,7 +150,8 @@ func (c lfsClient) send(ctx context.Context, method string, action lfsAction, me
 		if read == nil {
 			return false, nil
 		}
-		return true, read(response.Body)
+		err = read(response.Body)
+		return !errors.Is(err, errWrongContent), err
 	})
 }
 

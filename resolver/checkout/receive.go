@@ -156,7 +156,7 @@ func (in *intake) readFile(output *bufio.Reader, record string) error {
 		}
 		stored, err := in.repo.objects.writeBlob(content)
 		if err == nil && stored.String() != id {
-			err = fmt.Errorf("the content of %q does not match its id", name)
+			err = fmt.Errorf("the content of %q %w", name, errWrongContent)
 		}
 		in.files[name] = node{mode, stored}
 		return err

@@ -17,7 +17,7 @@ import (
 const attributesFile = ".gitattributes"
 
 // CheckoutOptions describes a work tree.
-type CheckoutOptions struct {
+type CheckoutOptions struct { //nolint:revive // named after Repository.Checkout; Options belongs to Open
 	// Dir is a new or empty folder. Worktree.Close removes it.
 	Dir    string
 	Commit string
