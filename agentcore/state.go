@@ -1,0 +1,93 @@
+package agentcore
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/history"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/stuck"
+)
+
+// State is where a conversation stands.
+type State struct {
+	event.StatusChange
+	event.Totals
+	// Answer is the agent's last word: the text of its finishing call or reply.
+	Answer string `json:"answer,omitempty"`
+	// Result is the data of the call that finished, and nil after a mere reply.
+	Result json.RawMessage `json:"result,omitempty"`
+	// Pending lists the calls that have not run. While the status is Waiting,
+	// the first of them is the one to approve or reject.
+	Pending []llm.Call `json:"pending,omitempty"`
+}
+
+// The causes of the messages that the loop itself sends.
+const (
+	causeWrapUp     = "wrap-up"
+	causeUnfinished = "unfinished"
+)
+
+// replay is everything that the loop knows, and it is all derived from the log.
+type replay struct {
+	seen     int
+	state    State
+	history  history.History
+	detector stuck.Detector
+	policy   security.Policy
+
+	approved  string         // the call that may run without confirmation
+	unheard   bool           // a message has come since the last reply
+	concluded bool           // the agent has had its last word
+	owesReply llm.StopReason // set after a reply that neither acts nor answers
+	wrappedUp bool
+}
+
+func (r *replay) apply(e event.Event) {
+	r.seen++
+	r.state.Add(e)
+	r.history.Apply(e)
+	r.detector.Apply(e)
+	switch payload := e.Payload.(type) {
+	case event.StatusChange:
+		r.state.StatusChange = payload
+	case event.Message:
+		r.unheard, r.concluded, r.owesReply = true, false, ""
+		r.state.Answer, r.state.Result = "", nil
+		r.leave(event.Finished, event.Stuck)
+		r.wrappedUp = payload.Cause == causeWrapUp || r.wrappedUp && payload.Cause != ""
+	case event.Reply:
+		r.applyReply(payload)
+	case event.Observation:
+		if payload.Finished && !r.unheard {
+			r.concluded, r.state.Answer, r.state.Result = true, payload.Text, payload.Data
+		}
+	case event.Approval:
+		r.approved = payload.CallID
+		r.leave(event.Waiting)
+	case event.Rejection:
+		r.leave(event.Waiting)
+	case event.PolicyChange:
+		r.policy = security.Policy(payload)
+	}
+}
+
+func (r *replay) applyReply(reply event.Reply) {
+	r.unheard, r.approved, r.owesReply = false, "", ""
+	switch {
+	case len(reply.Message.Calls) > 0:
+	case reply.Stop == llm.StopComplete && reply.Message.Text != "":
+		r.concluded, r.state.Answer = true, reply.Message.Text
+	default:
+		r.owesReply = reply.Stop
+	}
+}
+
+// leave makes the conversation idle if it is in one of these states.
+func (r *replay) leave(states ...event.Status) {
+	if slices.Contains(states, r.state.Status) {
+		r.state.StatusChange = event.StatusChange{Status: event.Idle}
+	}
+}
