@@ -1,0 +1,117 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+)
+
+// The names of a repository's settings file. The first that exists is read.
+const (
+	File          = ".github/resolver.yml"
+	AlternateFile = ".github/resolver.yaml"
+)
+
+const maxFileSize = 256 << 10
+
+// FileError is a mistake in a settings file.
+type FileError struct {
+	Path string
+	Err  error
+}
+
+func (e *FileError) Error() string { return e.Path + ": " + e.Err.Error() }
+
+// Load reads the settings file, if there is one, with a function that returns
+// fs.ErrNotExist for a missing file.
+func Load(readFile func(path string) ([]byte, error)) (Layer, error) {
+	for _, path := range []string{File, AlternateFile} {
+		data, err := readFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return Layer{}, err
+		}
+		layer, err := parseFile(data)
+		if err != nil {
+			return Layer{}, &FileError{path, err}
+		}
+		return layer, nil
+	}
+	return Layer{}, nil
+}
+
+func parseFile(data []byte) (Layer, error) {
+	if len(data) > maxFileSize {
+		return Layer{}, fmt.Errorf("it is larger than %d KiB", maxFileSize>>10)
+	}
+	var layer Layer
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return Layer{}, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		if err := layer.setMapping(document.Content[0]); err != nil {
+			return Layer{}, err
+		}
+	}
+	_, err := security.NewStrict(Merge(layer).Rules())
+	return layer, err
+}
+
+func (l *Layer) setMapping(root *yaml.Node) error {
+	if root.Kind != yaml.MappingNode && root.Tag != "!!null" {
+		return fmt.Errorf("line %d: expected lines of the form \"key: value\"", root.Line)
+	}
+	for i := 0; i < len(root.Content); i += 2 {
+		if err := l.setNode(root.Content[i].Value, root.Content[i+1]); err != nil {
+			return fmt.Errorf("line %d: %w", root.Content[i].Line, err)
+		}
+	}
+	return nil
+}
+
+func (l *Layer) setNode(key string, value *yaml.Node) error {
+	setting, err := lookup(key)
+	switch {
+	case err != nil:
+		return err
+	case setting.Operator:
+		return fmt.Errorf("%s belongs to the operator: set it in the workflow or on the server", setting.Name)
+	case l.Has(setting.Name):
+		return fmt.Errorf("%s is set twice", setting.Name)
+	}
+	nodes := []*yaml.Node{value}
+	if list := resolved(value); list.Kind == yaml.SequenceNode {
+		nodes = list.Content
+	}
+	var texts []string
+	for _, node := range nodes {
+		switch node = resolved(node); {
+		case node.Kind != yaml.ScalarNode || node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"):
+			return fmt.Errorf("%s takes a value or a list of values; put quotes around text that holds \": \" or starts with { or !", setting.Name)
+		case node.Tag != "!!null":
+			texts = append(texts, node.Value)
+		}
+	}
+	if err := l.Set(setting.Name, texts...); err != nil {
+		return fmt.Errorf("%s: %w", setting.Name, err)
+	}
+	return nil
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}

@@ -1,0 +1,64 @@
+package state
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
+)
+
+// Scratch is a folder that lasts as long as one run. It is locked, so that the
+// folder of a process that was killed can be told from one in use.
+type Scratch struct {
+	Path string
+	lock *os.File
+}
+
+// NewScratch makes a scratch folder.
+func (f Folder) NewScratch() (*Scratch, error) {
+	work := filepath.Join(f.Path(), "work")
+	if err := os.MkdirAll(work, 0o700); err != nil {
+		return nil, fmt.Errorf("state-dir: %w: name a folder that can be written", err)
+	}
+	path, err := os.MkdirTemp(work, "")
+	if err != nil {
+		return nil, fmt.Errorf("state-dir: %w: name a folder that can be written", err)
+	}
+	return claim(path)
+}
+
+func claim(path string) (*Scratch, error) {
+	lock, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return &Scratch{path, lock}, nil
+}
+
+// Close removes the folder, and any beside it that a killed process left.
+func (s *Scratch) Close() error {
+	err := s.remove()
+	work := filepath.Dir(s.Path)
+	entries, _ := os.ReadDir(work) // what cannot be listed cannot be removed either
+	for _, entry := range entries {
+		// A new folder may be about to be locked.
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < 10*time.Second {
+			continue
+		}
+		if abandoned, failure := claim(filepath.Join(work, entry.Name())); failure == nil {
+			err = errors.Join(err, abandoned.remove())
+		}
+	}
+	return err
+}
+
+func (s *Scratch) remove() error {
+	return errors.Join(sandbox.Sweep(s.Path), sandbox.RemoveAll(s.Path), s.lock.Close())
+}

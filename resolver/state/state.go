@@ -1,0 +1,86 @@
+// Package state lays out the state folder: what runs leave behind in runs/ID,
+// and what they need only while they last in work/.
+package state
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Folder is a state folder. The empty Folder is the user's own.
+type Folder string
+
+// Path returns the folder's absolute path.
+func (f Folder) Path() string {
+	path := string(f)
+	home, err := os.UserHomeDir()
+	if err != nil {
+		home = filepath.Join(os.TempDir(), fmt.Sprint("resolver-", os.Getuid()))
+	}
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(home, rest)
+	} else if base := os.Getenv("XDG_STATE_HOME"); path == "" && filepath.IsAbs(base) {
+		path = filepath.Join(base, "resolver")
+	} else if path == "" {
+		path = filepath.Join(home, ".local", "state", "resolver")
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// NewRunID returns an id that sorts by time.
+func NewRunID() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+}
+
+// RunPath is a run's folder within a state folder.
+func RunPath(id string) string { return filepath.Join("runs", id) }
+
+// LogPath is where a run's event log is kept.
+func (f Folder) LogPath(id string) string {
+	return filepath.Join(f.Path(), RunPath(id), "events.jsonl")
+}
+
+// PatchPath is where a run's change is kept, as `git apply` takes it.
+func (f Folder) PatchPath(id string) string {
+	return filepath.Join(f.Path(), RunPath(id), "change.patch")
+}
+
+// SavePatch keeps a run's change, or forgets it if it is empty.
+func (f Folder) SavePatch(id string, patch []byte) error {
+	path := f.PatchPath(id)
+	if len(patch) == 0 {
+		return os.RemoveAll(path)
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, patch, 0o600))
+}
+
+// Find returns the id of the run that name stands for: an id, the start or the
+// end of one, or "last".
+func (f Folder) Find(name string) (string, error) {
+	runs := filepath.Join(f.Path(), "runs")
+	entries, _ := os.ReadDir(runs) // without the folder, no run matches
+	var ids []string
+	written := map[string]time.Time{}
+	for _, entry := range entries {
+		id := entry.Name()
+		if info, err := os.Stat(f.LogPath(id)); err == nil && (name == "last" || strings.HasPrefix(id, name) || strings.HasSuffix(id, name)) {
+			ids, written[id] = append(ids, id), info.ModTime()
+		}
+	}
+	switch {
+	case len(ids) == 0:
+		return "", fmt.Errorf("there is no run %q in %s: give a run's id, or last", name, runs)
+	case len(ids) > 1 && name != "last":
+		return "", fmt.Errorf("%q matches %d runs: give more of the id", name, len(ids))
+	}
+	return slices.MaxFunc(ids, func(a, b string) int { return written[a].Compare(written[b]) }), nil
+}
