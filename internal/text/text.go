@@ -1,9 +1,10 @@
-// Package text shortens text to a size in bytes, never inside a character.
+// Package text fits text to a size in bytes, or to a terminal.
 package text
 
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const ellipsis = "…"
@@ -49,4 +50,14 @@ func Share(parts []string, total, floor int) []string {
 		total -= size
 	}
 	return parts
+}
+
+// Printable replaces the control characters with which a text could drive a terminal.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
 }

@@ -1,0 +1,176 @@
+package resolver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/prompts"
+	"github.com/issueresolver/issue-resolver/resolver/briefing"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// issueJob turns an issue into a pull request.
+type issueJob struct {
+	leftOut []string
+	// pull is the one that an earlier run opened, if it is still open.
+	pull *github.OpenPullRequest
+}
+
+func (*issueJob) refs(request trigger.Trigger) []string {
+	return []string{checkout.BranchRef(issueBranch(request.Number))}
+}
+
+func (*issueJob) pushes() bool { return true }
+
+func (j *issueJob) read(ctx context.Context, r *run) error {
+	if r.Trigger.Kind != trigger.Fix || r.Trigger.IsPullRequest {
+		return trigger.Ignored("the bot only fixes issues")
+	}
+	var group errgroup.Group
+	group.Go(func() (err error) { j.leftOut, err = r.readIssue(ctx); return err })
+	group.Go(func() (err error) {
+		j.pull, err = r.client.FindPullRequest(ctx, issueBranch(r.Trigger.Number))
+		return err
+	})
+	return group.Wait()
+}
+
+func (j *issueJob) admit(_ context.Context, r *run) error {
+	if r.issue.Closed {
+		return trigger.TargetClosed
+	}
+	r.noticeLeftOut(j.leftOut)
+	return nil
+}
+
+func (*issueJob) instructions(*run) string { return prompts.Render("task/fix-system", nil) }
+
+func (*issueJob) finishTool(*run) tool.Tool { return newFinishTool[fixFinish](nil) }
+
+func (j *issueJob) brief(ctx context.Context, r *run) (event.Message, error) {
+	facts, images, err := r.briefing(ctx)
+	if err != nil {
+		return event.Message{}, err
+	}
+	trusted, err := r.git.FS(r.task.Trusted)
+	if err != nil {
+		return event.Message{}, err
+	}
+	facts.Template = briefing.PullRequestTemplate(trusted)
+	return event.Message{Text: prompts.Render("task/fix", facts), Images: images}, nil
+}
+
+func (j *issueJob) deliver(ctx context.Context, r *run, done *result) (Outcome, error) {
+	if done.proof == nil {
+		return r.answer(done), nil
+	}
+	if done.proof.Verdict == proof.Failing && r.task.hasPullRequest() {
+		return r.setAside(ctx, done, Outcome{Kind: report.Pushed, Reason: "the change fails its tests, so the pull request was left as it is"})
+	}
+	title := r.title(done, "Fix: "+r.issue.Title)
+	outcome, err := r.pushProven(ctx, done, fmt.Sprintf("%s\n\nCloses #%d.", title, r.Trigger.Number))
+	if err != nil || outcome.Kind != report.Pushed || r.config.PRType == "branch" && !r.task.hasPullRequest() {
+		return outcome, err
+	}
+	return j.propose(ctx, r, done, title, outcome)
+}
+
+// propose opens or updates the pull request for a branch that is pushed.
+func (j *issueJob) propose(ctx context.Context, r *run, done *result, title string, pushed Outcome) (Outcome, error) {
+	pull, err := r.writer.EnsurePullRequest(ctx, github.Proposal{
+		Head: r.task.Target.Name, Base: r.task.Base, Title: title,
+		Body:  report.Summarize(r.Log.Since(0)).PullRequestBody(done.Summary),
+		Draft: r.config.PRType == "draft" || r.config.PRType != "ready" && !done.proof.Ready(),
+	})
+	if forbidden, ok := errors.AsType[*github.PullRequestsForbiddenError](err); ok {
+		pushed.Reason = fmt.Sprintf("Actions may not open pull requests here: open it from the branch, and turn on %q at %s", forbidden.Setting, forbidden.SettingsURL)
+		return pushed, nil
+	} else if err != nil {
+		pushed.Kind, pushed.Reason = report.Failed, err.Error()
+		return pushed, err
+	}
+	outcome := Outcome{Kind: report.Updated, Proof: pushed.Proof, Branch: pushed.Branch, PullRequestURL: pull.URL, PullRequestNumber: pull.Number}
+	if r.task.hasPullRequest() {
+		return outcome, nil
+	}
+	outcome.Kind = report.Opened
+	if sender := r.Trigger.Sender; sender != "" && !strings.EqualFold(sender, r.identity.Login) {
+		if err := r.writer.RequestReview(ctx, pull.Number, sender); err != nil {
+			r.notice("No review could be requested: %s", plain(err.Error()))
+		}
+	}
+	return outcome, nil
+}
+
+func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) error {
+	task, name := &r.task, issueBranch(r.Trigger.Number)
+	task.Base = cmp.Or(r.config.Base, r.Trigger.DefaultBranch)
+	task.Target = Branch{name, heads[checkout.BranchRef(name)]}
+	task.Aside = task.Target
+	var err error
+	if task.Frozen, err = r.head(ctx, heads, task.Base); err != nil {
+		return err
+	} else if task.Frozen == "" {
+		return &SettingError{fmt.Errorf("base: the repository has no branch %q", task.Base)}
+	}
+	task.Start, task.Parent, task.Before = task.Frozen, task.Frozen, task.Frozen
+	if task.Target.Head == "" {
+		return nil
+	}
+	if j.pull == nil {
+		return j.continueBranch(ctx, r, task.Frozen)
+	}
+	// A maintainer may have given the pull request another base.
+	task.Base = j.pull.Base
+	base, err := r.head(ctx, heads, task.Base)
+	if err == nil {
+		err = j.continueBranch(ctx, r, base)
+	}
+	if err != nil {
+		return err
+	}
+	return r.planAside(ctx, heads, j.pull.Number)
+}
+
+// continueBranch builds on earlier work, unless the base has it all by now.
+func (j *issueJob) continueBranch(ctx context.Context, r *run, base string) error {
+	task := &r.task
+	head := task.Target.Head
+	before, err := r.git.MergeBase(ctx, base, head)
+	if err != nil || before == head {
+		return err
+	}
+	if j.pull == nil && before != base {
+		merge, err := r.git.Merge(ctx, head, base)
+		if err != nil {
+			return err
+		}
+		if merge.Tree == r.tree(base) {
+			// It was squashed. As a second parent, its commits are not pushed over.
+			task.Merged = []string{head}
+			return nil
+		}
+	}
+	task.Start, task.Before = head, before
+	task.Parent, err = r.beneathUnfinished(ctx, head)
+	return err
+}
+
+func (*issueJob) resume(ctx context.Context, r *run) error { return r.refetch(ctx) }
+
+func (r *run) noticeLeftOut(leftOut []string) {
+	if len(leftOut) > 0 {
+		r.notice("Left out, because it came after the request: %s.", plain(strings.Join(leftOut[:min(len(leftOut), 10)], "; ")))
+	}
+}

@@ -1,0 +1,215 @@
+package resolver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/resolver/bench"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// prepare gathers and checks all that the work needs, before anything is
+// spent. GitHub's API and git are asked at the same time.
+func (r *run) prepare(ctx context.Context) error {
+	ctx, cancel := context.WithDeadline(ctx, r.began.Add(max(r.config.Timeout, graceTime)))
+	defer cancel()
+	if err := r.record(report.Preparing); err != nil {
+		return err
+	}
+	var heads map[string]string
+	fetched := make(chan error, 1)
+	go func() {
+		var err error
+		heads, err = r.fetch(ctx)
+		fetched <- err
+	}()
+	if err := r.admit(ctx); err != nil {
+		cancel()
+		<-fetched
+		return asSettingError(err)
+	}
+	if err := <-fetched; err != nil {
+		return asSettingError(err)
+	}
+	if err := r.loadSettings(ctx, heads); err != nil {
+		return asSettingError(err)
+	}
+	if err := r.plan(ctx, heads); err != nil {
+		return err
+	}
+	return r.openBench(ctx)
+}
+
+// admit checks the sender and the model, and reads what was asked. Only then
+// does the run show itself on GitHub.
+func (r *run) admit(ctx context.Context) error {
+	var allowed, modelWorks error
+	var group errgroup.Group
+	group.Go(func() error { allowed = r.authorize(ctx); return nil })
+	group.Go(func() error { modelWorks = llm.Check(ctx, r.Model); return nil })
+	group.Go(func() (err error) { r.identity, err = r.client.Identity(ctx); return err })
+	group.Go(func() error { return r.job.read(ctx, r) })
+	err := group.Wait()
+	for _, refusal := range []error{allowed, err, modelWorks} {
+		if refusal != nil {
+			return refusal
+		}
+	}
+	if err := r.job.admit(ctx, r); err != nil {
+		return err
+	}
+	if err := r.recordHeader(); err != nil {
+		return err
+	}
+	r.status = r.showStatus(ctx)
+	return nil
+}
+
+// authorize passes a request without a sender: it comes from the holder of the
+// credentials, or inherits its authority, which its job then checks.
+func (r *run) authorize(ctx context.Context) error {
+	if r.Trigger.Sender == "" {
+		return nil
+	}
+	writes, err := r.client.CanWrite(ctx, r.Trigger.Sender)
+	if err == nil && !writes {
+		return trigger.Ignored(r.Trigger.Sender + " has no write access")
+	}
+	return err
+}
+
+// readIssue reads the issue or pull request as it stood when the sender asked.
+func (r *run) readIssue(ctx context.Context) (leftOut []string, err error) {
+	if r.issue, err = r.client.Issue(ctx, r.Trigger.Number); err != nil {
+		return nil, err
+	}
+	// Markers count as they are now: the run before this one may have ended since.
+	if r.issue, r.markers, err = r.withoutStatus(ctx, r.issue); err != nil || r.Trigger.At.IsZero() {
+		return nil, err
+	}
+	r.issue, leftOut, err = r.client.Approved(ctx, r.issue, r.Trigger.At)
+	return leftOut, err
+}
+
+func (r *run) recordHeader() error {
+	return r.record(report.Header{
+		ID: r.ID, Repository: r.client.FullName(), Number: r.Trigger.Number, Title: r.issue.Title, URL: r.issue.URL,
+		Command: r.config.Command, LogURL: r.LogURL,
+	})
+}
+
+func (r *run) fetch(ctx context.Context) (heads map[string]string, err error) {
+	if r.scratch, err = r.folder.NewScratch(); err != nil {
+		return nil, &SettingError{err}
+	}
+	options := checkout.Options{Dir: filepath.Join(r.scratch.Path, "git"), URL: r.client.GitURL(), Token: r.client.Token}
+	if r.CacheDir != "" {
+		options.Mirrors = MirrorsDir(r.CacheDir)
+	}
+	if r.git, err = checkout.Open(ctx, options); err != nil {
+		return nil, err
+	}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		heads, err = r.git.Fetch(ctx, append(r.job.refs(r.Trigger), checkout.BranchRef(r.Trigger.DefaultBranch))...)
+		return err
+	})
+	if r.job.pushes() && !r.DryRun {
+		group.Go(func() error { return r.git.CheckPush(ctx) })
+	}
+	return heads, group.Wait()
+}
+
+// MirrorsDir is the part of a Pipeline's CacheDir that holds git mirrors.
+func MirrorsDir(cacheDir string) string { return filepath.Join(cacheDir, "mirrors") }
+
+// HomesDir is the part that holds each repository's dependencies, in OWNER/NAME.
+func HomesDir(cacheDir string) string { return filepath.Join(cacheDir, "homes") }
+
+func (r *run) loadSettings(ctx context.Context, heads map[string]string) error {
+	r.task.Trusted = heads[checkout.BranchRef(r.Trigger.DefaultBranch)]
+	if r.task.Trusted == "" {
+		return fmt.Errorf("the repository has no commit on its default branch, %s", r.Trigger.DefaultBranch)
+	}
+	files, err := r.git.FS(r.task.Trusted)
+	if err != nil {
+		return err
+	}
+	settings, err := r.merge(ctx, r.client, func(path string) ([]byte, error) { return fs.ReadFile(files, path) })
+	if err != nil {
+		return err
+	}
+	if r.Restrict != nil {
+		if err := r.Restrict(&settings, r.Trigger); err != nil {
+			return &SettingError{err}
+		}
+	}
+	r.config = settings
+	if err := settings.BindSecrets(r.secrets); err != nil {
+		return &SettingError{err}
+	}
+	return r.recordHeader()
+}
+
+// plan fixes the task. A resumed run keeps the one that its conversation is about.
+func (r *run) plan(ctx context.Context, heads map[string]string) error {
+	for _, e := range r.Log.Since(0) {
+		if task, ok := report.Read[Task](e); ok {
+			r.task = task
+			return r.job.resume(ctx, r)
+		}
+	}
+	if err := r.job.plan(ctx, r, heads); err != nil {
+		return err
+	}
+	return r.record(r.task)
+}
+
+func (r *run) openBench(ctx context.Context) error {
+	options := bench.Options{
+		Git: r.git, Trusted: r.task.Trusted, Frozen: r.task.Frozen, Start: r.task.Start, Head: r.task.Parent,
+		Sandbox: r.config.SandboxFor(filepath.Join(r.scratch.Path, "repo"), r.Settings),
+		Setup:   string(r.config.Setup), Check: string(r.config.Check), Secrets: r.secrets,
+		SetupDeadline: time.Now().Add(r.config.Timeout / 2),
+	}
+	options.Sandbox.ScratchDir = r.scratch.Path
+	if r.CacheDir != "" {
+		options.Sandbox.CacheDir = filepath.Join(HomesDir(r.CacheDir), r.client.FullName())
+	}
+	var err error
+	if options.Resume, err = r.restore(ctx); err != nil {
+		return err
+	}
+	if r.bench, err = bench.Open(ctx, options); err != nil {
+		return err
+	}
+	for _, missing := range r.bench.Missing() {
+		r.notice("%s is missing from the checkout: %s.", code(missing.Path), plain(string(missing.Reason)))
+	}
+	return nil
+}
+
+// asSettingError marks the failures that come from a wrong setting or credential.
+func asSettingError(err error) error {
+	refusal, fromAPI := errors.AsType[*github.Error](err)
+	_, fromGit := errors.AsType[*checkout.RefusedError](err)
+	_, fromFile := errors.AsType[*config.FileError](err)
+	denied := fromAPI && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, refusal.Status)
+	if kind := llm.KindOf(err); denied || fromGit || fromFile || kind == llm.Unauthorized || kind == llm.Invalid {
+		return &SettingError{err}
+	}
+	return err
+}

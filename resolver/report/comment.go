@@ -1,0 +1,152 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
+)
+
+const (
+	// maxBody leaves room for the marker within GitHub's 65,536 characters.
+	maxBody     = 56_000
+	maxMessage  = 30_000
+	maxListed   = 10
+	maxTimeline = 120
+)
+
+// Comment returns the status comment: progress while the run lasts, and then
+// a summary of its log.
+func (r *Run) Comment() string {
+	if r.Outcome == nil {
+		return paragraphs(r.progress(), r.footer())
+	}
+	return markdown.Shorten(paragraphs(
+		r.headline(), r.prose(r.Outcome.Message), r.verdict(), r.files(), r.remarks(), r.footer(), r.foldedTimeline(),
+	), maxBody)
+}
+
+func (r *Run) progress() string {
+	line := fmt.Sprintf("⏳ **%s…**", cmp.Or(r.Stage, Preparing))
+	if current := r.Current(); r.Stage == Working && current != "" {
+		line += " " + markdown.Code(current)
+	}
+	return line
+}
+
+func (r *Run) headline() string {
+	o := r.Outcome
+	pull := "a pull request" // a dry run's has no number
+	if o.PullRequestNumber > 0 {
+		pull = fmt.Sprintf("#%d", o.PullRequestNumber)
+	}
+	branch := fmt.Sprintf("[%s](%s)", markdown.Code(o.Branch), o.CompareURL)
+	line := map[Kind]string{
+		Opened: "**Opened " + pull + ".**", Updated: "**Updated " + pull + ".**", Pushed: "**Pushed** " + branch + ".",
+		Reviewed: "**Reviewed.**", Answered: "**Nothing was changed.**", Asked: "**A question before going on.**",
+		Stopped: "**Stopped.**", Failed: "**Failed.**", Ignored: "**Nothing to do.**",
+	}[o.Kind]
+	line = r.symbol() + " " + line + " " + r.prose(sentence(o.Reason))
+	switch command := markdown.Code(r.Command); {
+	case o.Kind == Asked:
+		line += " Answer, then comment " + command + "."
+	case o.Branch != "" && (o.Kind == Stopped || o.Kind == Failed):
+		line += "\n\nThe work so far is on " + branch + ". Comment " + command + " to go on from there."
+	case o.Kind == Stopped:
+		line += " Comment " + command + " to try again."
+	}
+	return strings.TrimSpace(line)
+}
+
+func (r *Run) symbol() string {
+	switch o := r.Outcome; {
+	case o.Kind == Stopped:
+		return "⏸️"
+	case !o.Succeeded():
+		return "❌"
+	case o.Kind == Asked:
+		return "❓"
+	case o.Proof == "":
+		return "💬"
+	case o.Proof == proof.Proven && r.Proof != nil && r.Proof.Ready():
+		return "✅"
+	}
+	return "⚠️"
+}
+
+func (r *Run) verdict() string {
+	if r.Proof == nil || r.Outcome.Proof == "" {
+		return ""
+	}
+	return r.Proof.line()
+}
+
+func (r *Run) files() string {
+	var names []string
+	added, removed := 0, 0
+	for _, file := range r.Change.Files {
+		names = append(names, file.Path)
+		added, removed = added+file.Added, removed+file.Removed
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("**%s** (+%d −%d): %s", count(len(names), "file"), added, removed, codeList(names))
+}
+
+// remarks lists what the run left out, held back or refused.
+func (r *Run) remarks() string {
+	var notices, refused []string
+	for _, notice := range r.Notices {
+		notices = append(notices, string(notice))
+	}
+	for _, entry := range r.Timeline {
+		if line := fmt.Sprintf("The policy refused %s (%s).", markdown.Code(entry.Title), entry.Rule); entry.Rule != "" && !slices.Contains(refused, line) {
+			refused = append(refused, line)
+		}
+	}
+	return bullets(slices.Concat(r.heldBack(), abridge(notices, 2*maxListed), abridge(refused, maxListed)))
+}
+
+func (r *Run) heldBack() []string {
+	var lines []string
+	for _, omission := range r.Change.HeldBack {
+		lines = append(lines, fmt.Sprintf("Held back %s: %s.", markdown.Code(omission.Path), omission.Reason))
+	}
+	return abridge(lines, maxListed)
+}
+
+func (r *Run) footer() string {
+	line := r.Figures()
+	if r.Model != "" {
+		line += " · " + markdown.Code(r.Model)
+	}
+	if r.LogURL != "" {
+		line += fmt.Sprintf(" · [log](%s)", r.LogURL)
+	}
+	return "<sub>" + line + "</sub>"
+}
+
+func (r *Run) foldedTimeline() string {
+	var lines []string
+	for _, entry := range r.Timeline {
+		if entry.Kind == Call || entry.Kind == Milestone {
+			lines = append(lines, entry.Line())
+		}
+	}
+	if r.Steps == 0 {
+		return ""
+	}
+	if extra := len(lines) - maxTimeline; extra > 0 {
+		lines = slices.Replace(lines, maxTimeline/2, maxTimeline/2+extra, "      … "+count(extra, "more line"))
+	}
+	return folded("Timeline", markdown.Block("text", strings.Join(lines, "\n")))
+}
+
+// prose makes a model's or a server's text fit to post.
+func (r *Run) prose(text string) string {
+	return markdown.Harmless(markdown.Shorten(text, maxMessage), markdown.Options{Closes: r.Number})
+}

@@ -1,0 +1,57 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+)
+
+// paragraphs joins the parts that are not empty.
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n\n")
+}
+
+func bullets(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "- " + strings.Join(lines, "\n- ")
+}
+
+func folded(title, body string) string {
+	return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", title, body)
+}
+
+// abridge keeps the first items and counts the rest.
+func abridge(items []string, limit int) []string {
+	if len(items) <= limit {
+		return items
+	}
+	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
+}
+
+func codeList(names []string) string {
+	items := slices.Clone(names)
+	for i := range min(len(items), maxListed) {
+		items[i] = markdown.Code(text.Line(items[i], maxTitle))
+	}
+	return strings.Join(abridge(items, maxListed), ", ")
+}
+
+// sentence gives an error's text a capital and a full stop.
+func sentence(phrase string) string {
+	if phrase == "" {
+		return ""
+	}
+	// A path or a setting's name keeps its spelling.
+	if word, _, _ := strings.Cut(phrase, " "); !strings.ContainsAny(word, "-_./:") {
+		first, size := utf8.DecodeRuneInString(phrase)
+		phrase = string(unicode.ToUpper(first)) + phrase[size:]
+	}
+	return strings.TrimSuffix(phrase, ".") + "."
+}

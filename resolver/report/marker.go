@@ -1,0 +1,49 @@
+package report
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+const markerVersion = 1
+
+// Marker is what a run leaves, unseen, at the end of its status comment for
+// later runs, which may share no machine with it.
+type Marker struct {
+	Version int `json:"v"`
+	// Trigger is the key of the act that started the run.
+	Trigger   string `json:"trigger,omitempty"`
+	Requester string `json:"requester,omitempty"`
+	// Outcome is empty while the run lasts.
+	Outcome Kind `json:"outcome,omitempty"`
+	// Note says what was done and learned.
+	Note string `json:"note,omitempty"`
+	// WorkflowRun is the Actions run in which the bot works, if it does.
+	WorkflowRun int64 `json:"workflow_run,omitempty"`
+}
+
+const markerOpening, markerClosing = "<!-- resolver run=", " -->"
+
+// MarkerPrefix is how the marker of the run with this id begins.
+func MarkerPrefix(id string) string { return markerOpening + id + " " }
+
+// Encode returns the marker as an HTML comment.
+func (m Marker) Encode(id string) string {
+	m.Version = markerVersion
+	data, _ := json.Marshal(m) // strings and numbers always encode
+	return fmt.Sprint(MarkerPrefix(id), base64.StdEncoding.EncodeToString(data), markerClosing)
+}
+
+// ReadMarker reads the marker that ends a comment. One anywhere else, such as
+// in quoted output, is only text. The caller checks who wrote the comment.
+func ReadMarker(comment string) (id string, marker Marker, ok bool) {
+	comment = strings.TrimSpace(comment)
+	last, opened := strings.CutPrefix(comment[strings.LastIndex(comment, "\n")+1:], markerOpening)
+	last, closed := strings.CutSuffix(last, markerClosing)
+	id, encoded, _ := strings.Cut(last, " ")
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	ok = opened && closed && err == nil && json.Unmarshal(data, &marker) == nil && marker.Version == markerVersion
+	return id, marker, ok
+}

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+)
+
+// Run is what a log says so far. The zero Run is that of an empty log.
+type Run struct {
+	Header
+	event.Totals
+	Model       string
+	Began, Last time.Time
+	Stage       Stage
+	Status      event.StatusChange
+	Notices     []Notice
+	Change      Change
+	Proof       *Proof
+	Outcome     *Outcome
+	Timeline    []Entry
+}
+
+// Summarize reads a log.
+func Summarize(events []event.Event) *Run {
+	var run Run
+	for _, e := range events {
+		run.Apply(e)
+	}
+	return &run
+}
+
+// Apply takes in the next event of the log.
+func (r *Run) Apply(e event.Event) {
+	if r.Last = e.Time; r.Began.IsZero() {
+		r.Began = e.Time
+	}
+	r.Add(e)
+	switch payload := e.Payload.(type) {
+	case event.Briefing:
+		r.Model = payload.Model
+	case event.StatusChange:
+		r.Status = payload
+	case event.Note:
+		r.applyFact(e)
+	}
+	r.extendTimeline(e)
+}
+
+func (r *Run) applyFact(e event.Event) {
+	if header, ok := Read[Header](e); ok {
+		r.Header = header
+	} else if stage, ok := Read[Stage](e); ok {
+		r.Stage = stage
+	} else if notice, ok := Read[Notice](e); ok && !slices.Contains(r.Notices, notice) {
+		r.Notices = append(r.Notices, notice)
+	} else if change, ok := Read[Change](e); ok {
+		r.Change = change
+	} else if evidence, ok := Read[Proof](e); ok {
+		r.Proof = &evidence
+	} else if outcome, ok := Read[Outcome](e); ok {
+		r.Outcome = &outcome
+	}
+}
+
+// Figures returns the steps, time and cost on one line.
+func (r *Run) Figures() string {
+	return fmt.Sprintf("%s · %s · $%.2f", count(r.Steps, "step"), r.Last.Sub(r.Began).Round(time.Second), r.Cost)
+}
+
+// Current returns the latest call, or an empty text before the first.
+func (r *Run) Current() string {
+	for _, entry := range slices.Backward(r.Timeline) {
+		if entry.Kind == Call {
+			return entry.Title
+		}
+	}
+	return ""
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,109 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/internal/text"
+)
+
+const maxTitle = 120
+
+// EntryKind sorts the entries of a timeline.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	Prompt    EntryKind = "prompt"    // text for the model
+	Speech    EntryKind = "speech"    // text from the model
+	Call      EntryKind = "call"      // a tool call and its result
+	Milestone EntryKind = "milestone" // a stage, a proof, a halt
+)
+
+// Entry is one line of a timeline, and what unfolds from it. Its texts are
+// untrusted.
+type Entry struct {
+	At            time.Duration
+	Kind          EntryKind
+	Title         string
+	Input, Output string
+	Failed        bool
+	// Rule is the rule of the policy that refused a call.
+	Rule string
+
+	callID string
+}
+
+// Clock returns the time since the start of the run as minutes and seconds.
+func (e Entry) Clock() string {
+	return fmt.Sprintf("%d:%02d", int(e.At.Minutes()), int(e.At.Seconds())%60)
+}
+
+func (r *Run) extendTimeline(e event.Event) {
+	add := func(entry Entry) {
+		entry.At, entry.Title = e.Time.Sub(r.Began), text.Line(entry.Title, maxTitle)
+		r.Timeline = append(r.Timeline, entry)
+	}
+	switch payload := e.Payload.(type) {
+	case event.Message:
+		add(Entry{Kind: Prompt, Title: "to the model: " + cmp.Or(payload.Cause, "task"), Input: payload.Text})
+	case event.Reply:
+		if said := payload.Message.Text; said != "" {
+			add(Entry{Kind: Speech, Title: said, Output: said})
+		}
+		for _, call := range payload.Message.Calls {
+			add(callEntry(call))
+		}
+	case event.Observation:
+		r.answer(payload.CallID, payload.Text, payload.IsError, "")
+	case event.Rejection:
+		r.answer(payload.CallID, payload.Reason, true, cmp.Or(payload.Rule, "policy"))
+	case event.Condensation:
+		add(Entry{Kind: Milestone, Title: "Condensed the history", Output: payload.Summary})
+	case event.StatusChange:
+		if payload.Status != event.Running && payload.Status != event.Finished {
+			add(Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", payload.Status, cmp.Or(payload.Detail, payload.Reason)), Failed: true})
+		}
+	case event.Note:
+		if stage, ok := Read[Stage](e); ok {
+			add(Entry{Kind: Milestone, Title: string(stage)})
+		} else if evidence, ok := Read[Proof](e); ok {
+			add(proofEntry(evidence))
+		} else if payload.Text != "" {
+			add(Entry{Kind: Milestone, Title: payload.Topic + ": " + payload.Text, Output: payload.Text})
+		}
+	}
+}
+
+func (r *Run) answer(callID, output string, failed bool, rule string) {
+	for i, entry := range slices.Backward(r.Timeline) {
+		if entry.callID == callID {
+			r.Timeline[i].Output, r.Timeline[i].Failed, r.Timeline[i].Rule = output, failed, rule
+			return
+		}
+	}
+}
+
+// callEntry names a call by its main argument.
+func callEntry(call llm.Call) Entry {
+	var main struct{ Command, Path, Pattern, URL, Action string }
+	_ = json.Unmarshal([]byte(call.Arguments), &main) // a bad call is shown by its name alone
+	return Entry{
+		Kind: Call, callID: call.ID, Input: cmp.Or(main.Command, call.Arguments),
+		Title: call.Name + " " + cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Action),
+	}
+}
+
+func proofEntry(evidence Proof) Entry {
+	var output strings.Builder
+	for _, run := range evidence.Runs {
+		fmt.Fprintf(&output, "%s: %s: %s\n%s", run.Stage, run.Command, result(run), run.Output)
+	}
+	return Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", evidence.Verdict, evidence.Reason), Output: output.String(), Failed: evidence.Feedback() != nil}
+}

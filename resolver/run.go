@@ -1,0 +1,163 @@
+package resolver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/bench"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/state"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+const (
+	// graceTime bounds each part of the clean ending that follows a cancel or a limit.
+	graceTime = 2 * time.Minute
+	maxNote   = 3000
+)
+
+// run is one request on its way through the pipeline. Prepare fills it in.
+type run struct {
+	*Pipeline
+	Request
+	*connection
+
+	job    job
+	writer writer
+	folder state.Folder
+	// began is when the run would have started, had it never been interrupted.
+	began time.Time
+
+	config   config.Config
+	identity github.Identity
+	issue    github.Issue    // as it stood when it was approved
+	markers  []report.Marker // of earlier runs, oldest first
+	task     Task
+	marker   report.Marker
+	// checkpointed is the tree that Checkpoint holds.
+	checkpointed string
+
+	scratch *state.Scratch
+	git     *checkout.Repository
+	bench   *bench.Bench
+	status  *statusComment
+}
+
+func (p *Pipeline) newRun(request Request) *run {
+	r := &run{Pipeline: p, Request: request, connection: request.connection, job: jobFor(request.Trigger)}
+	if r.connection == nil {
+		r.connection = p.connect(request.Trigger)
+	}
+	r.Log.SetMask(r.secrets.Mask)
+	r.config = config.Merge(p.Settings)
+	r.folder = state.Folder(r.config.StateDir)
+	r.writer = writer{r}
+	r.marker = report.Marker{Trigger: r.Trigger.Key, Requester: r.Trigger.Sender, WorkflowRun: r.WorkflowRun}
+	earlier := report.Summarize(r.Log.Since(0))
+	r.began = time.Now().Add(-earlier.Last.Sub(earlier.Began))
+	return r
+}
+
+func (r *run) record(fact report.Fact) error { return report.Record(r.Log, fact) }
+
+// notice tells the maintainer something in the summary. A log that cannot take
+// it fails the run at its next event.
+func (r *run) notice(format string, values ...any) {
+	_ = r.record(report.Notice(fmt.Sprintf(format, values...)))
+}
+
+// graceful outlives the cancellation of ctx for long enough to end cleanly.
+func graceful(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), graceTime)
+}
+
+func handedOver(ctx context.Context, err error) bool {
+	return errors.Is(err, ErrHandedOver) || errors.Is(context.Cause(ctx), ErrHandedOver)
+}
+
+// repeat ends a run that was interrupted after its outcome, perhaps before its summary.
+func (r *run) repeat(ctx context.Context, outcome Outcome) (Outcome, error) {
+	if outcome.Kind != report.Ignored {
+		r.status = r.showStatus(ctx)
+	}
+	return outcome, nil
+}
+
+// conclude records the outcome and posts the summary.
+func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome, error) {
+	if handedOver(ctx, err) {
+		return Outcome{}, ErrHandedOver
+	}
+	if reason, ignored := errors.AsType[trigger.Ignored](err); ignored {
+		outcome, err = Outcome{Kind: report.Ignored, Reason: reason.Error()}, nil
+	} else if err != nil && outcome.Kind == "" && ctx.Err() != nil {
+		outcome, err = Outcome{Kind: report.Stopped, Reason: cancelled(ctx)}, nil
+	} else if err != nil && outcome.Kind == "" {
+		outcome = Outcome{Kind: report.Failed, Reason: err.Error()}
+	}
+	r.noticeRefusedHosts()
+	outcome.Cost, outcome.Reason = event.Sum(r.Log.Since(0)).Cost, r.secrets.Mask(outcome.Reason)
+	err = errors.Join(err, r.record(outcome))
+	if r.status == nil {
+		return outcome, err
+	}
+
+	ctx, cancel := graceful(ctx)
+	defer cancel()
+	r.marker.Outcome, r.marker.Note = outcome.Kind, text.Middle(r.secrets.Mask(r.marker.Note), maxNote)
+	posting := r.status.finish(ctx, r.marker)
+	switch {
+	case handedOver(ctx, posting):
+		return Outcome{}, ErrHandedOver
+	case posting != nil && (outcome.Kind == report.Answered || outcome.Kind == report.Asked):
+		// The comment was the delivery.
+		outcome.Kind, outcome.Reason = report.Failed, "the reply could not be posted: "+posting.Error()
+		return outcome, errors.Join(posting, r.record(outcome))
+	case posting != nil:
+		r.notice("The summary could not be posted: %s", plain(posting.Error()))
+	}
+	return outcome, err
+}
+
+func cancelled(ctx context.Context) string {
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		return cause.Error()
+	}
+	return "the run was cancelled"
+}
+
+func (r *run) noticeRefusedHosts() {
+	if r.bench == nil {
+		return
+	}
+	for _, refusal := range r.bench.Refused() {
+		r.notice("The sandbox could not reach %s: %s.", code(refusal.Host), plain(refusal.Reason+"; "+refusal.Remedy))
+	}
+}
+
+// close removes all that the run made but its log and its patch. Whatever
+// fails here, the next run's sweep removes.
+func (r *run) close(ctx context.Context) {
+	ctx, cancel := graceful(ctx)
+	defer cancel()
+	if r.status != nil {
+		r.status.stop()
+	}
+	if r.bench != nil {
+		_ = r.bench.Close()
+	}
+	if r.git != nil {
+		_ = r.git.Close()
+	}
+	if r.scratch != nil {
+		_ = r.scratch.Close()
+	}
+	_ = r.client.Revoke(ctx) // a token that is not revoked expires within the hour
+}

@@ -1,0 +1,72 @@
+package resolver
+
+import (
+	"context"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver/report"
+)
+
+// Edits slow down as a run goes on, to about thirty in 45 minutes, which leaves
+// room in GitHub's limits for many runs at once.
+const soonestEdit, latestEdit = 15 * time.Second, 2 * time.Minute
+
+// statusComment is the run's one comment, which follows its log.
+type statusComment struct {
+	put     func(ctx context.Context, marker report.Marker) error
+	stopped chan struct{}
+	ended   chan struct{}
+}
+
+func (r *run) showStatus(ctx context.Context) *statusComment {
+	var summary report.Run
+	var shown string
+	seen := 0
+	s := &statusComment{stopped: make(chan struct{}), ended: make(chan struct{})}
+	s.put = func(ctx context.Context, marker report.Marker) error {
+		for _, e := range r.Log.Since(seen) {
+			summary.Apply(e)
+			seen++
+		}
+		body := summary.Comment() + "\n\n" + marker.Encode(r.ID)
+		if body == shown {
+			return nil
+		}
+		_, err := r.writer.PutComment(ctx, r.Trigger.Number, report.MarkerPrefix(r.ID), body)
+		if err == nil {
+			shown = body
+		}
+		return err
+	}
+	go s.follow(ctx, r.marker)
+	return s
+}
+
+// follow lets an edit that is under way end, lest it land after the summary.
+func (s *statusComment) follow(ctx context.Context, marker report.Marker) {
+	defer close(s.ended)
+	for began := time.Now(); ; {
+		editCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), soonestEdit)
+		_ = s.put(editCtx, marker) // progress is a courtesy, and the summary tries again
+		cancel()
+		select {
+		case <-time.After(min(max(time.Since(began)/5, soonestEdit), latestEdit)):
+		case <-s.stopped:
+			return
+		}
+	}
+}
+
+func (s *statusComment) stop() {
+	select {
+	case <-s.stopped:
+	default:
+		close(s.stopped)
+	}
+	<-s.ended
+}
+
+func (s *statusComment) finish(ctx context.Context, marker report.Marker) error {
+	s.stop()
+	return s.put(ctx, marker)
+}

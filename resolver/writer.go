@@ -1,0 +1,49 @@
+package resolver
+
+import (
+	"context"
+
+	"github.com/issueresolver/issue-resolver/resolver/github"
+)
+
+// writer makes every write to GitHub, so that a dry run and a worker that has
+// lost its claim are each handled in one place.
+type writer struct{ r *run }
+
+// write skips a write in a dry run, and gives the zero result.
+func write[T any](ctx context.Context, w writer, do func() (T, error)) (result T, err error) {
+	if w.r.DryRun {
+		return result, nil
+	}
+	if w.r.MayWrite != nil {
+		if err := w.r.MayWrite(ctx); err != nil {
+			return result, err
+		}
+	}
+	return do()
+}
+
+func (w writer) do(ctx context.Context, do func() error) error {
+	_, err := write(ctx, w, func() (struct{}, error) { return struct{}{}, do() })
+	return err
+}
+
+func (w writer) PutComment(ctx context.Context, number int, marker, body string) (github.Posted, error) {
+	return write(ctx, w, func() (github.Posted, error) { return w.r.client.PutComment(ctx, number, marker, body) })
+}
+
+func (w writer) EnsurePullRequest(ctx context.Context, proposal github.Proposal) (github.OpenPullRequest, error) {
+	return write(ctx, w, func() (github.OpenPullRequest, error) { return w.r.client.EnsurePullRequest(ctx, proposal) })
+}
+
+func (w writer) RequestReview(ctx context.Context, number int, login string) error {
+	return w.do(ctx, func() error { return w.r.client.RequestReview(ctx, number, login) })
+}
+
+func (w writer) Push(ctx context.Context, commit, branch, expected string) error {
+	return w.do(ctx, func() error { return w.r.git.Push(ctx, commit, branch, expected) })
+}
+
+func (w writer) DeleteBranch(ctx context.Context, branch, expected string) error {
+	return w.do(ctx, func() error { return w.r.git.DeleteBranch(ctx, branch, expected) })
+}
