@@ -1,0 +1,149 @@
+name: resolver
+description: Turn a labelled issue into a pull request that shows its fix works.
+branding:
+  icon: check-circle
+  color: green
+
+# No input has a default here, where it would hide the repository's settings file.
+inputs:
+  github-token:
+    description: The token for GitHub. The workflow's own if empty.
+  app-id:
+    description: A GitHub App's id, to act as that App.
+  app-private-key:
+    description: That App's private key.
+  llm-model:
+    description: The model, as provider/model.
+  llm-api-key:
+    description: The model provider's key.
+  llm-base-url:
+    description: The address of the model's API, if not the provider's own.
+  label:
+    description: The label that asks for a fix. Default fix-me.
+  review-label:
+    description: The label that asks for a review. Default review-me.
+  command:
+    description: The word that starts a command in a comment. Default /resolver.
+  base:
+    description: The branch that fixes start from and go to. The default branch if empty.
+  setup:
+    description: The shell command that installs dependencies, or none. Detected if empty.
+  check:
+    description: The shell command that runs all tests, or none. Detected if empty.
+  start:
+    description: A shell command that starts services in every sandbox.
+  pr-type:
+    description: What a fix becomes. With auto, a pull request that is ready when proven and a draft otherwise. Default auto.
+  sign:
+    description: Make Verified commits even where the repository does not require them.
+  review-bots:
+    description: Bots whose review threads are addressed like those of maintainers.
+  max-iterations:
+    description: The most model calls in a run. Default 100.
+  max-cost:
+    description: The most dollars that a run spends on models. Default 5.
+  timeout:
+    description: The longest that a run takes. Default 45m.
+  protected-paths:
+    description: More paths that the bot must not change. A leading ! makes an exception.
+  allow-hosts:
+    description: Hosts that the sandbox may reach. Only the operator can name a private address.
+  allow-commands:
+    description: Commands that the policy lets through.
+  deny-commands:
+    description: Commands that the policy refuses.
+  image:
+    description: A container image for the sandbox.
+  env:
+    description: Variables for the sandbox, as NAME or NAME=value.
+  secrets:
+    description: Masked variables, as NAME or NAME=value, for the commands that name them.
+  mounts:
+    description: Folders that the sandbox may read.
+  forward-ports:
+    description: Ports on the host's loopback that the sandbox may reach.
+  registry-auth:
+    description: Credentials that the proxy adds for private registries, one a line.
+  sandbox:
+    description: The kind of sandbox. Default auto.
+  state-dir:
+    description: Where logs and patches are kept. The user's state folder if empty.
+
+outputs:
+  outcome:
+    description: One of opened, updated, pushed, reviewed, answered, asked, stopped, failed and ignored.
+    value: ${{ steps.resolver.outputs.outcome }}
+  proof:
+    description: One of proven, checked, failing and unverified, or empty without a change.
+    value: ${{ steps.resolver.outputs.proof }}
+  pull-request-url:
+    description: The pull request that was opened or updated.
+    value: ${{ steps.resolver.outputs.pull-request-url }}
+  pull-request-number:
+    description: Its number.
+    value: ${{ steps.resolver.outputs.pull-request-number }}
+  branch:
+    description: The branch that holds the work.
+    value: ${{ steps.resolver.outputs.branch }}
+  cost:
+    description: The dollars spent on models.
+    value: ${{ steps.resolver.outputs.cost }}
+  log-path:
+    description: The run's event log. Its patch lies beside it.
+    value: ${{ steps.resolver.outputs.log-path }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build resolver
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: go build -o "$RUNNER_TEMP/resolver" ./cmd/resolver
+
+    - name: Allow user namespaces
+      if: runner.os == 'Linux' && inputs.sandbox != 'none' && inputs.sandbox != 'docker'
+      shell: bash
+      # Ubuntu's AppArmor keeps the sandbox from starting. Without sudo, resolver names the remedy.
+      run: |
+        setting=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
+        if [ "$(cat "$setting" 2>/dev/null)" = 1 ]; then
+          echo 0 | sudo -n tee "$setting" >/dev/null || true
+        fi
+
+    - name: Run resolver
+      id: resolver
+      shell: bash
+      # exec, because a cancel signals only the step's first process.
+      run: exec "$RUNNER_TEMP/resolver" action
+      env:
+        INPUT_GITHUB-TOKEN: ${{ inputs.github-token || env.GITHUB_TOKEN || github.token }}
+        INPUT_APP-ID: ${{ inputs.app-id }}
+        INPUT_APP-PRIVATE-KEY: ${{ inputs.app-private-key }}
+        INPUT_LLM-MODEL: ${{ inputs.llm-model }}
+        INPUT_LLM-API-KEY: ${{ inputs.llm-api-key }}
+        INPUT_LLM-BASE-URL: ${{ inputs.llm-base-url }}
+        INPUT_LABEL: ${{ inputs.label }}
+        INPUT_REVIEW-LABEL: ${{ inputs.review-label }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_SETUP: ${{ inputs.setup }}
+        INPUT_CHECK: ${{ inputs.check }}
+        INPUT_START: ${{ inputs.start }}
+        INPUT_PR-TYPE: ${{ inputs.pr-type }}
+        INPUT_SIGN: ${{ inputs.sign }}
+        INPUT_REVIEW-BOTS: ${{ inputs.review-bots }}
+        INPUT_MAX-ITERATIONS: ${{ inputs.max-iterations }}
+        INPUT_MAX-COST: ${{ inputs.max-cost }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_PROTECTED-PATHS: ${{ inputs.protected-paths }}
+        INPUT_ALLOW-HOSTS: ${{ inputs.allow-hosts }}
+        INPUT_ALLOW-COMMANDS: ${{ inputs.allow-commands }}
+        INPUT_DENY-COMMANDS: ${{ inputs.deny-commands }}
+        INPUT_IMAGE: ${{ inputs.image }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_SECRETS: ${{ inputs.secrets }}
+        INPUT_MOUNTS: ${{ inputs.mounts }}
+        INPUT_FORWARD-PORTS: ${{ inputs.forward-ports }}
+        INPUT_REGISTRY-AUTH: ${{ inputs.registry-auth }}
+        INPUT_SANDBOX: ${{ inputs.sandbox }}
+        INPUT_STATE-DIR: ${{ inputs.state-dir }}

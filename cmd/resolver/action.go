@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/sethvargo/go-githubactions"
+	"github.com/spf13/cobra"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// credentialInputs maps variables to the inputs that beat them.
+var credentialInputs = map[string]string{
+	"GITHUB_TOKEN": "github-token", "GITHUB_APP_ID": "app-id", "GITHUB_APP_PRIVATE_KEY": "app-private-key",
+	"LLM_MODEL": "llm-model", "LLM_API_KEY": "llm-api-key", "LLM_BASE_URL": "llm-base-url",
+}
+
+func actionCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "action",
+		Short: "Run as a step of GitHub Actions",
+		Long:  "Run as a step of GitHub Actions. The event comes from GITHUB_EVENT_NAME and GITHUB_EVENT_PATH, and the inputs from INPUT_*.",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			step := &actionStep{Action: githubactions.New(githubactions.WithWriter(command.OutOrStdout()))}
+			err := step.run(command)
+			if reason, ignored := errors.AsType[trigger.Ignored](err); ignored {
+				return step.end(resolver.Outcome{Kind: report.Ignored, Reason: reason.Error()}, nil)
+			} else if _, reported := errors.AsType[exit](err); err != nil && !reported {
+				return step.end(resolver.Outcome{Kind: report.Failed, Reason: err.Error()}, exit(exitStatus(err)))
+			}
+			return err
+		},
+	}
+	addSettings(command)
+	return command
+}
+
+type actionStep struct {
+	*githubactions.Action
+	feed    feed
+	grouped bool
+}
+
+func (s *actionStep) getenv(name string) string {
+	if input, ok := credentialInputs[name]; ok {
+		return cmp.Or(s.GetInput(input), os.Getenv(name))
+	}
+	return os.Getenv(name)
+}
+
+func (s *actionStep) run(command *cobra.Command) error {
+	name, payload, err := readEvent()
+	if err != nil {
+		return err
+	}
+	settings, err := operatorSettings(command, func(setting config.Setting) (string, []string) {
+		return "the input " + setting.Name, []string{s.GetInput(setting.Name)}
+	})
+	if err != nil {
+		return err
+	}
+	pipeline, err := newPipeline(s.getenv, settings)
+	if err != nil {
+		return err
+	}
+	request, err := pipeline.ForEvent(command.Context(), name, payload)
+	if err != nil {
+		return err
+	}
+	if request.WorkflowRun, _ = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64); request.WorkflowRun > 0 {
+		request.LogURL = fmt.Sprintf("%s/%s/%s/actions/runs/%d", pipeline.GitHub.Endpoints().Server, request.Trigger.Owner, request.Trigger.Repository, request.WorkflowRun)
+	}
+	end, err := carryOut(command.Context(), pipeline, request, s.show)
+	if err != nil {
+		return err
+	}
+	if os.Getenv("GITHUB_STEP_SUMMARY") != "" && end.outcome.Kind != report.Ignored {
+		s.AddStepSummary(end.Comment())
+	}
+	return s.end(end.outcome, end.status)
+}
+
+// readEvent returns a trigger.Ignored for an event that needs no credentials to tell.
+func readEvent() (name string, payload []byte, err error) {
+	name, path := os.Getenv("GITHUB_EVENT_NAME"), os.Getenv("GITHUB_EVENT_PATH")
+	if name == "" || path == "" {
+		return "", nil, wrong(errors.New("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must be set: outside Actions, use resolver fix"))
+	}
+	if payload, err = os.ReadFile(path); err != nil {
+		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH must name the event's JSON file: %w", err))
+	}
+	if _, err := trigger.Origin(name, payload); err != nil {
+		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH: %w", err))
+	}
+	return name, payload, nil
+}
+
+// show gives each stage a group in the job's log.
+func (s *actionStep) show(e event.Event) {
+	if stage, ok := report.Read[report.Stage](e); ok {
+		s.endGroup()
+		s.Group(string(stage))
+		s.grouped = true
+	}
+	for _, line := range s.feed.lines(e) {
+		s.Infof("%s", inert(line))
+	}
+}
+
+func (s *actionStep) endGroup() {
+	if s.grouped {
+		s.EndGroup()
+	}
+	s.grouped = false
+}
+
+func (s *actionStep) end(outcome resolver.Outcome, status error) error {
+	s.endGroup()
+	if status != nil {
+		s.Errorf("%s", inert(outcome.String()))
+	} else {
+		s.Infof("%s", inert(outcome.String()))
+	}
+	if os.Getenv("GITHUB_OUTPUT") == "" {
+		return status
+	}
+	number := ""
+	if outcome.PullRequestNumber > 0 {
+		number = strconv.Itoa(outcome.PullRequestNumber)
+	}
+	for _, output := range [][2]string{
+		{"outcome", string(outcome.Kind)}, {"proof", string(outcome.Proof)}, {"pull-request-url", outcome.PullRequestURL},
+		{"pull-request-number", number}, {"branch", outcome.Branch}, {"cost", fmt.Sprintf("%.4f", outcome.Cost)}, {"log-path", outcome.LogPath},
+	} {
+		s.SetOutput(output[0], output[1])
+	}
+	return status
+}
+
+// inert returns one line that the runner cannot take for a command: it obeys
+// "::" at the start of a line, and "##[" anywhere.
+func inert(line string) string {
+	line = strings.NewReplacer("\n", " ", "\u2028", " ", "\u2029", " ", "##[", "## [").Replace(text.Printable(line))
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		return "· " + line
+	}
+	return line
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+func fixCommand() *cobra.Command {
+	return targetCommand(trigger.Fix, &cobra.Command{
+		Use:     "fix TARGET",
+		Short:   "Fix an issue, or address a pull request's review",
+		Example: "  resolver fix acme/app#7 --dry-run\n  resolver fix https://github.com/acme/app/issues/7",
+	})
+}
+
+// targetCommand makes command run the pipeline on the issue or pull request that it names.
+func targetCommand(kind trigger.Kind, command *cobra.Command) *cobra.Command {
+	dryRun := command.Flags().Bool("dry-run", false, "Write nothing to GitHub; print the diff and the comment.")
+	asJSON := command.Flags().Bool("json", false, "Print the outcome as JSON.")
+	addSettings(command)
+	command.Args = cobra.ExactArgs(1)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		target, err := trigger.ParseTarget(args[0])
+		if err != nil {
+			return wrong(err)
+		}
+		settings, err := operatorSettings(command)
+		if err != nil {
+			return err
+		}
+		pipeline, err := newPipeline(os.Getenv, settings)
+		if err != nil {
+			return err
+		}
+		pipeline.DryRun = *dryRun
+		request, err := pipeline.ForTarget(command.Context(), kind, target)
+		if err != nil {
+			return err
+		}
+		progress := newProgress(os.Stderr, nil)
+		end, err := carryOut(command.Context(), pipeline, request, progress.show)
+		progress.close()
+		if err != nil {
+			return err
+		}
+		if err := printEnd(command.OutOrStdout(), end, *dryRun, *asJSON); err != nil {
+			return err
+		}
+		return end.status
+	}
+	return command
+}
+
+func printEnd(out io.Writer, end ended, dryRun, asJSON bool) error {
+	if !end.outcome.Succeeded() && end.outcome.Reason != "" && (asJSON || dryRun) {
+		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(end.outcome.String()))
+	}
+	if asJSON {
+		return json.NewEncoder(out).Encode(end.outcome)
+	}
+	result := end.outcome.String()
+	if end.outcome.Message != "" {
+		result += "\n\n" + end.outcome.Message
+	}
+	if dryRun {
+		patch, _ := os.ReadFile(end.folder.PatchPath(end.id)) // there is none without a change
+		result = string(patch) + "\n" + end.Comment()
+	}
+	return printResult(out, result)
+}

@@ -1,0 +1,87 @@
+// Command resolver turns labelled GitHub issues into proven pull requests.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver"
+)
+
+// The exit statuses, besides 0 for something delivered or nothing to do.
+const (
+	exitFailed = 1
+	exitWrong  = 2 // a wrong call or setting
+)
+
+// exit is an error that has been reported, and only sets the exit status.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+// wrong marks an error as the caller's.
+func wrong(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &resolver.SettingError{Err: err}
+}
+
+func main() {
+	ctx, cancel := context.WithCancel(context.Background())
+	go cancelOnSignal(cancel)
+	os.Exit(execute(ctx))
+}
+
+// cancelOnSignal lets the work be saved. Actions follows SIGINT with SIGTERM,
+// so only a second Ctrl-C ends the process at once.
+func cancelOnSignal(cancel context.CancelFunc) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	<-signals
+	cancel()
+	signal.Reset(os.Interrupt)
+}
+
+func execute(ctx context.Context) int {
+	called := false
+	root := &cobra.Command{
+		Use:           "resolver",
+		Short:         "Turn a GitHub issue into a pull request that shows its fix works",
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(*cobra.Command, []string) { called = true },
+	}
+	root.AddCommand(
+		fixCommand(),
+		actionCommand(),
+		runCommand(),
+		logCommand(),
+		policyCommand(),
+	)
+	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !called {
+		err = wrong(fmt.Errorf("%w; see %s --help", err, command.CommandPath()))
+	}
+	if _, reported := errors.AsType[exit](err); err != nil && !reported {
+		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(text.Line(err.Error(), 2000)))
+	}
+	return exitStatus(err)
+}
+
+func exitStatus(err error) int {
+	if status, ok := errors.AsType[exit](err); ok {
+		return int(status)
+	} else if _, ok := errors.AsType[*resolver.SettingError](err); ok {
+		return exitWrong
+	} else if err != nil {
+		return exitFailed
+	}
+	return 0
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
+	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/state"
+)
+
+// getenv reads a credential or an endpoint by the name of its variable.
+type getenv func(name string) string
+
+func gitHubOptions(get getenv) github.Options {
+	return github.Options{
+		Endpoints: github.Endpoints{API: get("GITHUB_API_URL"), GraphQL: get("GITHUB_GRAPHQL_URL"), Server: get("GITHUB_SERVER_URL")},
+		Token:     strings.TrimSpace(get("GITHUB_TOKEN")), AppID: get("GITHUB_APP_ID"), PrivateKey: get("GITHUB_APP_PRIVATE_KEY"),
+	}
+}
+
+// credentials lists all that must never reach a log, a commit or a command.
+func credentials(get getenv, keys ...string) []string {
+	for _, name := range []string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_WEBHOOK_SECRET", "LLM_API_KEY"} {
+		keys = append(keys, strings.TrimSpace(get(name)))
+	}
+	if key := get("GITHUB_APP_PRIVATE_KEY"); strings.Contains(key, "PRIVATE KEY") {
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// openModel returns the model and its keys.
+func openModel(get getenv) (llm.Model, []string, error) {
+	spec, err := provider.FromEnv(get)
+	if err != nil {
+		return nil, nil, wrong(err)
+	}
+	model, err := provider.Open(spec)
+	return model, spec.Keys(), wrong(err)
+}
+
+// newPipeline checks all that can be checked without the network.
+func newPipeline(get getenv, settings config.Layer) (*resolver.Pipeline, error) {
+	host, err := github.New(gitHubOptions(get))
+	if err != nil {
+		return nil, wrong(err)
+	}
+	model, keys, err := openModel(get)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, wrong(errors.New("git is not on PATH: install it"))
+	}
+	return &resolver.Pipeline{GitHub: host, Model: model, Credentials: credentials(get, keys...), Settings: settings}, nil
+}
+
+// ended is a run of the pipeline that is over.
+type ended struct {
+	*report.Run
+	outcome resolver.Outcome
+	folder  state.Folder
+	id      string
+	// status is what the command returns, once it has reported the outcome.
+	status error
+}
+
+// carryOut runs a request with a log in the state folder, and shows each event.
+func carryOut(ctx context.Context, pipeline *resolver.Pipeline, request resolver.Request, show func(event.Event)) (ended, error) {
+	end := ended{folder: state.Folder(config.Merge(pipeline.Settings).StateDir), id: state.NewRunID()}
+	log, err := openLog(end.folder, end.id)
+	if err != nil {
+		return end, err
+	}
+	defer log.Close()
+	log.Subscribe(show)
+	request.ID, request.Log = end.id, log
+	end.outcome, err = pipeline.Run(ctx, request)
+	end.outcome.LogPath, end.Run = end.folder.LogPath(end.id), report.Summarize(log.Since(0))
+	if !end.outcome.Succeeded() {
+		end.status = exit(max(exitStatus(err), exitFailed))
+	}
+	return end, nil
+}
+
+func openLog(folder state.Folder, id string) (*event.Log, error) {
+	log, err := event.OpenFile(folder.LogPath(id))
+	if err != nil {
+		return nil, wrong(errors.New("the log cannot be opened in the state-dir: " + err.Error()))
+	}
+	return log, nil
+}
