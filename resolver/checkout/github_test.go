@@ -1,0 +1,35 @@
+package checkout
+
+import (
+	"testing"
+
+	"github.com/issueresolver/issue-resolver/internal/fakegithub"
+)
+
+func TestAgainstGitHub(t *testing.T) {
+	t.Parallel()
+	server := must(fakegithub.Start())
+	t.Cleanup(func() { check(t, server.Close()) })
+	remote := server.AddRepo(fakegithub.RepoSpec{Name: "org/app", Private: true, DefaultBranch: "trunk", Files: fakegithub.Files{".gitattributes": lfsAttributes}})
+	remote.Push(fakegithub.Change{Author: "ada", Message: "Add", LFS: fakegithub.Files{"old.bin": "old"}})
+	base := remote.SHA("trunk")
+	reader := open(t, Options{URL: remote.CloneURL, Token: fixedToken(remote.ActionsToken(fakegithub.Permissions{"contents": "read"}))})
+	wantRefusal(t, reader.CheckPush(t.Context()), RefusedPermission)
+
+	r := run{upstream: upstream{t: t}, repo: open(t, Options{URL: remote.CloneURL, Token: fixedToken(remote.ActionsToken())}, BranchRef("trunk"))}
+	check(t, r.repo.CheckPush(t.Context()))
+	r.tree, r.ws = checkOut(t, r.repo, base)
+	push := func(script, branch string) error {
+		r.agent(script)
+		change, _ := r.export()
+		return r.repo.Push(t.Context(), botCommit(r.repo, change.Tree, "Fix", base), branch, "")
+	}
+	check(t, push("cat old.bin old.bin >new.bin", "fix"))
+	equal(t, "uploaded", remote.HasLFS("oldold"), true)
+
+	remote.Protect("guarded")
+	wantRefusal(t, push("true", "guarded"), RefusedProtection)
+	wantRefusal(t, push("mkdir -p .github/workflows; touch .github/workflows/ci.yml", "workflow"), RefusedWorkflows)
+	remote.RequireSignatures()
+	wantRefusal(t, push("rm -r .github", "unsigned"), RefusedSignature)
+}
