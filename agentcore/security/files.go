@@ -124,6 +124,9 @@ func copies(c call) (writes, removals []string) {
 		}
 		sources, destination = sources[:len(sources)-1], sources[len(sources)-1]
 	}
+	if len(destination) > maxPathBytes { // no such file can exist
+		return nil, nil
+	}
 	if args.has("--delete") {
 		removals = append(removals, path.Join(destination, "*"))
 	}

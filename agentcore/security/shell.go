@@ -19,6 +19,8 @@ const (
 	maxWork = 16 << 20
 	// stepWork is what each statement and word counts for beside its text.
 	stepWork = 64
+	// nodeWork is what any other part of the syntax counts for.
+	nodeWork = 8
 )
 
 type shellAnalyzer struct {
@@ -188,7 +190,7 @@ func (s *shell) children(node syntax.Node, stdin string) string {
 		case *syntax.Word:
 			s.substitutions(child, stdin)
 		default:
-			return true
+			return s.spend(nodeWork)
 		}
 		return false
 	})

@@ -93,7 +93,7 @@ var commandsByRule = map[string][]string{
 	"too-complex": {
 		strings.Repeat("a", security.MaxCommandBytes+1), strings.Repeat("env ", 99) + "ls", strings.Repeat("( ", 99) + "ls" + strings.Repeat(" )", 99),
 		"a=aaaa" + strings.Repeat("; a=$a$a", 99), strings.Repeat("for a in {a..z}; do ", 9) + ":" + strings.Repeat("; done", 9),
-		"echo {1..99999999}",
+		"echo {1..99999999}", "for a in {a..z}{a..z}{a..z}; do echo " + strings.Repeat("''", 9999) + "; done",
 	},
 }
 

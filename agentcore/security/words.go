@@ -100,9 +100,11 @@ func (s *shell) substitutions(word *syntax.Word, stdin string) *expand.Config {
 			if node.Repl != nil && node.Repl.With != nil && len(node.Repl.With.Lit()) != 1 {
 				node.Repl.All = false // replacing all can square the length
 			}
-			return true
+			return s.spend(nodeWork)
+		case *syntax.Lit:
+			s.spend(nodeWork + len(node.Value))
 		default:
-			return true
+			return s.spend(nodeWork)
 		}
 		return false
 	})
@@ -131,7 +133,7 @@ func (s *shell) fields(words []*syntax.Word, stdin string) (fields []string) {
 			if err != nil {
 				field = computed
 			}
-			if fields = append(fields, field); err != nil || !s.spend(stepWork+len(field)) {
+			if fields = append(fields, field); err != nil || !s.spend(stepWork+len(field)+nodeWork*len(word.Parts)) {
 				break
 			}
 		}

@@ -123,8 +123,12 @@ func (s *shell) find(c call) string {
 	if len(found) == 0 {
 		found = []string{"."}
 	}
+	name := soughtName(args)
+	if !s.spend(len(found) * len(name)) {
+		return computed
+	}
 	for i := range found {
-		found[i] = path.Join(found[i], soughtName(args))
+		found[i] = path.Join(found[i], name)
 	}
 	stdout := strings.Join(found, "\n") + "\n"
 	for i := 0; i < len(args); i++ {
