@@ -12,8 +12,10 @@ func nodeProject(t *tree, dir string) (project, bool) {
 	root := nodeRoot(t, dir)
 	manager, install := nodeInstall(t, root)
 	p := project{setup: inFolder(root, install)}
-	switch script := t.document(dir, "package.json").text("scripts.test"); {
-	case script != "" && !strings.Contains(script, "no test specified"):
+	manifest := t.document(dir, "package.json")
+	switch script := manifest.text("scripts.test"); {
+	case manifest == nil, // the package manager will say what is wrong with it
+		script != "" && !strings.Contains(script, "no test specified"):
 		p.check = inFolder(dir, manager+" test")
 	case script == "" && t.hasSuffix(dir, ".test.js"):
 		p.check = inFolder(dir, "node --test")
@@ -49,7 +51,8 @@ func nodeInstall(t *tree, root string) (manager, install string) {
 	case manager == "yarn", manager == "" && t.has(root, "yarn.lock"):
 		if t.has(root, ".yarnrc.yml") || (version != "" && !strings.HasPrefix(version, "1.")) {
 			// A Yarn 1 that is already there would refuse such a project.
-			return "yarn", npmInstallTool + quote("@yarnpkg/cli-dist@"+cmp.Or(version, "4")) + " && yarn install --immutable"
+			return "yarn", npmInstallTool + quote("@yarnpkg/cli-dist@"+cmp.Or(version, "4")) + " && yarn install " +
+				choose(t.has(root, "yarn.lock"), "--immutable", "--no-immutable")
 		}
 		return "yarn", nodeTool("yarn", "yarn@1") + " && yarn install " +
 			choose(t.has(root, "yarn.lock"), "--frozen-lockfile", "--no-lockfile")

@@ -46,7 +46,9 @@ func isPythonProject(t *tree, dir string) bool {
 	}
 	if t.has(dir, "pyproject.toml") {
 		manifest := t.document(dir, "pyproject.toml")
-		if manifest.get("project") != nil || manifest.get("tool.poetry") != nil || manifest.get("tool.pytest") != nil {
+		// Of a malformed file, pytest will say what is wrong with it.
+		malformed := manifest == nil && strings.TrimSpace(t.text(dir, "pyproject.toml")) != ""
+		if malformed || manifest.get("project") != nil || manifest.get("tool.poetry") != nil || manifest.get("tool.pytest") != nil {
 			return true
 		}
 	}

@@ -90,12 +90,12 @@ func (r *rig) shell(t *testing.T, command string) {
 	}
 }
 
-type sandbox struct {
+type tracked struct {
 	workspace.Workspace
 	rig *rig
 }
 
-func (s sandbox) Close() error {
+func (s tracked) Close() error {
 	s.rig.open = false
 	return s.Workspace.Close()
 }
@@ -125,7 +125,7 @@ func (r *rig) request(t *testing.T, change files, command string) proof.Request 
 				}
 			}
 			local, err := workspace.NewLocal(r.root(), workspace.WithEnv(r.env))
-			return sandbox{local, r}, err
+			return tracked{local, r}, err
 		},
 	}
 }
