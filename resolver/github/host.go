@@ -8,7 +8,6 @@ package github
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -80,7 +79,7 @@ func newREST(endpoints Endpoints, authenticated http.RoundTripper) *gh.Client {
 		// A renamed repository redirects. Credentials must not follow it to another host.
 		CheckRedirect: func(req *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects || !within(req.URL, endpoints.API) {
-				return fmt.Errorf("refused a redirect to %s", req.URL.Host)
+				return &Error{Status: req.Response.StatusCode, Message: "with a redirect to " + req.URL.Host + ", which was not followed"}
 			}
 			return nil
 		},
