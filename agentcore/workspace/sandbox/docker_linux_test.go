@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"syscall"
 	"testing"
@@ -20,15 +19,16 @@ func startEngine(t *testing.T) string {
 	folder, err := os.MkdirTemp("", "engine") // short, for the sockets in it
 	must(t, err)
 	must(t, os.Chmod(folder, 0o711))
-	plant(t, folder, map[string]string{"daemon.json": `{"deprecated-key-path": "` + folder + `/key.json"}`})
+	plant(t, folder, map[string]string{"daemon.json": "{}"})
 	address := "unix://" + folder + "/socket"
 	asRoot := []string{"env"}
 	if os.Geteuid() != 0 {
 		asRoot = []string{"sudo", "-n"}
 	}
-	// A mount namespace keeps the engine's mounts from outliving it.
-	engine := exec.Command(asRoot[0], append(asRoot[1:], "unshare", "--mount", "dockerd", "--bridge=none", "--iptables=false", "--ip-forward=false",
-		"--config-file="+folder+"/daemon.json", "--host="+address, "--group="+strconv.Itoa(engineGroup()), "--containerd-namespace="+filepath.Base(folder),
+	// With its own mounts and /run, it shares nothing with another engine on this machine.
+	engine := exec.Command(asRoot[0], append(asRoot[1:], "unshare", "--mount", "sh", "-c", `mount -t tmpfs run /run && exec dockerd "$@"`, "dockerd",
+		"--bridge=none", "--iptables=false", "--ip-forward=false",
+		"--config-file="+folder+"/daemon.json", "--host="+address, "--group="+strconv.Itoa(engineGroup()),
 		"--data-root="+folder+"/data", "--exec-root="+folder+"/exec", "--pidfile="+folder+"/pid")...)
 	log, err := os.Create(folder + "/log")
 	must(t, err)

@@ -35,6 +35,10 @@ func (s *shared) mounts(v view, uid, gid int, covered []string) ([]executor.Moun
 		for _, file := range s.tools.credentialFiles() {
 			f.cover(resolve(file), standIn(file))
 		}
+		for _, folder := range s.tools.folders {
+			// This hook makes every pip install fail, as pyenv's shims are read-only.
+			f.cover(filepath.Join(resolve(folder), "pyenv.d/exec/pip-rehash.bash"), "")
+		}
 		f.replace("/etc/hosts", "127.0.0.1 localhost "+executor.Hostname+"\n::1 ip6-localhost\n")
 	}
 	f.addAccounts(uid, gid)

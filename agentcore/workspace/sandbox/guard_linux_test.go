@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,7 +104,7 @@ func checkPrivileges(t *testing.T, config Config) {
 	ws := layer(t, newSite(t, config))
 	expect(t, ws, `grep -hE '^(CapPrm|CapEff|CapAmb|NoNewPrivs|Seccomp):' /proc/self/status /proc/1/task/*/status | sort -u | tr -d '\t'`,
 		"CapAmb:0000000000000000\nCapEff:0000000000000000\nCapPrm:0000000000000000\nNoNewPrivs:1\nSeccomp:2")
-	expect(t, ws, `test "$(id -u)" != 0; id -un; touch file; chmod 755 file; ls /proc/self/fd`, "sandbox\n0\n1\n2\n3")
+	expect(t, ws, `test "$(id -u)" != 0; id -un; touch file; chmod 755 file; cp -p /bin/sh .; ls /proc/self/fd`, "sandbox\n0\n1\n2\n3")
 	refuse(t, ws, "unshare --user true", "chmod u+s file")
 }
 
@@ -140,13 +141,19 @@ func checkExecutor(t *testing.T, config Config) {
 	succeed(t, ws, `(true &); (true &); while grep -qs '^State:.Z' /proc/[0-9]*/status; do sleep 0.01; done`)
 }
 
-// TestBot is the process that checkDeathOfTheBot kills.
-func TestBot(t *testing.T) {
+// TestMain is also the bot that checkDeathOfTheBot kills.
+func TestMain(m *testing.M) {
 	var config Config
 	if json.Unmarshal([]byte(os.Getenv("SANDBOX_TEST_BOT")), &config) != nil {
-		return
+		os.Exit(m.Run())
 	}
-	succeed(t, open(t, config), `setsid bash -c 'exec > pipe; trap "" TERM HUP; echo alive; sleep 600' 2>/dev/null &`)
+	config.Start = `setsid bash -c 'exec > pipe; trap "" TERM HUP; echo alive; sleep 600' 2>/dev/null &`
+	ws, err := Open(context.Background(), config)
+	if err != nil {
+		_ = os.WriteFile(filepath.Join(config.Dir, "pipe"), []byte(err.Error()+"\n"), 0)
+		os.Exit(1)
+	}
+	defer ws.Close()
 	time.Sleep(10 * time.Minute)
 }
 
@@ -154,7 +161,7 @@ func checkDeathOfTheBot(t *testing.T, config Config) {
 	must(t, syscall.Mkfifo(filepath.Join(config.Dir, "pipe"), 0o600))
 	encoded, err := json.Marshal(config)
 	must(t, err)
-	bot := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestBot$")
+	bot := exec.CommandContext(t.Context(), os.Args[0])
 	bot.Env = append(os.Environ(), "SANDBOX_TEST_BOT="+string(encoded))
 	must(t, bot.Start())
 	pipe, err := os.Open(filepath.Join(config.Dir, "pipe"))
@@ -162,8 +169,10 @@ func checkDeathOfTheBot(t *testing.T, config Config) {
 	defer pipe.Close()
 	must(t, pipe.SetReadDeadline(time.Now().Add(time.Minute)))
 	daemon := bufio.NewReader(pipe)
-	_, err = daemon.ReadString('\n')
-	must(t, errors.Join(err, Sweep(config.ScratchDir)))
+	if line, err := daemon.ReadString('\n'); line != "alive\n" {
+		t.Fatalf("the bot said %q: %v", line, err)
+	}
+	must(t, Sweep(config.ScratchDir))
 	if left, _ := os.ReadDir(config.ScratchDir); len(left) != 1 {
 		t.Fatalf("a sweep beside a living sandbox left %v", left)
 	}

@@ -52,7 +52,7 @@ func (s *shared) launch(ctx context.Context, b *box, v view) error {
 	}
 	b.Workspace = client
 	b.onClose(client.Close)
-	b.watchdog = watch(process, s.config.Limits, started, v)
+	b.watchdog = watch(process, client, s.config.Limits, started, v)
 	b.onClose(b.watchdog.stop)
 	return s.servePorts(b, client, v.trusted)
 }

@@ -14,8 +14,8 @@ import (
 
 func expectKilled(t *testing.T, ws workspace.Workspace, script, note string) {
 	t.Helper()
-	if output, code := try(t, ws, script); code == 0 || !strings.Contains(output, note) {
-		t.Errorf("%s\nended with exit status %d and %.300q, want a failure with %q", script, code, output, note)
+	if output, code := try(t, ws, script); code != 137 || !strings.Contains(output, note) {
+		t.Errorf("%s\nended with exit status %d and %.300q, want a kill with %q", script, code, output, note)
 	}
 	expect(t, ws, "echo usable", "usable")
 }
@@ -23,13 +23,34 @@ func expectKilled(t *testing.T, ws workspace.Workspace, script, note string) {
 func checkMemoryLimit(t *testing.T, config Config) {
 	config.Limits.Memory = 100 << 20
 	ws := open(t, config)
-	hold := func(size string) string { return `dd if=/dev/zero bs=` + size + ` count=1 status=none | ` }
-	succeed(t, ws, hold("20M")+`{ sleep 0.3; cat >/dev/null; }`)
+	hold := func(size, seconds string) string {
+		return `exec 3<>pipe; timeout ` + seconds + ` dd if=/dev/zero of=pipe count=1 bs=` + size
+	}
+	succeed(t, ws, "mkfifo pipe; "+hold("20M", "0.3")+" || test $? = 124")
 	note := "memory limit of 100 MiB"
 	if config.Kind == Docker {
 		note = "" // the kernel kills without a word
 	}
-	expectKilled(t, ws, `set -o pipefail; `+hold("200M")+`{ timeout 30 tail -c 1 --pid=$(($BASHPID - 1)) -f /dev/null; cat >/dev/null; }`, note)
+	expectKilled(t, ws, hold("200M", "60"), note)
+}
+
+func TestMemoryOutsideProcessesCounts(t *testing.T) {
+	t.Parallel()
+	for _, script := range []string{
+		`file = os.memfd_create("held")
+for _ in range(150): os.write(file, bytes(1 << 20))`,
+		`libc = ctypes.CDLL(None); libc.shmat.restype = ctypes.c_void_p
+for _ in range(15):
+    address = libc.shmat(libc.shmget(0, 10 << 20, 0o600), None, 0)
+    ctypes.memset(address, 1, 10 << 20); libc.shmdt(ctypes.c_void_p(address))`,
+	} {
+		config := namespacesConfig(t)
+		config.Limits.Memory = 100 << 20
+		output, code := try(t, open(t, config), "python3 -c 'import ctypes, os, time\n"+script+"\ntime.sleep(60)'")
+		if code != 137 || !strings.Contains(output, "memory limit") {
+			t.Errorf("%s\nexit status %d: %s", script, code, output)
+		}
+	}
 }
 
 func checkProcessLimit(t *testing.T, config Config) {

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
 // executorPID is the executor's number in a sandbox's /proc.
@@ -17,8 +21,9 @@ const executorPID = "1"
 // processWatch holds a sandbox to its limits on processes and memory.
 type processWatch struct {
 	*watchdog
+	inside   workspace.Workspace
 	looks    int
-	unlinked int64 // memory in files that have no name
+	unlinked int64 // memory in segments, and in files that have no name
 }
 
 // usage is the memory of one process that no file on disk backs.
@@ -43,7 +48,7 @@ func (p *processWatch) look() error {
 		return p.killAll(fmt.Errorf("the sandbox went over its limit of %d processes and threads", p.limits.Processes))
 	}
 	if p.looks++; p.looks%5 == 0 || p.unlinked > p.limits.Memory/2 {
-		p.unlinked = unlinkedFiles(p.process.proc).memory
+		p.unlinked = unlinkedFiles(p.process.proc).memory + p.segments()
 	}
 	return p.checkMemory(processes)
 }
@@ -62,11 +67,28 @@ func (p *processWatch) checkMemory(processes []usage) error {
 		return nil
 	}
 	broken := fmt.Errorf("the sandbox went over its memory limit of %d MiB", p.limits.Memory>>20)
-	largest := slices.MaxFunc(processes, func(a, b usage) int { return int((a.private + a.shared - b.private - b.shared) >> 10) })
+	// The executor's entry is missing only once it has ended.
+	largest := slices.MaxFunc(append(processes, usage{}), func(a, b usage) int { return cmp.Compare(a.private+a.shared, b.private+b.shared) })
 	if filepath.Base(largest.folder) == executorPID || largest.private+largest.shared < p.total(processes)/4 {
 		return p.killAll(broken)
 	}
 	return p.kill(broken, "its largest program", func() { killProcess(largest.folder) })
+}
+
+// segments is the size of System V shared memory, which outlives its processes.
+// The kernel lists it only to a reader inside.
+func (p *processWatch) segments() (size int64) {
+	const residentColumn = 14
+	ctx, cancel := context.WithTimeout(context.Background(), watchInterval)
+	defer cancel()
+	table, _ := workspace.ReadFile(ctx, p.inside, "/proc/sysvipc/shm", 1<<20)
+	for row := range strings.Lines(string(table)) {
+		if columns := strings.Fields(row); len(columns) > residentColumn {
+			resident, _ := strconv.ParseInt(columns[residentColumn], 10, 64)
+			size += resident
+		}
+	}
+	return size
 }
 
 func (p *processWatch) total(processes []usage) int64 {

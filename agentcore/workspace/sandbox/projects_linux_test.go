@@ -105,7 +105,8 @@ func TestAuthenticatedIndex(t *testing.T) {
 	config.Network.Env = []string{"PIP_INDEX_URL=" + index.URL + "/simple/"}
 	config.Network.RegistryAuth = []string{index.URL + "/simple/=builder:" + marker}
 	ws := layer(t, newSite(t, config))
-	expect(t, ws, `python3 -m venv .venv; .venv/bin/pip install -q --retries 0 --disable-pip-version-check private; .venv/bin/python -m private`, "installed")
+	// No virtual environment: the host's Python is read-only, and pip must succeed all the same.
+	expect(t, ws, `pip install -q --retries 0 --disable-pip-version-check --target deps private; PYTHONPATH=deps python3 -m private`, "installed")
 	expectNoMarker(t, ws, "env; grep -rs "+marker+" ~ /tmp")
 }
 

@@ -55,10 +55,15 @@ func ownerNamespace(uid, gid int) (*os.File, error) {
 	return namespace, err
 }
 
-// ownerMapping leaves other IDs as they are: a file with an unmapped group cannot be written.
+// ownerMapping swaps two IDs and keeps the others. An unmapped ID would make a
+// file unwritable, and chown fail in a way that cp -p does not forgive.
 func ownerMapping(owner int) []syscall.SysProcIDMap {
+	if owner == unprivilegedID {
+		return []syscall.SysProcIDMap{{Size: unprivilegedID + 1}}
+	}
 	return slices.DeleteFunc([]syscall.SysProcIDMap{
 		{ContainerID: owner, HostID: unprivilegedID, Size: 1},
+		{ContainerID: unprivilegedID, HostID: owner, Size: 1},
 		{Size: min(owner, unprivilegedID)},
 		{ContainerID: owner + 1, HostID: owner + 1, Size: unprivilegedID - owner - 1},
 	}, func(ids syscall.SysProcIDMap) bool { return ids.Size <= 0 })

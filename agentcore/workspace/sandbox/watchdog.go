@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
 const (
@@ -28,7 +30,7 @@ type watchdog struct {
 	reason error
 }
 
-func watch(process running, limits Limits, started time.Time, v view) *watchdog {
+func watch(process running, inside workspace.Workspace, limits Limits, started time.Time, v view) *watchdog {
 	var folders []string
 	for _, mount := range v.writable() {
 		folders = append(folders, mount.Source)
@@ -41,7 +43,7 @@ func watch(process running, limits Limits, started time.Time, v view) *watchdog 
 	disk := &diskWatch{watchdog: w, folders: folders, started: started, free: freeSpace(folders), measured: started, allowed: limits.Disk}
 	go w.repeat(ctx, disk.look)
 	if process.proc != "" {
-		go w.repeat(ctx, (&processWatch{watchdog: w}).look)
+		go w.repeat(ctx, (&processWatch{watchdog: w, inside: inside}).look)
 	}
 	if v.git != nil {
 		go w.repeat(ctx, func() error {
