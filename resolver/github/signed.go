@@ -5,8 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"slices"
 
 	gh "github.com/google/go-github/v66/github"
@@ -22,24 +20,6 @@ const (
 
 // ErrUnsigned reports that GitHub made the commit but did not sign it.
 var ErrUnsigned = errors.New("GitHub signs only commits made with an App's or the Actions token; use one of those for signed commits")
-
-// RequiresSignatures reports whether a ruleset demands signed commits on a branch,
-// which need not exist. Classic branch protection is not seen.
-func (c *Client) RequiresSignatures(ctx context.Context, branch string) (bool, error) {
-	type rule struct{ Type string } // go-github fails on rule types newer than itself
-	rules, err := allPages(func(page gh.ListOptions) (rules []rule, resp *gh.Response, err error) {
-		path := fmt.Sprintf("repos/%s/rules/branches/%s?per_page=%d&page=%d", c.FullName(), url.PathEscape(branch), page.PerPage, max(page.Page, 1))
-		req, err := c.rest.NewRequest(http.MethodGet, path, nil)
-		if err == nil {
-			resp, err = c.rest.Do(ctx, req, &rules)
-		}
-		return rules, resp, err
-	})
-	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
-		return false, nil // the plan or the server has no rulesets
-	}
-	return slices.Contains(rules, rule{"required_signatures"}), explain(err, "read the rules for "+branch, "")
-}
 
 // Entry is a path that differs from the base tree.
 type Entry struct {

@@ -3,6 +3,8 @@ package github
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -131,7 +133,7 @@ func TestAPersonsPendingReviewIsNotDeleted(t *testing.T) {
 
 func TestVerifiedCommitHasTheSameTree(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
-	equal(t, must(w.client.RequiresSignatures(ctx, "resolver/issue-1")), false)
+	equal(t, must(w.client.RequiresSignatures(ctx, "trunk")), false)
 	w.repo.RequireSignatures()
 	equal(t, must(w.client.RequiresSignatures(ctx, "resolver/issue-1")), true)
 
@@ -155,4 +157,15 @@ func TestVerifiedCommitHasTheSameTree(t *testing.T) {
 	if _, err := w.with(w.UserToken("alice")).CreateVerifiedCommit(ctx, commit); !errors.Is(err, ErrUnsigned) {
 		t.Errorf("with a personal token: %v", err)
 	}
+}
+
+func TestBranchProtectionOnAServerWithoutRulesets(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /api/graphql", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"data":{"repository":{"ref":{"refUpdateRule":{"requiresSignatures":true}}}}}`)
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+	client := must(New(Options{Endpoints: Endpoints{Server: server.URL}, Token: "token"})).Client(Access{Owner: "acme", Name: "app"})
+	equal(t, must(client.RequiresSignatures(t.Context(), "trunk")), true)
 }

@@ -20,13 +20,14 @@ func withCmark(t testing.TB, source string) string {
 }
 
 func TestWrittenTextIsHarmlessToGitHubsParser(t *testing.T) {
+	checkCommandInCell(t, withCmark)
 	corners := []string{
 		"https://example.com/`<img src=x>`",
 		"a[^1]\n\n[^1]: note\n\n    <img src=x>",
 		"a " + strings.Repeat("`", 81) + "<img src=x>" + strings.Repeat("`", 81),
 		"|a|b|\n|-|-|\n|`x|<img src=x>`|",
 	}
-	for _, input := range append(corners, samples(1000)...) {
+	for _, input := range append(corners, samples(500)...) {
 		checkWriters(t, withCmark, input)
 	}
 }

@@ -2,7 +2,6 @@ package markdown
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -32,41 +31,11 @@ type Options struct {
 // table. Use Inline or Cell elsewhere.
 func Harmless(text string, options Options) string {
 	text = strings.TrimSpace(normalize(text))
-	if safe, ok := settle(text, options, strings.TrimSpace); ok {
+	if safe, ok := settle(text, options); ok {
 		return closeFence(safe)
 	}
 	return Block("", text)
 }
-
-// Inline is Harmless for text within a line. It becomes one line.
-func Inline(text string) string { return inline(text, func(s string) string { return s }) }
-
-// Cell is Inline for a table. Give it a cell's whole Markdown, such as that of Code.
-func Cell(text string) string { return inline(text, escapePipes) }
-
-func inline(text string, escape func(string) string) string {
-	const lead = "x " // so that nothing is read as the start of a block
-	text = oneLine(text)
-	safe, ok := settle(lead+text, Options{}, func(s string) string { return s })
-	if !ok {
-		return escape(Code(text))
-	}
-	safe = strings.TrimSpace(strings.TrimPrefix(safe, lead))
-	if strings.HasPrefix(safe, "~~~") || strings.HasPrefix(safe, "```") {
-		safe = zeroWidthSpace + safe // at the start of a line, it would open a block
-	}
-	if strings.HasSuffix(safe, `\`) || strings.HasSuffix(safe, "!") || strings.HasSuffix(safe, "<") {
-		safe += " " // must not join with what follows
-	}
-	return escape(safe)
-}
-
-func escapePipes(text string) string {
-	// A pipe that has a backslash already must not get a second: they would pair up.
-	return pipePattern().ReplaceAllString(text, `\|`)
-}
-
-var pipePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\*\|`) })
 
 func normalize(text string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\uFFFD").Replace(strings.ToValidUTF8(text, "\uFFFD"))
@@ -76,7 +45,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(normalize(
 
 // settle disarms text until nothing is left to disarm: an edit can change how the
 // rest is read.
-func settle(text string, options Options, tidy func(string) string) (safe string, ok bool) {
+func settle(text string, options Options) (safe string, ok bool) {
 	for range maxPasses {
 		d := parse(withoutHTML(), text)
 		if d.simplified {
@@ -90,7 +59,7 @@ func settle(text string, options Options, tidy func(string) string) (safe string
 		if len(d.edits) == 0 {
 			return withoutMarkers(text), true
 		}
-		text = tidy(d.edited())
+		text = strings.TrimSpace(d.edited())
 	}
 	return "", false
 }
@@ -147,41 +116,6 @@ func opensHTML(rest string) bool {
 	}
 	next := rune(rest[1])
 	return (next < utf8.RuneSelf && unicode.IsLetter(next) || strings.ContainsRune("/!?", next)) && !autolinkPattern().MatchString(rest)
-}
-
-// breakMentions spares e-mail addresses. An entity or a backslash would not do:
-// GitHub looks for mentions in the rendered text.
-func (d *document) breakMentions() {
-	for i := range len(d.source) - 1 {
-		inWord := i > 0 && d.roles[i-1] == roleText && isAlphanumeric(d.source[i-1])
-		if d.source[i] == '@' && d.roles[i] == roleText && !inWord && isAlphanumeric(d.source[i+1]) {
-			d.replace(i+1, i+1, zeroWidthSpace)
-		}
-	}
-}
-
-func isAlphanumeric(b byte) bool {
-	return b < utf8.RuneSelf && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)))
-}
-
-var closingPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:\b|_)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s\p{Z}:*_~>\\]*` +
-		`((?:\[[^\]\n]{0,200}\]\(|[\[(<*_~\\])*(?:(?:[\w.\\-]+/[\w.\\-]+)?#|gh\\?-|https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:issues|pull)/)\d+)`)
-})
-
-func (d *document) breakClosingKeywords(options Options) {
-	for _, m := range closingPattern().FindAllStringSubmatchIndex(d.source, -1) {
-		own := options.Closes != 0 && d.source[m[2]:m[3]] == "#"+strconv.Itoa(options.Closes)
-		if !own && d.roles[m[2]] != roleCode {
-			word := "issue "
-			if before, _ := utf8.DecodeLastRuneInString(d.source[:m[2]]); before == '\\' {
-				m[2] = len(strings.TrimRight(d.source[:m[2]], `\`))
-			} else if !unicode.IsSpace(before) {
-				word = " " + word
-			}
-			d.replace(m[2], m[2], word)
-		}
-	}
 }
 
 // closeFence closes a code block that would swallow what follows the text.

@@ -143,8 +143,16 @@ func checkWriters(t testing.TB, render renderer, input string) {
 	}
 }
 
+func checkCommandInCell(t *testing.T, render renderer) {
+	const command = `grep 'a\|b' | wc`
+	if shown := textOf(elements(render.tree(t, "|a|\n|-|\n|"+Cell(Code(command))+"|"), "td")[0]); shown != command {
+		t.Errorf("a cell shows %q", shown)
+	}
+}
+
 func TestWrittenTextRendersHarmless(t *testing.T) {
 	t.Parallel()
+	checkCommandInCell(t, withGoldmark)
 	harmful := 0
 	for _, input := range samples(3000) {
 		if harm(renderer(withGoldmark).tree(t, input)) != "" {
