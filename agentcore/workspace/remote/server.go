@@ -78,7 +78,7 @@ func (s *server) answer(ctx context.Context, stream *yamux.Stream) {
 // call answers a request after which the client sends nothing, so that the
 // next thing heard from it means that it has stopped waiting.
 func (s *server) call(ctx context.Context, stream *yamux.Stream, req request, data []byte) {
-	defer stream.CloseWrite()
+	defer func() { _ = stream.CloseWrite() }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {

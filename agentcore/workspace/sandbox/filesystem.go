@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,9 +38,13 @@ func (s *shared) mounts(v view, uid, gid int, covered []string) ([]executor.Moun
 			// This hook makes every pip install fail, as pyenv's shims are read-only.
 			f.cover(filepath.Join(resolve(folder), "pyenv.d/exec/pip-rehash.bash"), "")
 		}
-		f.replace("/etc/hosts", "127.0.0.1 localhost "+executor.Hostname+"\n::1 ip6-localhost\n")
+		f.cover("/etc/hosts", "127.0.0.1 localhost "+executor.Hostname+"\n::1 ip6-localhost\n")
 	}
-	f.addAccounts(uid, gid)
+	for file, content := range accounts(uid, gid) {
+		if s.config.Kind == Docker || exists(file) { // nothing can be added to the host's /etc
+			f.replace(file, content)
+		}
+	}
 	f.mounts = append(f.mounts, s.named...)
 	if v.git != nil {
 		f.mounts = append(f.mounts, v.project)
@@ -86,13 +89,6 @@ func (f *fileSystem) showToolchains(folders []string, h host) {
 			f.mounts = append(f.mounts, executor.Mount{Source: resolve(target), Target: target})
 		}
 	}
-}
-
-// addAccounts names the user, as Java, git and PostgreSQL look it up.
-func (f *fileSystem) addAccounts(uid, gid int) {
-	f.replace("/etc/passwd", fmt.Sprintf("%s:x:%d:%d:Sandbox:%s:/bin/bash\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
-		userName, uid, gid, insideHome))
-	f.replace("/etc/group", fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", userName, gid))
 }
 
 // replace shows a read-only file with the given content at target.

@@ -44,6 +44,10 @@ func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error)
 				return process, err
 			}
 		}
+		var project unix.Stat_t
+		if unix.Stat(s.config.Dir, &project) == nil && project.Uid != 0 {
+			return running{}, fmt.Errorf("%s belongs to user %d, whom root cannot stand in for here (no ID-mapped mounts): run as that user", s.config.Dir, project.Uid)
+		}
 		// Root without capabilities still owns root's files, so they are covered one by one.
 		own.covered = s.privateFiles()
 	}
@@ -164,7 +168,7 @@ func remedy(failure string, read func(path string) string) string {
 func machineMemory() int64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info)
-	return int64(info.Totalram) * int64(info.Unit) //nolint:unconvert // the types differ between architectures
+	return int64(info.Totalram) * int64(info.Unit)
 }
 
 // killProcess takes a folder of the sandbox's /proc, whose numbers mean nothing here.

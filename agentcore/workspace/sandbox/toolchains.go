@@ -46,15 +46,15 @@ func (h host) findToolchains(project string) toolchains {
 	}
 	for _, entry := range filepath.SplitList(h.getenv("PATH")) {
 		entry = filepath.Clean(entry)
-		switch real := resolve(entry); {
+		switch actual := resolve(entry); {
 		case !filepath.IsAbs(entry) || slices.Contains(found.path, entry) || !isFolder(entry):
-		case within(real, project):
-			found.path = append(found.path, real)
-		case withinAny(real, found.folders) && withinAny(entry, found.folders), h.isSystem(entry):
+		case within(actual, project):
+			found.path = append(found.path, actual)
+		case withinAny(actual, found.folders) && withinAny(entry, found.folders), h.isSystem(entry):
 			found.path = append(found.path, entry)
 		case h.mayShow(entry):
 			found.path = append(found.path, entry)
-			found.folders = slices.Concat(found.folders, []string{entry}, h.installation(real), h.linkedPrograms(real))
+			found.folders = slices.Concat(found.folders, []string{entry}, h.installation(actual), h.linkedPrograms(actual))
 		}
 	}
 	found.folders = slices.DeleteFunc(found.folders, func(folder string) bool {
@@ -65,27 +65,27 @@ func (h host) findToolchains(project string) toolchains {
 
 // isSystem reports whether the system folders already show path.
 func (h host) isSystem(path string) bool {
-	real := resolve(path)
-	return withinAny(path, systemFolders()) && withinAny(real, systemFolders()) &&
-		!withinAny(real, h.hidden) && (h.home == "/" || !within(real, h.home))
+	actual := resolve(path)
+	return withinAny(path, systemFolders()) && withinAny(actual, systemFolders()) &&
+		!withinAny(actual, h.hidden) && (h.home == "/" || !within(actual, h.home))
 }
 
 // mayShow reports whether a folder is narrow enough to hold only a toolchain.
 func (h host) mayShow(folder string) bool {
-	real := resolve(folder)
-	if cache := h.getenv("RUNNER_TOOL_CACHE"); cache != "" && within(real, resolve(cache)) && !within(h.home, real) {
+	actual := resolve(folder)
+	if cache := h.getenv("RUNNER_TOOL_CACHE"); cache != "" && within(actual, resolve(cache)) && !within(h.home, actual) {
 		return true // a self-hosted runner keeps it among its own folders
 	}
-	if rest, ok := strings.CutPrefix(real, h.home+"/"); ok && h.home != "" {
+	if rest, ok := strings.CutPrefix(actual, h.home+"/"); ok && h.home != "" {
 		first, _, _ := strings.Cut(rest, "/")
 		if slices.Contains([]string{".ssh", ".gnupg", ".aws", ".kube"}, first) ||
 			slices.Contains([]string{".config", ".cache", ".local", ".local/share", ".local/state", ".cargo", ".docker", ".gradle", ".m2"}, rest) {
 			return false
 		}
 	}
-	holdsHidden := slices.ContainsFunc(h.hidden, func(hidden string) bool { return within(hidden, real) })
-	return !h.holdsHome(real) && !holdsHidden && !withinAny(real, h.hidden) &&
-		(filepath.Dir(real) != "/" || isInstallation(real)) && !withinAny(real, []string{"/proc", "/sys", "/dev", "/var/tmp"})
+	holdsHidden := slices.ContainsFunc(h.hidden, func(hidden string) bool { return within(hidden, actual) })
+	return !h.holdsHome(actual) && !holdsHidden && !withinAny(actual, h.hidden) &&
+		(filepath.Dir(actual) != "/" || isInstallation(actual)) && !withinAny(actual, []string{"/proc", "/sys", "/dev", "/var/tmp"})
 }
 
 // installation returns what the programs in a bin folder need from around it.

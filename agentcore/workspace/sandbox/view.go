@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -51,4 +52,13 @@ func identity() (uid, gid int) {
 		return unprivilegedID, unprivilegedID
 	}
 	return os.Geteuid(), os.Getegid()
+}
+
+// accounts are the files that name that user, as Java, git and PostgreSQL look it up.
+func accounts(uid, gid int) map[string]string {
+	return map[string]string{
+		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d:Sandbox:%s:/bin/bash\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
+			userName, uid, gid, insideHome),
+		"/etc/group": fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", userName, gid),
+	}
 }
