@@ -128,7 +128,7 @@ func (r *run) fetch(ctx context.Context) (heads map[string]string, err error) {
 		return err
 	})
 	if r.job.pushes() && !r.DryRun {
-		group.Go(func() error { return r.git.CheckPush(ctx) })
+		group.Go(func() error { return withRemedy(r.git.CheckPush(ctx)) })
 	}
 	return heads, group.Wait()
 }

@@ -176,8 +176,27 @@ func (r *run) push(ctx context.Context, branch Branch, tree, message string, par
 
 func (r *run) pushFailed(outcome Outcome, err error) (Outcome, error) {
 	r.noticePatch()
+	err = withRemedy(err)
 	outcome.Kind, outcome.Reason = report.Failed, strings.TrimPrefix(outcome.Reason+"; the push failed: "+err.Error(), "; ")
 	return outcome, err
+}
+
+// withRemedy adds to a refused push what the maintainer can do about it.
+func withRemedy(err error) error {
+	refused, ok := errors.AsType[*checkout.RefusedError](err)
+	if !ok {
+		return err
+	}
+	remedy := map[checkout.Refusal]string{
+		checkout.RefusedPermission: "the token cannot push: give it the permission contents: write",
+		checkout.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
+		checkout.RefusedProtection: "a rule protects the branch: let the bot push to it",
+		checkout.RefusedSignature:  "commits must be signed: use the setting sign, with an App or the Actions token",
+	}[refused.Cause]
+	if remedy == "" {
+		return err
+	}
+	return fmt.Errorf("%s (%w)", remedy, err)
 }
 
 func (r *run) noticePatch() {

@@ -20,6 +20,7 @@ import (
 const (
 	// graceTime bounds each part of the clean ending that follows a cancel or a limit.
 	graceTime = 2 * time.Minute
+	maxReason = 1500
 	maxNote   = 3000
 )
 
@@ -103,7 +104,7 @@ func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome
 		outcome = Outcome{Kind: report.Failed, Reason: err.Error()}
 	}
 	r.noticeRefusedHosts()
-	outcome.Cost, outcome.Reason = event.Sum(r.Log.Since(0)).Cost, r.secrets.Mask(outcome.Reason)
+	outcome.Cost, outcome.Reason = event.Sum(r.Log.Since(0)).Cost, text.Line(r.secrets.Mask(outcome.Reason), maxReason)
 	err = errors.Join(err, r.record(outcome))
 	if r.status == nil {
 		return outcome, err

@@ -41,20 +41,26 @@ func (p *Proof) flags() []string {
 }
 
 func (p *Proof) line() string {
-	return fmt.Sprintf("**%s** %s", strings.TrimSuffix(sentence(string(p.Verdict)), ".")+":", markdown.Inline(p.Reason))
+	reason := p.Reason
+	if len(p.Fixed) > 0 {
+		reason = strings.Replace(reason, p.Fixed[0], markdown.Code(p.Fixed[0]), 1)
+	}
+	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), markdown.Inline(reason))
 }
 
 // Details shows the commands, their results before and after, and the tree
 // that they ran on.
 func (p *Proof) Details() string {
 	var notes []string
-	for _, list := range []struct {
-		label string
-		names []string
-	}{{"Failed, then passed", p.Fixed}, {"Already failing before the change", p.Preexisting}, {"Flaky", p.Flaky}} {
-		if len(list.names) > 0 {
-			notes = append(notes, list.label+": "+codeList(list.names))
-		}
+	// The verdict names the first test that was fixed.
+	if len(p.Fixed) > 1 {
+		notes = append(notes, "Failed, then passed: "+codeList(p.Fixed))
+	}
+	if len(p.Preexisting) > 0 {
+		notes = append(notes, "Already failing before the change: "+codeList(p.Preexisting))
+	}
+	if len(p.Flaky) > 0 {
+		notes = append(notes, "Flaky: "+codeList(p.Flaky))
 	}
 	notes = append(notes, fmt.Sprintf("Run by the bot on tree %s, against commit %s", markdown.Code(p.Tree), markdown.Code(p.Before[:min(12, len(p.Before))])))
 	return paragraphs(p.line(), p.table(), bullets(notes), p.output())
@@ -69,12 +75,15 @@ func (p *Proof) table() string {
 		proof.Base: "Before", proof.Setup: "Set-up",
 	}
 	rows := []string{"| When | Command | Result |", "|---|---|---|"}
-	for _, run := range p.Runs {
+	before := func(run proof.Run) bool { return run.Stage == proof.Before || run.Stage == proof.Base }
+	earlier := slices.DeleteFunc(slices.Clone(p.Runs), func(run proof.Run) bool { return !before(run) })
+	for _, run := range append(earlier, slices.DeleteFunc(slices.Clone(p.Runs), before)...) {
 		when := trees[run.Stage]
 		if run.Retry {
 			when += ", again"
 		}
-		if run.Stage != proof.Setup || !run.OK() {
+		// A second try is worth a row only if it passed, and a set-up only if it failed.
+		if run.Stage == proof.Setup && !run.OK() || run.Stage != proof.Setup && (!run.Retry || run.OK()) {
 			rows = append(rows, fmt.Sprintf("| %s | %s | %s |", when, markdown.Cell(markdown.Code(text.Line(run.Command, 3*maxTitle))), result(run)))
 		}
 	}
