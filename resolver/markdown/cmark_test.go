@@ -23,6 +23,9 @@ func TestWrittenTextIsHarmlessToGitHubsParser(t *testing.T) {
 	checkCommandInCell(t, withCmark)
 	corners := []string{
 		"https://example.com/`<img src=x>`",
+		"https://example.com/![a](b)",
+		"`a\n<div><img src=x>`",
+		"`a\n[^1]: <img src=x>`[^1]",
 		"a[^1]\n\n[^1]: note\n\n    <img src=x>",
 		"a " + strings.Repeat("`", 81) + "<img src=x>" + strings.Repeat("`", 81),
 		"|a|b|\n|-|-|\n|`x|<img src=x>`|",

@@ -51,6 +51,10 @@ func settle(text string, options Options) (safe string, ok bool) {
 		if d.simplified {
 			break
 		}
+		if d.joinCodeSpans(); len(d.edits) > 0 {
+			text = d.edited()
+			continue
+		}
 		d.removeInvisible(func(i int) bool { return strings.HasPrefix(text[max(i-1, 0):], "@"+zeroWidthSpace) })
 		d.escapeEntities()
 		d.escapeSyntax()
@@ -62,6 +66,28 @@ func settle(text string, options Options) (safe string, ok bool) {
 		text = strings.TrimSpace(d.edited())
 	}
 	return "", false
+}
+
+// joinCodeSpans puts each code span on one line, where it looks the same. HTML or a
+// footnote at the start of a line would end the span, and come to life.
+func (d *document) joinCodeSpans() {
+	d.walk(func(n ast.Node) bool {
+		last, ok := n.LastChild().(*ast.Text)
+		if !ok || n.Kind() != ast.KindCodeSpan {
+			return true
+		}
+		end := last.Segment.Stop + strings.IndexByte(d.source[last.Segment.Stop:], '`')
+		for i := max(n.Pos(), 0); i < end; i++ {
+			if d.source[i] == '\n' {
+				next := i + 1
+				for d.roles[next] == roleSyntax && strings.IndexByte("> \t", d.source[next]) >= 0 {
+					next++
+				}
+				d.replace(i, next, " ")
+			}
+		}
+		return false
+	})
 }
 
 // escapeEntities shows as written the references that could spell a mention or a keyword.
@@ -102,8 +128,8 @@ func (d *document) escapeSyntax() {
 		case b == '`' && inAddress:
 			d.replace(i, i, " ") // GitHub would take it as part of the address, and the code as text
 			inAddress = false
-		case strings.HasPrefix(rest, "![") && !d.isEscaped(i), strings.HasPrefix(rest, "[^") && !d.isEscaped(i):
-			d.replace(i, i, `\`) // an image; a footnote, in which indented code is text
+		case strings.HasPrefix(rest, "!["), strings.HasPrefix(rest, "[^") && !d.isEscaped(i):
+			d.replace(i+1, i+1, `\`) // an image; a footnote, in which indented code is text
 		case strings.HasPrefix(rest, "://"), strings.HasPrefix(rest, "www."):
 			inAddress = true
 		}

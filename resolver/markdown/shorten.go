@@ -47,6 +47,9 @@ func (d *document) cutBefore(room int) int {
 			continue
 		}
 		cut = len(strings.TrimRight(d.source[:cut], digits)) // #123 must not become #12
+		if at := strings.LastIndexAny(d.source[:cut], "@ \n"); at >= 0 && d.source[at] == '@' {
+			cut = at // half an address may be a mention
+		}
 	}
 	for at := range d.markup() {
 		if at.start < cut && cut < at.end {
