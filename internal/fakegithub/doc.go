@@ -54,6 +54,13 @@
 //	gh.Throttle(time.Second)                                         // the secondary one
 //	gh.SetLatency(100 * time.Millisecond)
 //
+// # Checking against GitHub
+//
+// Built with the tag "integration", githubtest.New validates every REST and
+// GraphQL exchange against GitHub's published descriptions, and githubtest.ViewPull
+// reads a pull request with the real gh. Webhook payloads are built from the
+// same objects as REST answers, and are not validated on their own.
+//
 // # Limits
 //
 // [Routes] lists the REST operations; others get 404, and fail a test that
@@ -61,6 +68,6 @@
 // There are no teams, checks or refs/pull/N/merge. Nothing is really signed:
 // "verified" is a mark on commits that a story pushes or that a bot makes
 // through the API. One refused ref refuses its whole push. Signed links are on
-// the server's own host. All Apps of a process share one key. Conflicts and
+// the server's own host, and webhooks go to loopback only. All Apps of a process share one key. Conflicts and
 // merges need git 2.38.
 package fakegithub

@@ -123,12 +123,12 @@ func TestThreadsFollowTheirLinesUntilThoseChange(t *testing.T) {
 	w.as(w.gh.UserToken("stranger")).graphQL(`query($id: ID!) { node(id: $id) { id } }`, id).has("errors.0.type", "NOT_FOUND")
 }
 
-func TestOnlyGraphQLChangesDraftState(t *testing.T) {
+func TestGraphQLChangesDraftState(t *testing.T) {
 	w := newWorld(t)
 	id := obj{"id": w.openPull("").NodeID}
 	const toDraft = `mutation($id: ID!) { convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
 	w.graphQL(toDraft, id).is(200, `"isDraft":true`)
-	w.do("PATCH", widgets+"/pulls/1", obj{"draft": false, "title": "New"}).is(200).has("draft", true, "title", "New")
+	w.do("PATCH", widgets+"/pulls/1", obj{"title": "New"}).is(200).has("draft", true, "title", "New")
 	w.graphQL(`mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`, id).is(200, `"isDraft":false`)
 	w.repo.ForbidDrafts()
 	w.graphQL(toDraft, id).is(200, "Draft pull requests are not supported")

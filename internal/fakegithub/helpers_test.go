@@ -73,7 +73,6 @@ type answer struct {
 }
 
 func (w world) do(method, target string, body any) answer {
-	w.Helper()
 	var content io.Reader
 	if body != nil {
 		content = bytes.NewReader(ok(json.Marshal(body)))

@@ -53,7 +53,7 @@ func (s *Server) userJSON(login string) object {
 	name := url.PathEscape(u.Login)
 	self := s.APIURL + "/users/" + name
 	return object{
-		"login": u.Login, "id": u.ID, "node_id": u.nodeID, "type": u.Type, "site_admin": false, "gravatar_id": "",
+		"login": u.Login, "id": u.ID, "node_id": u.nodeID, "type": u.Type, "user_view_type": "public", "site_admin": false, "gravatar_id": "",
 		"url": self, "html_url": s.URL + "/" + name, "avatar_url": s.URL + "/avatars/u/" + decimal(u.ID),
 	}.withURLs(self, "events followers following gists organizations received_events repos starred subscriptions")
 }

@@ -3,6 +3,7 @@
 // Built with the tag "integration", it also checks every REST and GraphQL
 // request and response against GitHub's own descriptions, which it finds in
 // $RESOLVER_TEST_TOOLS/node_modules/@octokit, and fails the test on a violation.
+// That build adds GH and ViewPull, which read the fake with the real gh program.
 package githubtest
 
 import (
@@ -30,6 +31,8 @@ func New(t testing.TB) *fakegithub.Server {
 			t.Errorf("the fake GitHub does not serve %s", e.Request)
 		} else if e.Status == http.StatusInternalServerError {
 			t.Errorf("%s: %s", e.Request, e.ResponseBody)
+		} else if err := validate(e); err != nil {
+			t.Errorf("%s (status %d) breaks GitHub's description: %v", e.Request, e.Status, err)
 		}
 	})
 	return server
