@@ -29,12 +29,12 @@ func (s *shared) environment(home, temp string, proxy wiring) []string {
 	}
 	env = append(env, lookUp(passedVariables())...)
 	if s.config.Kind != Docker {
-		path := s.tools.path
+		path := s.tools().path
 		for _, installed := range []string{".local/bin", "go/bin", ".cargo/bin"} {
 			path = append([]string{filepath.Join(home, installed)}, path...)
 		}
 		env = append(env, "PATH="+strings.Join(path, ":"))
-		env = append(append(env, s.tools.env...), lookUp(toolVariables())...)
+		env = append(append(env, s.tools().env...), lookUp(toolVariables())...)
 	}
 	return slices.Concat(env, proxy.env, lookUp(s.config.Env))
 }

@@ -19,10 +19,11 @@ import (
 type shared struct {
 	config  Config
 	host    host
-	tools   toolchains
 	named   []executor.Mount // Config.Mounts
 	scratch scratch
 	home    string // HOME on the host
+	// tools are looked for while the first executor loads.
+	tools func() toolchains
 	// privateFiles lists what only root may read in the system folders.
 	privateFiles func() []string
 
@@ -59,9 +60,7 @@ func newShared(config Config) (*shared, error) {
 	}
 	s.provisioned = sync.OnceValues(s.provision)
 	go func() { _, _ = s.provisioned() }() // every sandbox asks again
-	if config.Kind != Docker {
-		s.tools = s.host.findToolchains(config.Dir)
-	}
+	s.tools = sync.OnceValue(func() toolchains { return s.host.findToolchains(config.Dir) })
 	return s, nil
 }
 
