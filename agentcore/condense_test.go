@@ -1,0 +1,103 @@
+package agentcore_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/internal/fakemodel"
+)
+
+// wordy prints as many words as it is asked for.
+var wordy = probe{readOnly: true, run: func(_ context.Context, arguments string) (string, error) {
+	words, err := strconv.Atoi(strings.Trim(arguments, `{"n: }`))
+	return strings.Repeat("word ", words), err
+}}
+
+func condensations(events []event.Event) (count int) {
+	for _, e := range events {
+		if _, ok := e.Payload.(event.Condensation); ok {
+			count++
+		}
+	}
+	return count
+}
+
+// The fake servers refuse unpaired calls, and reasoning whose prefix has changed.
+func TestEveryCondensedHistoryIsValidForEveryProvider(t *testing.T) {
+	t.Parallel()
+	for _, api := range fakemodel.APIs() {
+		for seed := range uint64(8) {
+			random, steps := rand.New(rand.NewPCG(seed, 7)), 0
+			script := llmtest.New().ThenAlways(func(request llm.Request) (llm.Response, error) {
+				if len(request.Tools) == 0 {
+					return llmtest.Say("Notes.")(request)
+				}
+				if !strings.HasPrefix(request.Messages[0].Text, "The task.") || !strings.Contains(fmt.Sprint(request.Messages), fmt.Sprint("Request ", steps/10)) {
+					t.Errorf("%s, seed %d: the task or the latest request is gone", api, seed)
+				}
+				switch {
+				case random.IntN(12) == 0 && len(request.Messages) > 4:
+					return llm.Response{}, &llm.Error{Kind: llm.TooLong, Message: "too long"}
+				case (steps+1)%10 == 0:
+					steps++
+					return llmtest.Say("Done.")(request)
+				}
+				steps++
+				calls := []llmtest.Step{llmtest.Say("Looking.")}[:random.IntN(2)]
+				for range 1 + random.IntN(3) {
+					calls = append(calls, llmtest.Call("probe", map[string]int{"n": 1 + random.IntN(600)}))
+				}
+				return llmtest.Together(calls...)(request)
+			})
+			server := fakemodel.Start(script)
+			t.Cleanup(server.Close)
+			spec := server.Spec(api)
+			spec.ContextWindow = 12_000
+			conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{Tools: []tool.Spec{}}, must(provider.Open(spec)), wordy))
+			for i, text := range []string{"The task. Request 0", "Request 1", "Request 2"} {
+				if state, err := conversation.Ask(t.Context(), text); err != nil || state.Status != event.Finished {
+					t.Fatalf("%s, seed %d, request %d: %+v, %v", api, seed, i, state.StatusChange, err)
+				}
+			}
+			if rejections := server.Rejections(); len(rejections) > 0 || condensations(conversation.Events()) == 0 {
+				t.Errorf("%s, seed %d: %d condensations, rejections %q", api, seed, condensations(conversation.Events()), rejections)
+			}
+		}
+	}
+}
+
+func TestALongHistoryIsCondensedWhenThatPays(t *testing.T) {
+	t.Parallel()
+	for price, want := range map[llm.Price]int{{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15}: 1, {}: 0} {
+		steps := 0
+		model := llmtest.New().WithInfo(llm.Info{ContextWindow: 1e6, MaxOutputTokens: 8000, Price: price}).ThenAlways(func(request llm.Request) (llm.Response, error) {
+			if steps++; steps > 20 || request.Purpose == llm.PurposeSummary {
+				return llmtest.Say("Done.")(request)
+			}
+			return llmtest.Call("probe", map[string]int{"n": 5000 + steps})(request)
+		})
+		conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{}, model, wordy))
+		if state := must(conversation.Ask(t.Context(), "Go.")); condensations(conversation.Events()) != want || state.Steps != len(model.Requests()) {
+			t.Errorf("at %+v: %d condensations, %+v", price, condensations(conversation.Events()), state.Totals)
+		}
+	}
+}
+
+func TestATaskThatCanNeverFitIsAnError(t *testing.T) {
+	t.Parallel()
+	tooLong := llmtest.Fail(&llm.Error{Kind: llm.TooLong, Message: "too long"})
+	model := llmtest.New(slices.Repeat([]llmtest.Step{counting}, 3)...).ThenAlways(tooLong)
+	state, _ := converse(t, t.TempDir(), scripted(agentcore.Spec{}, model, echo)).Ask(t.Context(), "Go.")
+	wantStatus(t, state, event.Error, "too_long")
+}
