@@ -42,7 +42,7 @@ func (r *Repo) Push(c Change) string {
 	r.writeFileCommands(&script, c)
 	must(r.pipe(script.String(), "fast-import", "--quiet", "--force"))
 	sha := r.ref(ref)
-	r.verified[sha] = true
+	r.verified.Store(sha, true)
 	r.refMoved(author.Login, refUpdate{old: cmp.Or(old, zeroSHA), new: sha, ref: ref})
 	return sha
 }
@@ -99,10 +99,7 @@ type Commit struct {
 }
 
 // Log returns the commits of a revision or range ("main..topic"), newest first.
-func (r *Repo) Log(revisions string) []Commit {
-	defer r.server.lock()()
-	return r.log("--end-of-options", revisions)
-}
+func (r *Repo) Log(revisions string) []Commit { return r.log("--end-of-options", revisions) }
 
 func (r *Repo) log(args ...string) []Commit {
 	out := r.git(slices.Concat([]string{"log", "-z", "--topo-order", "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%cn%n%ce%n%cI%n%B"}, args, []string{"--"})...)
@@ -111,7 +108,7 @@ func (r *Repo) log(args ...string) []Commit {
 		f := strings.SplitN(record, "\n", 10)
 		return Commit{
 			SHA: f[0], Tree: f[1], Parents: strings.Fields(f[2]), Author: identity(f[3:]), Committer: identity(f[6:]),
-			Message: strings.TrimRight(f[9], "\n"), Verified: r.verified[f[0]],
+			Message: strings.TrimRight(f[9], "\n"), Verified: r.isVerified(f[0]),
 		}
 	})
 }

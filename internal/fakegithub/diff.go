@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // comparison is a head measured from its merge base with a base.
@@ -26,19 +27,22 @@ type diffLine struct {
 	hunk        int // index of its hunk's header
 }
 
+// remember computes a fact about two commits once.
+func remember[T any](facts *sync.Map, from, to string, compute func() T) T {
+	fact, _ := facts.LoadOrStore([2]string{from, to}, sync.OnceValue(compute))
+	return fact.(func() T)()
+}
+
 func (r *Repo) compare(base, head string) *comparison {
-	key := [2]string{base, head}
-	if r.comparisons[key] == nil {
-		c := &comparison{}
-		if out, err := r.try("merge-base", base, head); err == nil {
-			c.mergeBase = strings.TrimSpace(out)
-			c.commits = r.log(base + ".." + head)
-			slices.Reverse(c.commits)
-			c.files = r.diff(c.mergeBase, head)
+	return remember(&r.comparisons, base, head, func() *comparison {
+		out, err := r.try("merge-base", base, head)
+		if err != nil {
+			return &comparison{}
 		}
-		r.comparisons[key] = c
-	}
-	return r.comparisons[key]
+		mergeBase, commits := strings.TrimSpace(out), r.log(base+".."+head)
+		slices.Reverse(commits)
+		return &comparison{mergeBase: mergeBase, commits: commits, files: r.diff(mergeBase, head)}
+	})
 }
 
 func (r *Repo) conflict(base, head string) bool {
@@ -54,11 +58,12 @@ func (r *Repo) conflict(base, head string) bool {
 }
 
 func (r *Repo) diff(from, to string) []fileDiff {
-	key := [2]string{from, to}
-	if _, known := r.diffs[key]; !known && from != to {
-		r.diffs[key] = parseDiff(r.git("diff-tree", "-r", "-M", "-z", "--raw", "--patch", from, to))
+	if from == to {
+		return nil
 	}
-	return r.diffs[key]
+	return remember(&r.diffs, from, to, func() []fileDiff {
+		return parseDiff(r.git("diff-tree", "-r", "-M", "-z", "--raw", "--patch", from, to))
+	})
 }
 
 // parseDiff reads git's NUL-separated list of files, and the patch after it.

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Always, as [Fault.Times], makes a fault strike every matching request.
+// Always is the [Fault.Times] that strikes every matching request.
 const Always = -1
 
 // Fault says what happens to some requests. With none of Status, Drop, Delay

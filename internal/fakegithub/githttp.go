@@ -2,6 +2,7 @@ package fakegithub
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -73,13 +74,21 @@ func (c *call) receivePack(path string) error {
 		return nil
 	}
 	c.runBackend(path)
-	defer c.lock()()
 	for _, u := range updates {
-		if now := c.repo.ref(u.ref); now == u.new || now == "" && u.new == zeroSHA {
-			c.repo.refMoved(c.Login, u)
+		if cmp.Or(c.repo.ref(u.ref), zeroSHA) == u.new {
+			c.pushed(u)
 		}
 	}
 	return nil
+}
+
+func (c *call) pushed(u refUpdate) {
+	r := c.repo
+	if base := r.ref(heads + r.DefaultBranch); base != "" && base != u.new && u.new != zeroSHA {
+		r.compare(base, u.new) // a pull request will need this, and would hold the lock for it
+	}
+	defer c.lock()()
+	r.refMoved(c.Login, u)
 }
 
 func parsePush(body []byte) (updates []refUpdate, sideband bool, pack []byte) {
@@ -109,9 +118,11 @@ func (r *Repo) storePack(pack []byte) error {
 }
 
 func (c *call) judgeAll(updates []refUpdate) *violation {
-	defer c.lock()()
+	unlock := c.lock()
+	rules := c.repo.rules
+	unlock()
 	for _, u := range updates {
-		if broken := c.repo.judge(c.who, u); broken != nil {
+		if broken := c.repo.judge(rules, c.who, u); broken != nil {
 			return broken
 		}
 	}

@@ -3,11 +3,11 @@ package fakegithub
 import (
 	"cmp"
 	"fmt"
-	"regexp"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // Pull is a pull request as it was when it was returned. Its methods act on
@@ -76,7 +76,8 @@ func (p *Pull) Merge(login string) *Event {
 	base, by := p.baseTip(), r.server.identity(login)
 	tree := strings.TrimSpace(r.git("merge-tree", "--write-tree", base, p.HeadSHA))
 	p.mergeSHA = must(r.writeCommit(tree, []string{base, p.HeadSHA}, by, by, fmt.Sprint("Merge pull request #", p.Number)))
-	p.Merged, p.mergedBy, r.verified[p.mergeSHA] = true, login, true
+	p.Merged, p.mergedBy = true, login
+	r.verified.Store(p.mergeSHA, true)
 	event := p.setState(login, "closed")
 	check(r.moveRef(login, refUpdate{old: base, new: p.mergeSHA, ref: heads + p.Base}))
 	for _, i := range p.closes() {
@@ -156,8 +157,12 @@ func (r *Repo) checkNewPull(p *Pull) error {
 
 const noDrafts = "Draft pull requests are not supported in this repository."
 
+// writeRef needs no git process, since nothing else writes pull refs.
 func (p *Pull) writeRef() {
-	p.repo.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), p.HeadSHA)
+	ref := filepath.Join(p.repo.Dir, "refs", "pull", strconv.Itoa(p.Number), "head")
+	check(os.MkdirAll(filepath.Dir(ref), 0o700))
+	check(os.WriteFile(ref+".lock", []byte(p.HeadSHA+"\n"), 0o600))
+	check(os.Rename(ref+".lock", ref))
 }
 
 // followHead catches up with the head branch. Like GitHub's, baseSHA moves
@@ -204,34 +209,4 @@ func (p *Pull) setDraft(login string, draft bool) error {
 		p.emit("ready_for_review", login, object{})
 	}
 	return nil
-}
-
-var closingKeyword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
-})
-
-var codeSpan = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<code.*?</code>|<[^>]*>`) })
-
-// Closes returns the issues that merging the pull request would close.
-func (p *Pull) Closes() []*Issue {
-	defer p.repo.server.lock()()
-	return each(p.pull.closes(), snapshot)
-}
-
-func (p *Pull) closes() (issues []*Issue) {
-	if p.Base != p.repo.DefaultBranch {
-		return nil
-	}
-	prose := codeSpan().ReplaceAllString(p.repo.render(p.Body), "")
-	for _, m := range closingKeyword().FindAllStringSubmatch(prose, -1) {
-		repo := p.repo.server.repos[strings.ToLower(cmp.Or(m[1], m[2], p.repo.FullName))]
-		if repo == nil {
-			continue
-		}
-		number, _ := strconv.Atoi(m[3])
-		if i := repo.issue(number); i != nil && i.pull == nil && !slices.Contains(issues, i) {
-			issues = append(issues, i)
-		}
-	}
-	return issues
 }

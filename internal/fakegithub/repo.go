@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -40,18 +41,24 @@ type Repo struct {
 	labels         []*label
 	issues         []*Issue // by number, from 1; pull requests too
 	runs           []*Run
-	protected      []string
-	signedOnly     bool
+	rules          rules
 	noDrafts       bool
 	noActionsPulls bool
 }
 
 // network is what a repository shares with its forks, besides git objects.
 type network struct {
-	lfs         map[string][]byte
-	verified    map[string]bool
-	diffs       map[[2]string][]fileDiff
-	comparisons map[[2]string]*comparison
+	lfs map[string][]byte
+
+	// Facts about commits never change, so these are used without the server's lock.
+	verified    sync.Map // a set of commit ids
+	diffs       sync.Map // by pair of commit ids
+	comparisons sync.Map
+}
+
+func (n *network) isVerified(sha string) bool {
+	_, verified := n.verified.Load(sha)
+	return verified
 }
 
 // NewRepo creates a public repository with one commit on main.
@@ -89,7 +96,7 @@ func (s *Server) createRepo(spec RepoSpec, parent *Repo) *Repo {
 		ID: s.newID(), Owner: owner, Name: name, FullName: spec.Name, Private: spec.Private,
 		URL: s.URL + "/" + spec.Name, CloneURL: s.URL + "/" + spec.Name + ".git",
 		server: s, createdAt: s.Now(), parent: parent, roles: map[*User]Role{},
-		network: &network{map[string][]byte{}, map[string]bool{}, map[[2]string][]fileDiff{}, map[[2]string]*comparison{}},
+		network: &network{lfs: map[string][]byte{}},
 	}
 	r.Dir = filepath.Join(s.dir, fmt.Sprint(r.ID, ".git"))
 	r.initGit(spec)
@@ -142,14 +149,14 @@ func (r *Repo) initGit(spec RepoSpec) {
 // name or a pattern for [path.Match].
 func (r *Repo) Protect(branches ...string) {
 	defer r.server.lock()()
-	r.protected = append(r.protected, branches...)
+	r.rules.protected = append(r.rules.protected, branches...)
 }
 
 // RequireSignatures adds a ruleset by which every branch takes only verified
 // commits. Of commits that clients make, those are the ones that GitHub signs.
 func (r *Repo) RequireSignatures() {
 	defer r.server.lock()()
-	r.signedOnly = true
+	r.rules.signedOnly = true
 }
 
 // ForbidDrafts puts the repository on a plan without draft pull requests.

@@ -72,7 +72,7 @@ func (c *call) changeRef(u refUpdate, force bool) error {
 	case !force && !c.repo.isAncestor(u.old, u.new):
 		return unprocessable("Update is not a fast forward")
 	}
-	if broken := c.repo.judge(c.who, u); broken != nil {
+	if broken := c.repo.judge(c.repo.rules, c.who, u); broken != nil {
 		return broken.api
 	}
 	return c.repo.moveRef(c.Login, u)
@@ -245,7 +245,9 @@ func createCommit(c *call, in struct {
 	if err != nil {
 		return nil, unprocessable("Invalid author, committer or message")
 	}
-	r.verified[sha] = signed
+	if signed {
+		r.verified.Store(sha, true)
+	}
 	return created(r.gitCommitJSON(r.log("-1", sha)[0]))
 }
 

@@ -121,15 +121,15 @@ func getBranch(c *call) (any, error) {
 	}
 	self := r.apiURL("/branches/%s", url.PathEscape(name))
 	return object{
-		"name": name, "commit": r.commitJSON(commit), "protected": r.isProtected(name) || r.signedOnly,
-		"protection": object{"enabled": r.isProtected(name)}, "protection_url": self + "/protection",
+		"name": name, "commit": r.commitJSON(commit), "protected": r.rules.protects(name) || r.rules.signedOnly,
+		"protection": object{"enabled": r.rules.protects(name)}, "protection_url": self + "/protection",
 		"_links": object{"self": self, "html": r.URL + "/tree/" + url.PathEscape(name)},
 	}, nil
 }
 
 // getSignatureProtection is about classic protection, which here never requires signatures.
 func getSignatureProtection(c *call) (any, error) {
-	if !c.repo.isProtected(c.params["branch"]) {
+	if !c.repo.rules.protects(c.params["branch"]) {
 		return nil, refuse(http.StatusNotFound, "Branch not protected")
 	}
 	return object{"url": c.URL + c.http.URL.EscapedPath(), "enabled": false}, nil
@@ -138,7 +138,7 @@ func getSignatureProtection(c *call) (any, error) {
 // listRules shows rulesets only; classic branch protection is not among them.
 func listRules(c *call) (any, error) {
 	rules := []object{}
-	if c.repo.signedOnly {
+	if c.repo.rules.signedOnly {
 		rules = append(rules, object{"type": "required_signatures", "ruleset_source_type": "Repository", "ruleset_source": c.repo.FullName, "ruleset_id": 1})
 	}
 	return rules, nil

@@ -9,6 +9,12 @@ import (
 
 type refUpdate struct{ old, new, ref string }
 
+// rules are a repository's branch protection and rulesets.
+type rules struct {
+	protected  []string
+	signedOnly bool
+}
+
 // violation is why GitHub will not move a ref, in the words of each protocol.
 type violation struct {
 	reason string // in brackets after "[remote rejected]"
@@ -16,13 +22,13 @@ type violation struct {
 	api    error
 }
 
-// judge applies the repository's rules to an update whose objects it holds.
-func (r *Repo) judge(who *credential, u refUpdate) *violation {
+// judge applies rules to an update whose objects are stored. It needs no lock.
+func (r *Repo) judge(rules rules, who *credential, u refUpdate) *violation {
 	branch, isBranch := strings.CutPrefix(u.ref, heads)
 	switch {
 	case strings.HasPrefix(u.ref, "refs/pull/"):
 		return &violation{reason: "deny updating a hidden ref", api: unprocessable("Reference update failed")}
-	case isBranch && r.isProtected(branch):
+	case isBranch && rules.protects(branch):
 		const rule = "Changes must be made through a pull request."
 		return &violation{
 			reason: "protected branch hook declined", api: unprocessable(rule),
@@ -31,13 +37,13 @@ func (r *Repo) judge(who *credential, u refUpdate) *violation {
 	case u.new == zeroSHA:
 		return nil
 	}
-	if broken := r.judgeWorkflows(who, u); broken != nil || !isBranch {
+	if broken := r.judgeWorkflows(who, u); broken != nil || !isBranch || !rules.signedOnly {
 		return broken
 	}
 	return r.judgeSignatures(u)
 }
 
-func (r *Repo) isProtected(branch string) bool {
+func (r rules) protects(branch string) bool {
 	return slices.ContainsFunc(r.protected, func(pattern string) bool {
 		matched, _ := path.Match(pattern, branch)
 		return matched || pattern == branch
@@ -62,11 +68,8 @@ func (r *Repo) judgeWorkflows(who *credential, u refUpdate) *violation {
 }
 
 func (r *Repo) judgeSignatures(u refUpdate) *violation {
-	if !r.signedOnly {
-		return nil
-	}
 	added := strings.Fields(r.git("rev-list", u.new, "--not", "--branches"))
-	unsigned := where(added, func(sha string) bool { return !r.verified[sha] })
+	unsigned := where(added, func(sha string) bool { return !r.isVerified(sha) })
 	if len(unsigned) == 0 {
 		return nil
 	}
