@@ -62,9 +62,9 @@ type responsesItem struct {
 }
 
 type responsesPart struct {
-	Type, Text  string
-	ImageURL    string `json:"image_url"`
-	Annotations []object
+	Type, Text, Detail string
+	ImageURL           string `json:"image_url"`
+	Annotations        []object
 }
 
 func (responsesFormat) api() llm.API { return llm.Responses }

@@ -72,8 +72,8 @@ func plainName(id string) string {
 }
 
 // describe returns the facts about a model and the effort to ask of it.
-func describe(p place, localWindow int) (llm.Info, string) {
-	info := llm.Info{Name: p.Model, ContextWindow: cmp.Or(localWindow, assumedLocalWindow), MaxOutputTokens: assumedOutput}
+func describe(p place, local served) (llm.Info, string) {
+	info := llm.Info{Name: p.Model, ContextWindow: cmp.Or(max(local.window, 0), assumedLocalWindow), MaxOutputTokens: assumedOutput, SeesImages: local.sees}
 	effort := p.Effort
 	if !p.host.local {
 		if listed, ok := listedModel(p.host.name, p.id); ok && listed.CostPer1MIn >= 0 {

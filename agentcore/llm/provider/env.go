@@ -79,13 +79,13 @@ func (env environment) read(prefix string, parent *place) (place, error) {
 		return &value, err
 	}
 	err := cmp.Or(
-		option(env, prefix, "CONTEXT_WINDOW", "a whole number of tokens", &spec.ContextWindow, strconv.Atoi),
-		option(env, prefix, "MAX_OUTPUT_TOKENS", "a whole number of tokens", &spec.MaxOutputTokens, strconv.Atoi),
-		option(env, prefix, "STALL_SECONDS", "a number", &spec.StallSeconds, seconds),
-		option(env, prefix, "RETRY_SECONDS", "a number", &spec.RetrySeconds, seconds),
-		option(env, prefix, "TEXT_TOOLS", "true or false", &spec.TextTools, strconv.ParseBool),
-		option(env, prefix, "SEES_IMAGES", "true or false", &spec.SeesImages, sees),
-		option(env, prefix, "PRICE", "dollars for a million tokens, as input,output or input,output,cache read,cache write", &spec.Price, parsePrice),
+		readOption(env, prefix, "CONTEXT_WINDOW", "a whole number of tokens", &spec.ContextWindow, strconv.Atoi),
+		readOption(env, prefix, "MAX_OUTPUT_TOKENS", "a whole number of tokens", &spec.MaxOutputTokens, strconv.Atoi),
+		readOption(env, prefix, "STALL_SECONDS", "a number", &spec.StallSeconds, seconds),
+		readOption(env, prefix, "RETRY_SECONDS", "a number", &spec.RetrySeconds, seconds),
+		readOption(env, prefix, "TEXT_TOOLS", "true or false", &spec.TextTools, strconv.ParseBool),
+		readOption(env, prefix, "SEES_IMAGES", "true or false", &spec.SeesImages, sees),
+		readOption(env, prefix, "PRICE", "dollars for a million tokens, as input,output or input,output,cache read,cache write", &spec.Price, parsePrice),
 	)
 	if err != nil {
 		return place{}, err
@@ -93,7 +93,7 @@ func (env environment) read(prefix string, parent *place) (place, error) {
 	return resolve(spec, parent, env)
 }
 
-func option[T any](env environment, prefix, name, form string, into *T, parse func(string) (T, error)) (err error) {
+func readOption[T any](env environment, prefix, name, form string, into *T, parse func(string) (T, error)) (err error) {
 	if text := env.get(prefix + name); text != "" {
 		if *into, err = parse(text); err != nil {
 			return fmt.Errorf("LLM_%s is %q: set it to %s", name, text, form)

@@ -34,7 +34,6 @@ func builtInHosts() []host {
 		{name: "gemini", api: llm.Gemini, url: "https://generativelanguage.googleapis.com/v1beta", keyPrefix: "AIza",
 			keyVars: vars("GEMINI_API_KEY GOOGLE_API_KEY"), urlVars: vars("GOOGLE_GEMINI_BASE_URL")},
 		{name: "openrouter", api: llm.Chat, url: "https://openrouter.ai/api/v1", keyPrefix: "sk-or-", keyVars: vars("OPENROUTER_API_KEY")},
-		{name: "mistral", api: llm.Chat, url: "https://api.mistral.ai/v1", keyVars: vars("MISTRAL_API_KEY")},
 		{name: "together_ai", api: llm.Chat, url: "https://api.together.xyz/v1", keyVars: vars("TOGETHER_API_KEY TOGETHERAI_API_KEY")},
 		{name: "azure", api: llm.Responses,
 			keyVars: vars("AZURE_OPENAI_API_KEY AZURE_API_KEY"), urlVars: vars("AZURE_OPENAI_ENDPOINT AZURE_API_BASE")},

@@ -17,6 +17,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/responses"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/route"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/texttools"
 )
 
 const (
@@ -48,10 +49,7 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := connect(p)
-	if err != nil {
-		return nil, err
-	}
+	model := connect(p)
 	var others [3]llm.Model
 	for i, role := range roles(&spec) {
 		if *role.spec != nil {
@@ -73,14 +71,21 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 	return model, nil
 }
 
-func connect(p place) (llm.Model, error) {
-	return lazy(sync.OnceValue(func() *wire.Model { return build(p) })), nil
+func connect(p place) llm.Model {
+	model := lazy(sync.OnceValue(func() *wire.Model { return build(p) }))
+	switch {
+	case p.TextTools:
+		return texttools.Wrap(model)
+	case p.api() == llm.Chat && makerOf(plainName(p.id)) == "":
+		return texttools.Recover(model)
+	}
+	return model
 }
 
 func build(p place) *wire.Model {
 	target := wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey}
 	model := &wire.Model{Stall: usualStall, Patience: usualPatience, Author: p.Model + "#" + string(p.api())}
-	window := 0
+	model.CutsSilently = p.host.name == "ollama"
 	if p.host.local {
 		model.Stall = localStall
 	}
@@ -92,7 +97,7 @@ func build(p place) *wire.Model {
 	}
 	model.Stall = cmp.Or(time.Duration(p.StallSeconds*float64(time.Second)), model.Stall)
 	model.Patience = cmp.Or(time.Duration(p.RetrySeconds*float64(time.Second)), model.Patience)
-	model.Facts, target.Effort = describe(p, window)
+	model.Facts, target.Effort = describe(p, askServer(p))
 	model.Target = target
 	var err error
 	if model.Adapter, err = adapt(p, target); err != nil {
@@ -103,6 +108,10 @@ func build(p place) *wire.Model {
 
 func adapt(p place, target wire.Target) (wire.Adapter, error) {
 	switch {
+	case p.host.name == "bedrock":
+		return onBedrock(p, target)
+	case p.host.name == "vertex":
+		return onVertex(p, target)
 	case p.api() == llm.Messages:
 		return messages.New(target), nil
 	case p.api() == llm.Responses:
@@ -113,15 +122,8 @@ func adapt(p place, target wire.Target) (wire.Adapter, error) {
 	return chat.New(target), nil
 }
 
-func (p place) checkCloud() error {
-	if p.onCloud() {
-		return errors.New("Bedrock and Vertex are reached through a gateway: set LLM_MODEL to litellm_proxy/NAME")
-	}
-	return nil
-}
-
-// lazy keeps the catalogue and a cloud's credentials off the caller's path until
-// the model is first used.
+// lazy keeps the catalogue, a cloud's credentials and questions to a local server
+// off the caller's path until the model is first used.
 type lazy func() *wire.Model
 
 func (l lazy) Info() llm.Info                  { return l().Info() }

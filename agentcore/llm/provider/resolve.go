@@ -39,7 +39,7 @@ func resolve(spec llm.Spec, parent *place, env environment) (p place, err error)
 		env.supplyKey(&p)
 	}
 	env.supplyLocation(&p)
-	return p, cmp.Or(p.checkAddress(), p.checkKey(), p.checkOptions())
+	return p, cmp.Or(p.checkAddress(), p.checkKey(), p.checkOptions(), p.checkCloud(env))
 }
 
 // tidy removes what editors and secret stores leave around a value.
@@ -107,7 +107,7 @@ func (p place) checkOptions() error {
 	case slices.ContainsFunc([]float64{p.StallSeconds, p.RetrySeconds}, func(n float64) bool { return n < 0 || n > day || math.IsNaN(n) }):
 		return fmt.Errorf("%s: LLM_STALL_SECONDS and LLM_RETRY_SECONDS must be from 0 to %d", p.Model, day)
 	}
-	return p.checkCloud()
+	return nil
 }
 
 // api returns the wire format. Few gateways have Responses, so it is asked of

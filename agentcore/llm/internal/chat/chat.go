@@ -38,8 +38,9 @@ type chunk struct {
 	Choices []struct {
 		Finish string `json:"finish_reason"`
 		Delta  struct {
-			Content, Refusal string
-			Calls            []callDelta `json:"tool_calls"`
+			Content content
+			Refusal string
+			Calls   []callDelta `json:"tool_calls"`
 			thoughts
 		}
 	}
@@ -52,6 +53,21 @@ type chunk struct {
 		Written    int                `json:"cache_creation_input_tokens"`
 		Cost       any
 	}
+}
+
+// content is text, which Mistral's reasoning models send as a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct{ Text string }
+	err := json.Unmarshal(data, &parts)
+	for _, part := range parts {
+		*c += content(part.Text)
+	}
+	return err
 }
 
 type callDelta struct {
@@ -103,7 +119,7 @@ func (r *reply) take(data []byte) (last bool, err error) {
 	for _, choice := range c.Choices {
 		delta := choice.Delta
 		r.finish, r.refused = cmp.Or(choice.Finish, r.finish), r.refused || delta.Refusal != ""
-		r.text.WriteString(delta.Content + delta.Refusal)
+		r.text.WriteString(string(delta.Content) + delta.Refusal)
 		r.reasoningContent.WriteString(delta.ReasoningContent)
 		r.reasoning.WriteString(delta.Reasoning)
 		r.details, r.blocks = append(r.details, delta.Details...), append(r.blocks, delta.Blocks...)

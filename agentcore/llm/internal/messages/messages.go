@@ -21,7 +21,6 @@ import (
 type adapter struct {
 	wire.Target
 	client anthropic.Client
-	cloud  bool
 }
 
 // New returns an adapter. A cloud's options take the place of the target's key.
@@ -30,11 +29,14 @@ func New(target wire.Target, cloud ...option.RequestOption) wire.Adapter {
 	options := slices.Concat([]option.RequestOption{option.WithHTTPClient(wire.Client()), option.WithMaxRetries(0)}, cloud)
 	if len(cloud) == 0 {
 		options = append(options, option.WithAPIKey(target.Key))
+		if !strings.HasPrefix(target.BaseURL, "https://api.anthropic.com/") { // many imitations know only the older header
+			options = append(options, option.WithHeader("X-Api-Key", target.Key))
+		}
 	}
 	if target.BaseURL != "" {
 		options = append(options, option.WithBaseURL(strings.TrimSuffix(target.BaseURL, "/v1")+"/"))
 	}
-	return &adapter{target, anthropic.Client{Options: options}, len(cloud) > 0}
+	return &adapter{target, anthropic.Client{Options: options}}
 }
 
 func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
@@ -61,8 +63,5 @@ func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, 
 }
 
 func (a *adapter) Probe(ctx context.Context) error {
-	if a.cloud {
-		return nil // the clouds have no free request on this route
-	}
 	return a.client.Get(ctx, "v1/models/"+url.PathEscape(a.ID), nil, new([]byte))
 }

@@ -45,6 +45,7 @@ type part struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
+	Detail   string `json:"detail,omitempty"`
 }
 
 func encode(target wire.Target, request llm.Request) body {
@@ -94,7 +95,7 @@ func content(text string, images []llm.Image) any {
 		parts = append(parts, part{Type: "input_text", Text: text})
 	}
 	for _, image := range images {
-		parts = append(parts, part{Type: "input_image", ImageURL: wire.DataURL(image)})
+		parts = append(parts, part{Type: "input_image", ImageURL: wire.DataURL(image), Detail: "auto"})
 	}
 	return parts
 }

@@ -60,7 +60,7 @@ func (f *Failure) kind() llm.ErrorKind {
 	case status == http.StatusRequestEntityTooLarge || f.mentions(
 		"prompt is too long", "input is too long", "context_length_exceeded", "exceed_context_size", "maximum context length",
 		"exceeds the context window", "exceed context limit", "contextwindowexceeded", "exceeds the maximum number of tokens",
-		"maximum prompt length", "exceeded model token limit", "request too large", "reduce the length"):
+		"maximum prompt length", "exceeded model token limit", "request too large", "reduce the length of the messages"):
 		return llm.TooLong
 	case status == http.StatusUnauthorized || status == http.StatusForbidden ||
 		f.mentions("api_key_invalid", "incorrect api key", "authentication_error"):

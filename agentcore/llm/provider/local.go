@@ -1,0 +1,85 @@
+package provider
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+)
+
+const (
+	askTime  = 5 * time.Second
+	loadTime = 3 * time.Minute
+	// ollamaWindow is the smallest default that Ollama has.
+	ollamaWindow   = 4096
+	maxAnswerBytes = 4 << 20
+)
+
+// served is what a local server says of its model. Its context is set when the
+// server starts, so no catalogue can know it.
+type served struct {
+	window int
+	sees   bool
+}
+
+// askServer leaves zero whatever the server does not tell.
+func askServer(p place) served {
+	switch p.host.name {
+	case "llamacpp":
+		props := ask(p, askTime, "/props", "")
+		return served{int(props.Get("default_generation_settings.n_ctx").Int()), props.Get("modalities.vision").Bool()}
+	case "vllm":
+		return served{window: int(entry(ask(p, askTime, "/v1/models", "").Get("data"), "id", p.id).Get("max_model_len").Int())}
+	case "ollama":
+		name, _ := wire.Marshal(map[string]string{"model": p.id}) // strings always encode
+		found := served{ollamaWindow, strings.Contains(ask(p, askTime, "/api/show", string(name)).Get("capabilities").Raw, `"vision"`)}
+		if p.ContextWindow > 0 {
+			return found
+		}
+		ask(p, loadTime, "/api/generate", string(name)) // with no prompt this only loads the model, which fixes its context
+		if window := entry(ask(p, askTime, "/api/ps", "").Get("models"), "name", p.id).Get("context_length").Int(); window > 0 {
+			found.window = int(window)
+		}
+		return found
+	}
+	return served{}
+}
+
+func entry(list gjson.Result, field, name string) gjson.Result {
+	for _, element := range list.Array() {
+		if value := element.Get(field).Str; strings.EqualFold(value, name) || strings.EqualFold(value, name+":latest") {
+			return element
+		}
+	}
+	return gjson.Result{}
+}
+
+// ask gets a route, or posts to it. A failure is left for the first real request
+// to report.
+func ask(p place, limit time.Duration, route, body string) gjson.Result {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	method := http.MethodGet
+	if body != "" {
+		method = http.MethodPost
+	}
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(p.address(), "/v1")+route, strings.NewReader(body))
+	if err != nil {
+		return gjson.Result{}
+	}
+	if p.APIKey != "" {
+		request.Header.Set("Authorization", "Bearer "+p.APIKey)
+	}
+	response, err := wire.Client().Do(request)
+	if err != nil {
+		return gjson.Result{}
+	}
+	defer response.Body.Close()
+	data, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+	return gjson.ParseBytes(data)
+}
