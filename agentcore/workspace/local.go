@@ -84,15 +84,20 @@ func (l *Local) Root() string { return l.root }
 
 // Dial implements Workspace. It tries IPv4, then IPv6, where Node listens for "localhost".
 func (l *Local) Dial(ctx context.Context, port int) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: dialTimeout}
-	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	conn, err := l.DialAddress(ctx, net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err == nil {
 		return conn, nil
 	}
-	if conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort("::1", strconv.Itoa(port))); err == nil {
+	if conn, err := l.DialAddress(ctx, net.JoinHostPort("::1", strconv.Itoa(port))); err == nil {
 		return conn, nil
 	}
 	return nil, err
+}
+
+// DialAddress connects to any host:port, as the workspace's own programs can.
+// A workspace that confines the network does not have this method.
+func (l *Local) DialAddress(ctx context.Context, address string) (net.Conn, error) {
+	return (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
 }
 
 // Close implements Workspace. A daemon that has left its session with setsid

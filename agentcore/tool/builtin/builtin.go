@@ -6,7 +6,12 @@ import (
 	"context"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/browser"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/files"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/mcp"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/process"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/search"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/tasks"
 )
 
 // Factories returns a new map of the built-in factories, by the name that a
@@ -18,6 +23,14 @@ func Factories() map[string]tool.Factory {
 		"write":  tool.Single(files.Write),
 		"edit":   tool.Single(files.Edit),
 		"finish": tool.Single(Finish),
+
+		"tasks":       tool.Single(tasks.New),
+		"process":     tool.Single(process.New),
+		"grep":        tool.Single(search.Grep),
+		"glob":        tool.Single(search.Glob),
+		"apply_patch": tool.Single(files.ApplyPatch),
+		"browser":     browser.Factory,
+		"mcp":         mcp.Factory,
 	}
 }
 

@@ -39,19 +39,24 @@ type Options struct {
 // result left out, and names that file if anything is cut.
 func Of(ctx context.Context, w workspace.Workspace, result workspace.Result, options Options) string {
 	if result.Omitted == 0 {
-		return shape(bytes.NewReader(result.Output), result.OutputPath, options)
+		return shape(bytes.NewReader(result.Output), options).naming(result.OutputPath)
 	}
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
 	middle, sink := io.Pipe()
+	var missing int64
 	go func() {
-		if copied := copyOmitted(ctx, sink, w, result); copied < result.Omitted {
-			fmt.Fprintf(sink, "\n[%d bytes are missing here and were not searched for failures]\n", result.Omitted-copied)
+		defer sink.Close()
+		if missing = result.Omitted - copyOmitted(ctx, sink, w, result); missing > 0 {
+			fmt.Fprint(sink, "\n[…]\n")
 		}
-		sink.Close()
 	}()
-	whole := io.MultiReader(bytes.NewReader(result.Output[:result.Cut]), middle, bytes.NewReader(result.Output[result.Cut:]))
-	return shape(whole, result.OutputPath, options)
+	s := shape(io.MultiReader(bytes.NewReader(result.Output[:result.Cut]), middle, bytes.NewReader(result.Output[result.Cut:])), options)
+	if missing > 0 {
+		s.text += fmt.Sprintf("\n[%d bytes before the end were not searched for failures]", missing)
+		s.partial = true
+	}
+	return s.naming(result.OutputPath)
 }
 
 // copyOmitted copies what it can: the file may be capped, removed or slow.
@@ -72,7 +77,31 @@ func copyOmitted(ctx context.Context, sink io.Writer, w workspace.Workspace, res
 // Text shapes output that is all in memory. If anything is cut, the result
 // names path, where the caller keeps the whole; path may be empty.
 func Text(text, path string, options Options) string {
-	return shape(strings.NewReader(text), path, options)
+	return shape(strings.NewReader(text), options).naming(path)
+}
+
+// Saving is like Text, but if anything is cut it saves the whole in the workspace.
+func Saving(ctx context.Context, w workspace.Workspace, text string, options Options) string {
+	s := shape(strings.NewReader(text), options)
+	if !s.partial {
+		return s.text
+	}
+	// A workspace saves what a program prints, and keeps such files within its
+	// limit. If it cannot, the shaped text is still worth returning.
+	saved, _ := w.Run(ctx, workspace.Command{Args: []string{"cat"}, Stdin: []byte(text), MaxOutput: 1, Timeout: scanTimeout})
+	return s.naming(saved.OutputPath)
+}
+
+type shaped struct {
+	text    string
+	partial bool
+}
+
+func (s shaped) naming(path string) string {
+	if !s.partial || path == "" {
+		return s.text
+	}
+	return s.text + "\n[full output: " + path + "]"
 }
 
 // line is a cleaned line, or a note that stands for several.
@@ -82,7 +111,7 @@ type line struct {
 	kind        kind
 }
 
-func shape(source io.Reader, path string, options Options) string {
+func shape(source io.Reader, options Options) shaped {
 	limit := cmp.Or(options.Limit, DefaultLimit)
 	width := min(maxWidth, limit/6)
 	if options.Verbatim {
@@ -113,10 +142,7 @@ func shape(source io.Reader, path string, options Options) string {
 	}
 	folds.flush()
 	text, cut := kept.render()
-	if path != "" && (cut || clipped || folds.folded) {
-		text += "\n[full output: " + path + "]"
-	}
-	return text
+	return shaped{text: text, partial: cut || clipped || folds.folded}
 }
 
 // readLine appends a line and its end to buffer. Of a line longer than twice

@@ -4,7 +4,9 @@ package picture
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"image"
 	_ "image/gif" // decoded by image.Decode
 	"image/jpeg"
@@ -28,6 +30,7 @@ const (
 // Fit checks a JPEG, PNG, GIF or WebP image, and scales it down if it is past
 // the limits. A GIF, which not every provider takes, becomes its first frame.
 func Fit(data []byte) (llm.Image, error) {
+	data = withoutDamagedMetadata(data)
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	if err != nil {
 		return llm.Image{}, fmt.Errorf("not a JPEG, PNG, GIF or WebP image: %w", err)
@@ -56,4 +59,27 @@ func Fit(data []byte) (llm.Image, error) {
 			return llm.Image{MediaType: "image/jpeg", Data: encoded.Bytes()}, nil
 		}
 	}
+}
+
+// withoutDamagedMetadata drops a PNG's optional chunks whose checksum is wrong.
+// Viewers ignore those, so they are common, but Go's decoder stops at them.
+func withoutDamagedMetadata(data []byte) []byte {
+	const signature, framing, optional = "\x89PNG\r\n\x1a\n", 12, 0x20
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := append(make([]byte, 0, len(data)), signature...)
+	for len(rest) >= framing {
+		size := int64(binary.BigEndian.Uint32(rest)) + framing
+		if size > int64(len(rest)) {
+			break
+		}
+		typeAndData, checksum := rest[4:size-4], binary.BigEndian.Uint32(rest[size-4:])
+		if typeAndData[0]&optional == 0 || crc32.ChecksumIEEE(typeAndData) == checksum {
+			kept = append(kept, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	return append(kept, rest...)
 }

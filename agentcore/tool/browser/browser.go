@@ -1,0 +1,111 @@
+// Package browser is the tool that drives a headless Chromium. The browser
+// runs in the workspace, so it sees the project's servers on localhost and is
+// held by the same sandbox as every other program.
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
+)
+
+const actionTimeout = time.Minute
+
+// Options are those of the factory.
+type Options struct {
+	// Path is the program. The default is what Find finds.
+	Path string `json:"path,omitempty"`
+	// NoSandbox turns off Chromium's own sandbox, for a workspace that is a
+	// sandbox itself and allows none inside. For root it is always off.
+	NoSandbox bool `json:"no_sandbox,omitempty"`
+}
+
+type arguments struct {
+	Action  string `json:"action" enum:"navigate,read,click,type,screenshot"`
+	URL     string `json:"url,omitempty"`
+	Element int    `json:"element,omitempty" jsonschema:"its [number] on the page"`
+	Text    string `json:"text,omitempty" jsonschema:"replaces the value; a final newline presses Enter"`
+}
+
+func (a arguments) Validate() error {
+	if a.Action == "navigate" {
+		address, err := url.Parse(a.URL)
+		if err != nil || address.Scheme != "http" && address.Scheme != "https" && address.Scheme != "file" {
+			return errors.New("navigate needs a url that starts with http://, https:// or file://")
+		}
+	}
+	if (a.Action == "click" || a.Action == "type") && a.Element < 1 {
+		return fmt.Errorf("%s needs the number of an element", a.Action)
+	}
+	return nil
+}
+
+type browser struct {
+	env     tool.Env
+	options Options
+
+	mu  sync.Mutex
+	tab *tab // nil until the first call
+}
+
+// Factory returns the browser tool. Chromium starts at its first call.
+func Factory(_ context.Context, env tool.Env, options json.RawMessage) ([]tool.Tool, error) {
+	b := &browser{env: env}
+	if err := tool.DecodeOptions(options, &b.options); err != nil {
+		return nil, err
+	}
+	return []tool.Tool{tool.New("browser",
+		"Use a web browser, which reaches your servers on localhost. Returns the page's text and console errors, or a screenshot.",
+		b.execute, tool.WithAction(b.describe), tool.WithClose(b.close))}, nil
+}
+
+func (b *browser) describe(a arguments) security.Action {
+	action := security.Action{Root: b.env.Workspace.Root(), Dir: b.env.Workspace.Root()}
+	if address, err := url.Parse(a.URL); err == nil && address.Scheme == "file" {
+		action.Reads = []string{address.Path}
+	}
+	return action
+}
+
+func (b *browser) execute(ctx context.Context, a arguments) (tool.Observation, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	limited, cancel := context.WithTimeout(ctx, actionTimeout)
+	defer cancel()
+	if b.tab == nil {
+		var err error
+		if b.tab, err = launch(limited, b.env.Workspace, b.options); err != nil {
+			return tool.Failure(ctx, err)
+		}
+	}
+	// A page that hangs takes its tab with it, so the whole browser starts anew.
+	spare := context.AfterFunc(limited, b.tab.cancel)
+	observation, err := b.tab.perform(a)
+	if !spare() || b.tab.isLost() {
+		b.tab.close()
+		b.tab, err = nil, fmt.Errorf("the browser crashed or gave no answer within %v, and was closed; navigate again", actionTimeout)
+	}
+	if err != nil {
+		observation, err = tool.Failure(ctx, err)
+	}
+	observation.Text = output.Saving(ctx, b.env.Workspace, observation.Text, output.Options{Verbatim: true})
+	return observation, err
+}
+
+func (b *browser) close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.tab != nil {
+		b.tab.close()
+		b.tab = nil
+	}
+	return nil
+}

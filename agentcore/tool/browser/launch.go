@@ -1,0 +1,120 @@
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+const (
+	shortWait = 10 * time.Second
+
+	findScript = `for name in chromium chromium-browser google-chrome google-chrome-stable chrome-headless-shell \
+		'/Applications/Chromium.app/Contents/MacOS/Chromium' '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
+		do command -v "$name" && break; done`
+
+	// Chromium speaks on descriptors 3 and 4, which are joined to the process's
+	// input and output. Any program on the machine could use a debugging port.
+	// It refuses to start as root with its own sandbox.
+	startScript = `[ "$(id -u)" != 0 ] || set -- "$@" --no-sandbox; exec "$@" about:blank 3<&0 4>&1 </dev/null >&2`
+
+	flags = "--headless --remote-debugging-pipe --window-size=1280,900 --disable-gpu --disable-dev-shm-usage --disable-quic " +
+		"--no-first-run --no-default-browser-check --disable-background-networking --disable-component-update --disable-sync " +
+		"--disable-default-apps --disable-extensions --disable-breakpad --disable-domain-reliability --no-pings " +
+		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying " +
+		"--password-store=basic --use-mock-keychain"
+)
+
+// Find returns the path of a Chromium or Chrome in the workspace, or "" if none is installed.
+func Find(ctx context.Context, w workspace.Workspace) (string, error) {
+	result, err := w.Run(ctx, workspace.Command{Args: []string{"sh", "-c", findScript}, Timeout: shortWait})
+	if err != nil || result.ExitCode != 0 {
+		return "", err
+	}
+	return strings.TrimSpace(string(result.Output)), nil
+}
+
+func launch(ctx context.Context, w workspace.Workspace, options Options) (*tab, error) {
+	var err error
+	if options.Path == "" {
+		if options.Path, err = Find(ctx, w); options.Path == "" {
+			return nil, errors.Join(errors.New("no Chromium or Chrome is installed in the workspace"), err)
+		}
+	}
+	made, err := w.Run(ctx, workspace.Command{Args: []string{"mktemp", "-d"}})
+	if err != nil || made.ExitCode != 0 {
+		return nil, errors.Join(fmt.Errorf("making the browser's profile: %s", made.Output), err)
+	}
+	t := &tab{w: w, profile: strings.TrimSpace(string(made.Output))}
+	args := append([]string{"sh", "-c", startScript, "sh", options.Path, "--user-data-dir=" + t.profile}, strings.Fields(flags)...)
+	if options.NoSandbox {
+		args = append(args, "--no-sandbox")
+	}
+	// With these, its sockets and crash reports go when the profile does.
+	env := []string{"TMPDIR=" + t.profile, "XDG_CONFIG_HOME=" + t.profile, "XDG_CACHE_HOME=" + t.profile}
+	if t.process, err = w.Start(ctx, workspace.Command{Args: args, Env: env}); err != nil {
+		t.removeProfile()
+		return nil, err
+	}
+	if err := t.attach(ctx); err != nil {
+		last := t.close()
+		return nil, fmt.Errorf("starting %s: %w\n%s", options.Path, err, output.Text(last, "", output.Options{Limit: 3000}))
+	}
+	return t, nil
+}
+
+func (t *tab) attach(ctx context.Context) error {
+	lifetime, cancel := context.WithCancel(context.Background())
+	t.cancel = cancel
+	defer context.AfterFunc(ctx, cancel)()
+	// Both contexts end with lifetime, so their own cancel functions are not needed.
+	allocator, _ := chromedp.NewAllocatorContext(lifetime, started{t.process, cancel})
+	silent := func(string, ...any) {}
+	t.ctx, _ = chromedp.NewContext(allocator, chromedp.WithLogf(silent), chromedp.WithErrorf(silent), chromedp.WithListener(t.notice))
+	return chromedp.Do(t.ctx)
+}
+
+// started is a chromedp.Allocator for a browser that already runs.
+type started struct {
+	process workspace.Process
+	lost    func()
+}
+
+func (s started) Allocate(ctx context.Context, options ...chromedp.BrowserOption) (*chromedp.Browser, error) {
+	b, err := chromedp.NewBrowserTransport(ctx, chromedp.NewPipeConn(s.process, s.process), options...)
+	if err == nil {
+		go func() {
+			select {
+			case <-b.LostConnection:
+				s.lost()
+			case <-ctx.Done():
+			}
+		}()
+	}
+	return b, err
+}
+
+func (started) Wait() {}
+
+// close returns the end of what the browser printed.
+func (t *tab) close() string {
+	ctx, cancel := context.WithTimeout(context.Background(), shortWait)
+	defer cancel()
+	t.cancel()
+	t.process.Close()
+	result, _ := t.process.Wait(ctx) // it is killed, whether or not that is confirmed
+	t.removeProfile()
+	return string(result.Output)
+}
+
+// removeProfile may find the workspace closed; the folder is a temporary one.
+func (t *tab) removeProfile() {
+	_, _ = t.w.Run(context.Background(), workspace.Command{Args: []string{"rm", "-rf", t.profile}, Timeout: shortWait})
+}

@@ -1,0 +1,85 @@
+//go:build integration
+
+package mcp_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/mcp"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/tooltest"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+func installed(name string) string {
+	return filepath.Join(os.Getenv("RESOLVER_TEST_TOOLS"), "node_modules", ".bin", name)
+}
+
+func checkEverything(t *testing.T, tools map[string]tool.Tool) {
+	tooltest.Succeeds(t, tools["demo_echo"], args{"message": "héllo"}, "héllo")
+	tooltest.Succeeds(t, tools["demo_get-sum"], args{"a": 20, "b": 22}, "42")
+	tooltest.Succeeds(t, tools["demo_get-resource-links"], args{"count": 1}, "[resource ")
+	if images := tooltest.Succeeds(t, tools["demo_get-tiny-image"], args{}, "[image]").Images; len(images) != 1 {
+		t.Errorf("got %d images", len(images))
+	}
+	if _, err := tools["demo_get-sum"].Bind(`{"a":"one"}`); err == nil {
+		t.Error("wrong arguments were accepted")
+	}
+}
+
+func TestEverythingOverStdio(t *testing.T) {
+	t.Parallel()
+	tools := connect(t, sandboxed(t), mcp.Server{Command: installed("mcp-server-everything"), Env: map[string]string{"GIVEN": "${KEY}"}, Timeout: 15})
+	checkEverything(t, tools)
+	tooltest.Succeeds(t, tools["demo_get-env"], args{}, key)
+	tooltest.Fails(t, tools["demo_trigger-long-running-operation"], args{"duration": 300, "steps": 1}, "no answer within 15s")
+	tooltest.Succeeds(t, tools["demo_echo"], args{"message": "still there"}, "still there")
+}
+
+func TestEverythingOverHTTP(t *testing.T) {
+	t.Parallel()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port := free.Addr().(*net.TCPAddr).Port
+	free.Close()
+	env := sandboxed(t)
+	// The server has no setting for its address, and would listen on every interface.
+	const loopbackOnly = `const {Server} = require("net"), {listen} = Server.prototype;
+Server.prototype.listen = function (/** @type {string} */ port, /** @type {unknown[]} */ ...rest) { return listen.call(this, port, "127.0.0.1", ...rest) }`
+	if err := env.Workspace.WriteFile(t.Context(), "loopback.cjs", []byte(loopbackOnly)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := env.Workspace.Start(t.Context(), workspace.Command{
+		Args: []string{installed("mcp-server-everything"), "streamableHttp"},
+		Env:  []string{fmt.Sprint("PORT=", port), "NODE_OPTIONS=--require ./loopback.cjs"},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+		if conn, err := env.Workspace.Dial(t.Context(), port); err == nil {
+			conn.Close()
+			break
+		}
+	}
+	checkEverything(t, connect(t, env, mcp.Server{URL: fmt.Sprintf("http://localhost:%d/mcp", port)}))
+}
+
+func TestFilesystem(t *testing.T) {
+	t.Parallel()
+	env := sandboxed(t)
+	tools := connect(t, env, mcp.Server{Command: installed("mcp-server-filesystem"), Args: []string{"."}, Tools: []string{"write_file", "read_text_file"}})
+	path := env.Workspace.Root() + "/note"
+	if len(tools) != 2 || tooltest.Bind(t, tools["demo_write_file"], args{"path": path, "content": ""}).ReadOnly {
+		t.Fatalf("got %d tools, or writing counts as read-only", len(tools))
+	}
+	tooltest.Succeeds(t, tools["demo_write_file"], args{"path": path, "content": "kept"}, "note")
+	tooltest.Succeeds(t, tools["demo_read_text_file"], args{"path": path}, "kept")
+	tooltest.Fails(t, tools["demo_read_text_file"], args{"path": path + "-missing"}, "ENOENT")
+}

@@ -1,0 +1,136 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+const (
+	// maxUnread bounds the output that waits for the next poll.
+	maxUnread = 4 << 20
+	// promptPause is how long a program must rest at what looks like a prompt.
+	promptPause = 200 * time.Millisecond
+	// lastWords bounds the wait for the terminal to end once its program has.
+	lastWords    = time.Second
+	inputTimeout = 10 * time.Second
+)
+
+// program reads a process all the time, so that it never blocks on its output.
+type program struct {
+	process workspace.Process
+	isShell bool
+
+	printed  chan struct{}
+	ended    chan struct{}
+	exitCode int
+
+	mu      sync.Mutex
+	unread  []byte
+	dropped int
+}
+
+func watch(process workspace.Process, isShell bool) *program {
+	p := &program{process: process, isShell: isShell, printed: make(chan struct{}, 1), ended: make(chan struct{})}
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		_, _ = io.Copy(p, process) // it ends in an error when the process is killed
+	}()
+	go func() {
+		defer close(p.ended)
+		result, err := process.Wait(context.Background())
+		if p.exitCode = result.ExitCode; err != nil {
+			p.exitCode = -1
+		}
+		select {
+		case <-drained:
+		case <-time.After(lastWords):
+		}
+	}()
+	return p
+}
+
+func (p *program) Write(data []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.unread = append(p.unread, data...); len(p.unread) > maxUnread {
+		cut := len(p.unread) / 2
+		cut += bytes.IndexByte(p.unread[cut:], '\n') + 1
+		p.unread, p.dropped = append(p.unread[:0], p.unread[cut:]...), p.dropped+cut
+	}
+	select {
+	case p.printed <- struct{}{}:
+	default:
+	}
+	return len(data), nil
+}
+
+func isKey(text string) bool { return text == "^C" || text == "^D" }
+
+func (p *program) enter(ctx context.Context, text string) error {
+	if isKey(text) {
+		text = string(text[1] - '@')
+	} else if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	written := make(chan error, 1)
+	go func() {
+		_, err := io.WriteString(p.process, text)
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		return err
+	case <-time.After(inputTimeout):
+		return errors.New("it is not reading its input")
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// collect returns the new output once the program ends, prompts or runs out of time.
+func (p *program) collect(ctx context.Context, wait time.Duration) (text string, exitCode *int) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	var paused <-chan time.Time
+	for {
+		select {
+		case <-p.printed:
+			if paused = nil; p.atPrompt() {
+				paused = time.After(promptPause)
+			}
+		case <-p.ended:
+			return p.take(), &p.exitCode
+		case <-paused:
+			return p.take(), nil
+		case <-ctx.Done():
+			return p.take(), nil
+		}
+	}
+}
+
+// atPrompt goes by the space that follows "$", ">>>", "(Pdb)" and "[y/N]" alike.
+func (p *program) atPrompt() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return bytes.HasSuffix(p.unread, []byte(" "))
+}
+
+func (p *program) take() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	text := string(p.unread)
+	if p.dropped > 0 {
+		text = fmt.Sprintf("[%d earlier bytes were dropped; poll sooner, or send the output to a file]\n", p.dropped) + text
+	}
+	p.unread, p.dropped = nil, 0
+	return text
+}
