@@ -24,6 +24,8 @@ type Pipeline struct {
 	Model  llm.Model
 	// Credentials are masked in every log and kept out of every commit.
 	Credentials []string
+	// CredentialFiles are never visible in a sandbox.
+	CredentialFiles []string
 	// Settings are the operator's. They beat a repository's file.
 	Settings config.Layer
 	// DryRun does everything but write to GitHub.

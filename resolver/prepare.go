@@ -186,6 +186,7 @@ func (r *run) openBench(ctx context.Context) error {
 		SetupDeadline: time.Now().Add(r.config.Timeout / 2),
 	}
 	options.Sandbox.ScratchDir = r.scratch.Path
+	options.Sandbox.Hide = append(options.Sandbox.Hide, r.CredentialFiles...)
 	if r.CacheDir != "" {
 		options.Sandbox.CacheDir = filepath.Join(HomesDir(r.CacheDir), r.client.FullName())
 	}
@@ -194,7 +195,7 @@ func (r *run) openBench(ctx context.Context) error {
 		return err
 	}
 	if r.bench, err = bench.Open(ctx, options); err != nil {
-		return err
+		return asSettingError(err)
 	}
 	for _, missing := range r.bench.Missing() {
 		r.notice("%s is missing from the checkout: %s.", code(missing.Path), plain(string(missing.Reason)))
@@ -206,9 +207,10 @@ func (r *run) openBench(ctx context.Context) error {
 func asSettingError(err error) error {
 	refusal, fromAPI := errors.AsType[*github.Error](err)
 	_, fromGit := errors.AsType[*checkout.RefusedError](err)
+	_, fromSandbox := errors.AsType[bench.SandboxError](err)
 	_, fromFile := errors.AsType[*config.FileError](err)
 	denied := fromAPI && slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, refusal.Status)
-	if kind := llm.KindOf(err); denied || fromGit || fromFile || kind == llm.Unauthorized || kind == llm.Invalid {
+	if kind := llm.KindOf(err); denied || fromGit || fromFile || fromSandbox || kind == llm.Unauthorized || kind == llm.Invalid {
 		return &SettingError{err}
 	}
 	return err

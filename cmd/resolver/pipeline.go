@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -31,10 +33,23 @@ func credentials(get getenv, keys ...string) []string {
 	for _, name := range []string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_WEBHOOK_SECRET", "LLM_API_KEY"} {
 		keys = append(keys, strings.TrimSpace(get(name)))
 	}
-	if key := get("GITHUB_APP_PRIVATE_KEY"); strings.Contains(key, "PRIVATE KEY") {
-		keys = append(keys, key)
+	key := get("GITHUB_APP_PRIVATE_KEY")
+	if content, err := os.ReadFile(key); err == nil {
+		key = string(content)
 	}
-	return keys
+	return append(keys, strings.ReplaceAll(key, `\n`, "\n"))
+}
+
+// credentialFiles lists the files that variables name as keys. They may lie in
+// a folder that a sandbox shows, such as /etc.
+func credentialFiles(get getenv) (paths []string) {
+	for _, name := range []string{"GITHUB_APP_PRIVATE_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
+		if _, err := os.Stat(get(name)); err == nil {
+			path, _ := filepath.Abs(get(name)) // the file was just found by this path
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // openModel returns the model and its keys.
@@ -60,7 +75,8 @@ func newPipeline(get getenv, settings config.Layer) (*resolver.Pipeline, error) 
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, wrong(errors.New("git is not on PATH: install it"))
 	}
-	return &resolver.Pipeline{GitHub: host, Model: model, Credentials: credentials(get, keys...), Settings: settings}, nil
+	pipeline := &resolver.Pipeline{GitHub: host, Model: model, Credentials: credentials(get, keys...), CredentialFiles: credentialFiles(get), Settings: settings}
+	return pipeline, pipeline.Check(context.Background())
 }
 
 // ended is a run of the pipeline that is over.

@@ -83,7 +83,9 @@ func (l *localRun) configure(command *cobra.Command, resume string) (err error) 
 }
 
 func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
-	box, err := sandbox.Open(ctx, l.settings.SandboxFor(l.dir, l.operator))
+	boundary := l.settings.SandboxFor(l.dir, l.operator)
+	boundary.Hide = append(boundary.Hide, credentialFiles(os.Getenv)...)
+	box, err := sandbox.Open(ctx, boundary)
 	if err != nil {
 		return agentcore.State{}, wrong(err)
 	}

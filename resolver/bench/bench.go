@@ -36,6 +36,9 @@ type Options struct {
 	Secrets       tool.Secrets
 }
 
+// SandboxError says that no sandbox can start as the settings describe it.
+type SandboxError struct{ error }
+
 // Bench is one run's checkout and sandboxes.
 type Bench struct {
 	options  Options
@@ -88,13 +91,13 @@ func (b *Bench) open(ctx context.Context) error {
 	b.commands = b.override(proof.Detect(files, nil))
 	o.Sandbox.Mounts = append(o.Sandbox.Mounts, o.Git.Dir())
 	if b.site, err = sandbox.NewSite(ctx, o.Sandbox); err != nil {
-		return err
+		return SandboxError{err}
 	}
 	if b.worktree, err = o.Git.Checkout(ctx, checkout.CheckoutOptions{Dir: o.Sandbox.Dir, Commit: o.Frozen, Trusted: o.Trusted}); err != nil {
 		return err
 	}
 	if b.base, err = b.site.Base(ctx, true); err != nil {
-		return err
+		return SandboxError{err}
 	}
 	b.root = b.base.Root()
 	return nil

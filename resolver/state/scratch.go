@@ -44,7 +44,7 @@ func claim(path string) (*Scratch, error) {
 
 // Close removes the folder, and any beside it that a killed process left.
 func (s *Scratch) Close() error {
-	err := s.remove()
+	err := s.Remove()
 	work := filepath.Dir(s.Path)
 	entries, _ := os.ReadDir(work) // what cannot be listed cannot be removed either
 	for _, entry := range entries {
@@ -53,12 +53,13 @@ func (s *Scratch) Close() error {
 			continue
 		}
 		if abandoned, failure := claim(filepath.Join(work, entry.Name())); failure == nil {
-			err = errors.Join(err, abandoned.remove())
+			err = errors.Join(err, abandoned.Remove())
 		}
 	}
 	return err
 }
 
-func (s *Scratch) remove() error {
+// Remove removes only this folder.
+func (s *Scratch) Remove() error {
 	return errors.Join(sandbox.Sweep(s.Path), sandbox.RemoveAll(s.Path), s.lock.Close())
 }

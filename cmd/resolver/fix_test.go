@@ -1,0 +1,73 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/internal/fakegithub"
+	"github.com/issueresolver/issue-resolver/internal/story"
+)
+
+func TestFixAfterADryRun(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	model, _ := hosted(t, llm.Gemini, append(story.Fix(), story.Fix()...)...)
+
+	dry := program(t, "fix|"+s.Issue.URL+"#issuecomment-1|--dry-run", s.GitHub.Env(s.GitHub.UserToken("stranger")), model).exits(0)
+	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "**Opened a pull request.**")
+	story.Holds(t, dry.stderr.String(), "write add.sh")
+	if len(s.Repo.Branches()) > 1 || len(s.Issue.Comments()) > 0 {
+		t.Fatal("the dry run wrote to GitHub")
+	}
+
+	var outcome map[string]any
+	fix := program(t, "fix|acme/calc#1|--json", s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), model).exits(0)
+	if err := json.Unmarshal(fix.stdout.Bytes(), &outcome); err != nil || outcome["outcome"] != "opened" || outcome["pull-request-number"] != 2.0 {
+		t.Errorf("%s: %v", &fix.stdout, err)
+	}
+	if diff := cmp.Diff(fixed, s.Repo.Files("resolver/issue-1")); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFixNamesAWrongTarget(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	model, _ := hosted(t, llm.Chat)
+	for target, want := range map[string]string{
+		"acme/calc#9": "acme/calc#9", "acme/other#1": "acme/other", "seven": "owner/repo#", "https://elsewhere.example/acme/calc/issues/1": "GITHUB_SERVER_URL",
+	} {
+		said := program(t, "fix|"+target, s.GitHub.Env(s.Repo.ActionsToken()), model).exits(2).stderr.String()
+		if story.Holds(t, said, want); strings.Count(said, "\n") != 1 {
+			t.Errorf("%q is not one line", said)
+		}
+	}
+}
+
+func TestRunStopsAtItsLimitAndIsResumed(t *testing.T) {
+	t.Parallel()
+	env, model := hosted(t, llm.Messages, story.Bash("echo one > a.txt"), story.Bash("echo two >> a.txt"), llmtest.Say("It has two lines."))
+	home := fakegithub.Env{"HOME": t.TempDir()}
+	first := program(t, "run|Write a file.|--max-iterations|1", env, home)
+	if err := os.WriteFile(filepath.Join(first.Dir, "CLAUDE.md"), []byte("\ufeffBe brief.\r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	story.Holds(t, first.exits(1).stderr.String(), "limit of 1 step", "resolver run --resume ")
+	story.Holds(t, program(t, "run|--resume|last", env, home).exits(2).stderr.String(), "resume it there")
+
+	second := program(t, "run|--resume|last|--max-iterations|2", env, home)
+	second.Dir = first.Dir
+	second.exits(0)
+	if written, _ := os.ReadFile(filepath.Join(first.Dir, "a.txt")); second.stdout.String() != "It has two lines.\n" || string(written) != "one\ntwo\n" {
+		t.Errorf("said %q, wrote %q", &second.stdout, written)
+	}
+	story.Holds(t, model.Requests()[0].System, "\nBe brief.\n")
+	story.Holds(t, program(t, "log|last", home).exits(0).stdout.String(), "bash echo two >> a.txt", "finished\n3 steps")
+}
