@@ -65,6 +65,9 @@ func launch(ctx context.Context, w workspace.Workspace, options Options) (*tab, 
 	}
 	if err := t.attach(ctx); err != nil {
 		last := t.close()
+		if strings.Contains(last, "No usable sandbox") {
+			last = "Chromium's own sandbox cannot start here. If the workspace is a sandbox itself, set the browser tool's no_sandbox option."
+		}
 		return nil, fmt.Errorf("starting %s: %w\n%s", options.Path, err, output.Text(last, "", output.Options{Limit: 3000}))
 	}
 	return t, nil

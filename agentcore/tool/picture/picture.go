@@ -21,8 +21,10 @@ import (
 const (
 	// MaxInput bounds the bytes of an image before Fit.
 	MaxInput = 32 << 20
-	// MaxSide and MaxBytes bound an image after Fit, so that a request can hold many.
-	MaxSide, MaxBytes = 2000, 1 << 20
+	// MaxSide bounds the pixels of a side after Fit, as a request with many images must.
+	MaxSide = 2000
+	// MaxBytes bounds the bytes of an image after Fit.
+	MaxBytes = 1 << 20
 
 	maxPixels = 50_000_000
 )
