@@ -1,0 +1,21 @@
+package agentcore
+
+import (
+	"cmp"
+	"context"
+)
+
+// Ask gives one task to a new agent, in the current folder and without a
+// sandbox, and returns when the agent stops.
+func Ask(ctx context.Context, spec Spec, task string, options ...Option) (State, error) {
+	agent, err := NewAgent(spec, options...)
+	if err != nil {
+		return State{}, err
+	}
+	conversation, err := NewConversation(ctx, agent)
+	if err != nil {
+		return State{}, err
+	}
+	state, err := conversation.Ask(ctx, task)
+	return state, cmp.Or(err, conversation.Close())
+}
