@@ -56,7 +56,7 @@ func (r *run) converse(ctx context.Context) (*agentcore.Conversation, error) {
 	}
 	brief, err := r.job.brief(ctx, r)
 	if err == nil {
-		err = conversation.SendMessage(brief)
+		err = conversation.SendMessage(r.oriented(brief))
 	}
 	if err != nil {
 		return nil, errors.Join(err, conversation.Close())

@@ -25,7 +25,7 @@ func TestALabelledIssueBecomesAPullRequestAndARerunUpdatesIt(t *testing.T) {
 	if len(pull.Closes()) != 1 || !slices.Equal(pull.Reviewers, []string{story.Maintainer}) || !pull.Draft {
 		t.Errorf("%+v", pull)
 	}
-	story.Holds(t, first.Seen(), "Use tabs.", "## Why", "prints 0", "Also with negative numbers.", "sh check.sh")
+	story.Holds(t, first.Seen(), "Use tabs.", "## Why", "prints 0", "<file path=\"add.sh\">\necho", "Also with negative numbers.", "sh check.sh")
 	story.Holds(t, first.Summary(s.Issue), "**Opened #2.**", "`add.sh`", "2 steps")
 
 	second := s.Run(s.Say("/resolver and document it"), story.Write("README.md", "Adds.\n"), story.Finish("Documented.")).Want(report.Updated)

@@ -60,7 +60,7 @@ func (s step) result() (sum uint64) {
 // volatile matches what differs between two runs of one command: durations,
 // times of day, addresses and temporary paths.
 var volatile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|\S*/(tmp|var/folders)/\S+`)
+	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|\S*/(tmp|var/folders)/\S+|full output: [^\]]+`)
 })
 
 // essence returns arguments without what does not alter their effect, and
