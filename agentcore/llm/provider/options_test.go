@@ -115,6 +115,6 @@ func TestWrongNamesAndAddresses(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	r.fails(llm.Invalid, "a web page came back")
-	r.model, r.spec.BaseURL = nil, strings.Replace(server.URL, "http:", "https:", 1)
+	r.model, r.spec.RetrySeconds, r.spec.BaseURL = nil, 1, strings.Replace(server.URL, "http:", "https:", 1)
 	r.fails(llm.Unavailable, "check LLM_BASE_URL")
 }

@@ -76,7 +76,7 @@ func connect(p place) llm.Model {
 	switch {
 	case p.TextTools:
 		return texttools.Wrap(model)
-	case p.api() == llm.Chat && makerOf(plainName(p.id)) == "":
+	case p.api() == llm.Chat && (p.host.local || p.host.name == "compatible" || p.imitation()):
 		return texttools.Recover(model)
 	}
 	return model

@@ -20,7 +20,8 @@ import (
 
 type adapter struct {
 	wire.Target
-	client anthropic.Client
+	// execute is kept in place of the client, for the reason given in [wire.OpenAI].
+	execute func(ctx context.Context, method, path string, body, into any, options ...option.RequestOption) error
 }
 
 // New returns an adapter. A cloud's options take the place of the target's key.
@@ -36,7 +37,8 @@ func New(target wire.Target, cloud ...option.RequestOption) wire.Adapter {
 	if target.BaseURL != "" {
 		options = append(options, option.WithBaseURL(strings.TrimSuffix(target.BaseURL, "/v1")+"/"))
 	}
-	return &adapter{target, anthropic.Client{Options: options}}
+	client := &anthropic.Client{Options: options}
+	return &adapter{target, client.Execute}
 }
 
 func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
@@ -45,7 +47,7 @@ func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, 
 		return llm.Response{}, wire.Unsendable(err)
 	}
 	var response *http.Response
-	if err := a.client.Post(ctx, "v1/messages", data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
+	if err := a.execute(ctx, http.MethodPost, "v1/messages", data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
 		return llm.Response{}, err
 	}
 	defer response.Body.Close()
@@ -63,5 +65,5 @@ func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, 
 }
 
 func (a *adapter) Probe(ctx context.Context) error {
-	return a.client.Get(ctx, "v1/models/"+url.PathEscape(a.ID), nil, new([]byte))
+	return a.execute(ctx, http.MethodGet, "v1/models/"+url.PathEscape(a.ID), nil, new([]byte))
 }

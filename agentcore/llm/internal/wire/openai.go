@@ -14,7 +14,9 @@ import (
 // OpenAI is the connection that the Responses and Chat adapters share.
 type OpenAI struct {
 	Target
-	client openai.Client
+	// execute is one method of the SDK's client. A field of the client's own type
+	// would make the linker keep every service of the SDK.
+	execute func(ctx context.Context, method, path string, body, into any, options ...option.RequestOption) error
 }
 
 // NewOpenAI connects to a target. It avoids the SDK's constructor, which would
@@ -24,9 +26,10 @@ func NewOpenAI(target Target) *OpenAI {
 	if target.Provider == "azure" {
 		key = option.WithHeader("Api-Key", target.Key)
 	}
-	return &OpenAI{target, openai.Client{Options: []option.RequestOption{
+	client := &openai.Client{Options: []option.RequestOption{
 		option.WithBaseURL(target.BaseURL + "/"), option.WithHTTPClient(Client()), option.WithMaxRetries(0), key,
-	}}}
+	}}
+	return &OpenAI{target, client.Execute}
 }
 
 // Stream posts a body and passes on each event's data until take has the last.
@@ -36,7 +39,7 @@ func (o *OpenAI) Stream(ctx context.Context, path string, body any, take func(da
 		return Unsendable(err)
 	}
 	var response *http.Response
-	if err := o.client.Post(ctx, path, data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
+	if err := o.execute(ctx, http.MethodPost, path, data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
 		return err
 	}
 	defer response.Body.Close()
@@ -57,7 +60,7 @@ func (o *OpenAI) Probe(ctx context.Context) error {
 	case "openrouter": // its list of models is public
 		path = "key"
 	}
-	return o.client.Get(ctx, path, nil, new([]byte))
+	return o.execute(ctx, http.MethodGet, path, nil, new([]byte))
 }
 
 // OpenAIDetails says which of a prompt's tokens met the cache.
