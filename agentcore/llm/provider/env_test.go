@@ -60,6 +60,7 @@ var settings = map[string]string{
 	"LLM_MODEL=xai/grok-4;OPENAI_API_KEY=k":  "set LLM_API_KEY or XAI_API_KEY",
 	"LLM_MODEL=gpt-5;LLM_API_KEY=sk-ant-123": "issued by anthropic",
 	"LLM_MODEL=litellm_proxy/x":              "set LLM_BASE_URL",
+	"LLM_MODEL=claude-\nx":                   "holds a line break",
 	"OPENAI_API_KEY=a b":                     "holds a space",
 	"LLM_MODEL=m;LLM_BASE_URL=g.test:80":     "is not a URL",
 	"LLM_MODEL=m;LLM_BASE_URL=http://u:p@g":  "user or password",

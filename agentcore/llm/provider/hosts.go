@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"charm.land/catwalk/pkg/catwalk"
 
@@ -95,6 +96,8 @@ func parseModel(model string, hasAddress bool) (host, string, error) {
 	switch {
 	case model == "" || known && id == "":
 		return host{}, "", fmt.Errorf("the model %q has no name: set LLM_MODEL to provider/model, such as anthropic/claude-sonnet-4-6", model)
+	case strings.ContainsFunc(model, unicode.IsControl):
+		return host{}, "", fmt.Errorf("the model %q holds a line break or a control character: set LLM_MODEL to one name", model)
 	case !known:
 		return host{}, "", fmt.Errorf("the model %q names no known provider: set LLM_MODEL to provider/model, such as anthropic/claude-sonnet-4-6, "+
 			"or set LLM_BASE_URL to an OpenAI-compatible server", model)
