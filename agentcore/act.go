@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
@@ -59,11 +60,26 @@ func (c *Conversation) hold(call llm.Call, assessment security.Assessment) error
 
 // execute answers the call even when it fails, so that the history stays valid.
 func (c *Conversation) execute(ctx context.Context, call llm.Call, invocation tool.Invocation) error {
+	moment := intercept.Moment{Point: intercept.BeforeTool, Call: call, Action: invocation.Action}
+	valid := invocation.Action.Tool != ""
+	if valid {
+		if block, err := c.consult(ctx, moment); err != nil {
+			return err // the call stays pending, and has not run
+		} else if block != nil {
+			return c.log.Append(event.Rejection{CallID: call.ID, Tool: call.Name, Assessment: security.Assessment{Rule: block.By, Reason: block.Reason}})
+		}
+	}
 	observation, err := safely(ctx, invocation)
 	if err != nil {
 		return cmp.Or(c.observe(call, interrupted()), fmt.Errorf("the %s tool: %w", call.Name, err))
 	}
-	return c.observe(call, observation)
+	if err := c.observe(call, observation); err != nil || !valid {
+		return err
+	}
+	observation.Text = c.secrets.Mask(observation.Text)
+	moment.Point, moment.Observation = intercept.AfterTool, observation
+	_, err = c.consult(ctx, moment)
+	return err
 }
 
 // safely keeps a panic in one tool from ending every conversation in the process.

@@ -15,9 +15,13 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/condenser"
+	"github.com/issueresolver/issue-resolver/agentcore/delegate"
+	"github.com/issueresolver/issue-resolver/agentcore/hook"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/skill"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/builtin"
 	"github.com/issueresolver/issue-resolver/prompts"
@@ -33,6 +37,12 @@ type Spec struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Tools is DefaultTools if nil.
 	Tools []tool.Spec `json:"tools"`
+
+	// Skills, Hooks and SubAgents are what their packages' Load functions read
+	// from a project. Sub-agents need "delegate" among the Tools.
+	Skills    skill.Spec       `json:"skills,omitzero"`
+	Hooks     hook.Spec        `json:"hooks,omitzero"`
+	SubAgents []delegate.Agent `json:"sub_agents,omitempty"`
 
 	// Rules configure the analyzer that rates each call.
 	Rules security.Rules `json:"rules,omitzero"`
@@ -67,6 +77,9 @@ type Agent struct {
 	model     llm.Model
 	analyzer  security.Analyzer
 	factories map[string]tool.Factory
+	// given names the tools that exist once for all conversations.
+	given        []string
+	interceptors []intercept.Interceptor
 }
 
 // Option gives an agent a part that cannot be serialised.
@@ -77,6 +90,11 @@ func WithModel(model llm.Model) Option { return func(a *Agent) { a.model = model
 
 // WithAnalyzer rates calls with analyzer in place of the Spec's rules.
 func WithAnalyzer(analyzer security.Analyzer) Option { return func(a *Agent) { a.analyzer = analyzer } }
+
+// WithInterceptor adds an interceptor, which is asked after the Spec's hooks and skills.
+func WithInterceptor(interceptor intercept.Interceptor) Option {
+	return func(a *Agent) { a.interceptors = append(a.interceptors, interceptor) }
+}
 
 // WithFactory lets the Spec's tools use this name.
 func WithFactory(name string, factory tool.Factory) Option {
@@ -90,10 +108,14 @@ func WithTool(added tool.Tool) Option {
 		a.factories[name] = func(context.Context, tool.Env, json.RawMessage) ([]tool.Tool, error) {
 			return []tool.Tool{added}, nil
 		}
-		if !slices.ContainsFunc(a.spec.Tools, func(spec tool.Spec) bool { return spec.Name == name }) {
+		if a.given = append(a.given, name); a.toolIndex(name) < 0 {
 			a.spec.Tools = append(a.spec.Tools, tool.Spec{Name: name})
 		}
 	}
+}
+
+func (a *Agent) toolIndex(name string) int {
+	return slices.IndexFunc(a.spec.Tools, func(spec tool.Spec) bool { return spec.Name == name })
 }
 
 // NewAgent fills in the defaults of spec and checks it. It calls no model.
@@ -138,17 +160,21 @@ func (a *Agent) validate() error {
 		return errors.New("a limit is negative: use zero for the default")
 	}
 	for _, spec := range a.spec.Tools {
-		if a.factories[spec.Name] == nil {
-			return fmt.Errorf("unknown tool %q: the tools are %s", spec.Name, strings.Join(slices.Sorted(maps.Keys(a.factories)), ", "))
+		if a.factories[spec.Name] == nil && spec.Name != delegate.Name {
+			return fmt.Errorf("unknown tool %q: the tools are %s, %s", spec.Name, strings.Join(slices.Sorted(maps.Keys(a.factories)), ", "), delegate.Name)
 		}
 	}
-	return a.spec.Policy.Validate()
+	return cmp.Or(a.spec.Policy.Validate(), a.spec.Skills.Validate(), a.spec.Hooks.Validate(), delegate.Validate(a.spec.SubAgents))
 }
 
 func (s Spec) clone() Spec {
 	s.Tools = slices.Clone(s.Tools)
 	for i, spec := range s.Tools {
 		s.Tools[i].Options = slices.Clone(spec.Options)
+	}
+	s.Skills, s.Hooks, s.SubAgents = s.Skills.Clone(), s.Hooks.Clone(), slices.Clone(s.SubAgents)
+	for i, agent := range s.SubAgents {
+		s.SubAgents[i].Tools = slices.Clone(agent.Tools)
 	}
 	s.Rules.ProtectedPaths = slices.Clone(s.Rules.ProtectedPaths)
 	s.Rules.AllowCommands = slices.Clone(s.Rules.AllowCommands)

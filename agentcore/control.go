@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 )
@@ -19,7 +20,7 @@ var (
 
 // Ask sends text and runs until the agent stops.
 func (c *Conversation) Ask(ctx context.Context, text string) (State, error) {
-	if err := c.Send(text); err != nil {
+	if err := c.SendContext(ctx, event.Message{Text: text}); err != nil {
 		return c.State(), err
 	}
 	return c.Run(ctx)
@@ -32,6 +33,12 @@ func (c *Conversation) Send(text string, images ...llm.Image) error {
 
 // SendMessage is Send for a message that may name a cause other than the user.
 func (c *Conversation) SendMessage(message event.Message) error {
+	return c.SendContext(context.Background(), message)
+}
+
+// SendContext is SendMessage with a context for the interceptors. If one blocks
+// the message, it is dropped; outside a run, the error is then an *intercept.Block.
+func (c *Conversation) SendContext(ctx context.Context, message event.Message) error {
 	if strings.TrimSpace(message.Text) == "" && len(message.Images) == 0 {
 		return errors.New("the message is empty")
 	}
@@ -43,15 +50,15 @@ func (c *Conversation) SendMessage(message event.Message) error {
 	if !idle {
 		return nil
 	}
-	return c.release()
+	return c.release(ctx)
 }
 
 // release logs what is in the inbox and lets a Run start.
-func (c *Conversation) release() error {
+func (c *Conversation) release(ctx context.Context) error {
 	for {
-		err := c.deliver()
+		err := c.deliver(ctx)
 		c.mu.Lock()
-		done := err != nil || len(c.inbox) == 0
+		done := ignoreBlock(err) != nil || len(c.inbox) == 0
 		c.running = !done
 		c.mu.Unlock()
 		if done {
@@ -60,17 +67,28 @@ func (c *Conversation) release() error {
 	}
 }
 
-func (c *Conversation) deliver() error {
+// deliver logs the inbox. If nothing fails, it returns the first message's block.
+func (c *Conversation) deliver(ctx context.Context) (blocked error) {
 	c.mu.Lock()
 	messages := c.inbox
 	c.inbox = nil
 	c.mu.Unlock()
-	for _, message := range messages {
-		if err := c.log.Append(message); err != nil {
+	for i, message := range messages {
+		if block, err := c.admit(ctx, message); err != nil {
 			return err
+		} else if block != nil && i == 0 {
+			blocked = block
 		}
 	}
-	return nil
+	return blocked
+}
+
+// ignoreBlock is for where nobody waits to hear of a block. The log has a note of it.
+func ignoreBlock(err error) error {
+	if _, blocked := errors.AsType[*intercept.Block](err); blocked {
+		return nil
+	}
+	return err
 }
 
 // Pause makes a Run return once the model call or tool call under way has

@@ -7,9 +7,12 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/issueresolver/issue-resolver/agentcore/budget"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/hook"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -27,7 +30,15 @@ type Conversation struct {
 	tools     toolbox
 	owned     []io.Closer
 
-	confirming sync.Mutex
+	interceptors []intercept.Interceptor
+	started      atomic.Bool
+
+	// parent and kind are set in a sub-agent's conversation.
+	parent  *Conversation
+	kind    string
+	subLogs sync.Map
+
+	confirming, telling, spawning sync.Mutex
 
 	mu      sync.Mutex
 	replay  replay
@@ -84,7 +95,12 @@ func (c *Conversation) open(ctx context.Context) error {
 	}
 	state, limits := c.State(), c.agent.spec.Limits
 	c.budget = budget.New(budget.Amount{Steps: limits.MaxIterations, Cost: limits.MaxCost}, budget.Amount{Steps: state.Steps, Cost: state.Cost})
-	if err := c.tools.build(ctx, c.agent, tool.Env{Workspace: c.workspace, Secrets: c.secrets}); err != nil {
+	if c.parent != nil {
+		c.budget, c.interceptors = c.parent.budget.Share(limits.MaxIterations), c.parent.interceptors
+	} else {
+		c.interceptors = append([]intercept.Interceptor{hook.NewRunner(c.agent.spec.Hooks), c.agent.spec.Skills}, c.agent.interceptors...)
+	}
+	if err := c.tools.build(ctx, c.agent, c.env(), c.spawn); err != nil {
 		return err
 	}
 	if state.Status == event.Running {
@@ -92,8 +108,15 @@ func (c *Conversation) open(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.brief()
+	if err := c.brief(); err != nil {
+		return err
+	}
+	c.started.Store(true)
+	_, err := c.consult(ctx, intercept.Moment{Point: intercept.Start})
+	return err
 }
+
+func (c *Conversation) env() tool.Env { return tool.Env{Workspace: c.workspace, Secrets: c.secrets} }
 
 // recoverFromCrash answers the calls that may have run, so that none runs twice.
 func (c *Conversation) recoverFromCrash(state State) error {
@@ -110,7 +133,8 @@ func interrupted() tool.Observation {
 }
 
 func (c *Conversation) brief() error {
-	briefing := event.Briefing{Model: c.agent.model.Info().Name, System: c.agent.spec.Instructions, Tools: c.tools.definitions()}
+	spec := &c.agent.spec
+	briefing := event.Briefing{Model: c.agent.model.Info().Name, System: spec.Skills.System(spec.Instructions), Tools: c.tools.definitions()}
 	if sameJSON(c.log.Masked(briefing), read(c, func(r *replay) event.Briefing { return r.history.Briefing() })) {
 		return nil
 	}
@@ -151,6 +175,9 @@ func (c *Conversation) Secrets() *secret.Registry { return c.secrets }
 // Close ends what the conversation started. No Run may be under way.
 func (c *Conversation) Close() error {
 	var failure error
+	if c.started.Swap(false) {
+		failure = c.end()
+	}
 	for _, closer := range slices.Concat(c.tools.closers(), c.owned) {
 		failure = cmp.Or(failure, closer.Close())
 	}

@@ -41,7 +41,7 @@ func (c *Conversation) Run(ctx context.Context) (State, error) {
 	status, err := conclude(runCtx, err)
 	err = cmp.Or(err, c.log.Append(status))
 	state := c.State()
-	return state, cmp.Or(err, c.release())
+	return state, cmp.Or(err, ignoreBlock(c.release(context.WithoutCancel(ctx))))
 }
 
 // step does the one thing that the log calls for next.
@@ -52,11 +52,11 @@ func (c *Conversation) step(ctx context.Context, began time.Time) error {
 		}
 		return c.act(ctx, pending)
 	}
-	if err := c.deliver(); err != nil {
+	if err := ignoreBlock(c.deliver(context.WithoutCancel(ctx))); err != nil {
 		return err
 	}
 	if read(c, func(r *replay) bool { return r.concluded }) {
-		return halt{Status: event.Finished}
+		return c.stop(ctx)
 	}
 	if err := c.interruption(ctx); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (c *Conversation) acquire() error {
 		switch {
 		case c.running:
 			return ErrRunning
-		case r.history.Empty():
+		case !r.asked:
 			return ErrNoMessage
 		}
 		c.running, c.pausing = true, false

@@ -2,10 +2,14 @@ package agentcore
 
 import (
 	"encoding/json"
+	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/history"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/stuck"
@@ -28,6 +32,7 @@ type State struct {
 const (
 	causeWrapUp     = "wrap-up"
 	causeUnfinished = "unfinished"
+	causeBlocked    = "blocked"
 )
 
 // replay is everything that the loop knows, and it is all derived from the log.
@@ -43,6 +48,13 @@ type replay struct {
 	concluded bool           // the agent has had its last word
 	owesReply llm.StopReason // set after a reply that neither acts nor answers
 	wrappedUp bool
+
+	asked, replied bool // there has been a message, and a reply
+	accepted       bool // no interceptor objected to the last word
+	blockedStops   int  // since the user last spoke
+	subAgents      int
+	// told holds, by cause, the position of each context that the model still sees.
+	told map[string]int
 }
 
 func (r *replay) apply(e event.Event) {
@@ -53,11 +65,19 @@ func (r *replay) apply(e event.Event) {
 	switch payload := e.Payload.(type) {
 	case event.StatusChange:
 		r.state.StatusChange = payload
+		r.accepted = r.accepted || payload.Status == event.Finished
 	case event.Message:
-		r.unheard, r.concluded, r.owesReply = true, false, ""
-		r.state.Answer, r.state.Result = "", nil
-		r.leave(event.Finished, event.Stuck)
-		r.wrappedUp = payload.Cause == causeWrapUp || r.wrappedUp && payload.Cause != ""
+		if strings.HasPrefix(payload.Cause, intercept.CausePrefix) {
+			r.applyContext(e.Seq, payload.Cause)
+		} else {
+			r.applyMessage(payload.Cause)
+		}
+	case event.Condensation:
+		maps.DeleteFunc(r.told, func(_ string, seq int) bool { return seq < payload.KeepFrom })
+	case event.Note:
+		if payload.Topic == topicSubAgent {
+			r.subAgents++
+		}
 	case event.Reply:
 		r.applyReply(payload)
 	case event.Observation:
@@ -74,8 +94,31 @@ func (r *replay) apply(e event.Event) {
 	}
 }
 
+func (r *replay) applyMessage(cause string) {
+	r.asked, r.unheard, r.concluded, r.accepted, r.owesReply = true, true, false, false, ""
+	r.state.Answer, r.state.Result = "", nil
+	r.leave(event.Finished, event.Stuck)
+	r.wrappedUp = cause == causeWrapUp || r.wrappedUp && cause != ""
+	switch cause {
+	case "":
+		r.blockedStops = 0
+	case causeBlocked:
+		r.blockedStops++
+	}
+}
+
+func (r *replay) applyContext(seq int, cause string) {
+	if r.told == nil {
+		r.told = map[string]int{}
+	}
+	if !r.replied {
+		seq = math.MaxInt // it is part of the task, which is never condensed
+	}
+	r.told[cause] = seq
+}
+
 func (r *replay) applyReply(reply event.Reply) {
-	r.unheard, r.approved, r.owesReply = false, "", ""
+	r.replied, r.unheard, r.approved, r.owesReply = true, false, "", ""
 	switch {
 	case len(reply.Message.Calls) > 0:
 	case reply.Stop == llm.StopComplete && reply.Message.Text != "":

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/issueresolver/issue-resolver/agentcore/delegate"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/prompts"
@@ -19,14 +20,19 @@ type toolbox struct {
 	names []string
 }
 
-func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env) error {
+func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env, spawn delegate.Spawn) error {
 	for _, spec := range agent.spec.Tools {
-		built, err := agent.factories[spec.Name](ctx, env, spec.Options)
+		factory := agent.factories[spec.Name]
+		if factory == nil { // only delegate has none, since it needs the conversation
+			factory = tool.Single(func(tool.Env) tool.Tool { return delegate.New(agent.spec.SubAgents, spawn) })
+		}
+		built, err := factory(ctx, env, spec.Options)
 		if err != nil {
 			return fmt.Errorf("the %s tool: %w", spec.Name, err)
 		}
 		t.tools = append(t.tools, built...)
 	}
+	t.tools = append(t.tools, agent.spec.Skills.Tools(env)...)
 	for _, definition := range t.definitions() {
 		if slices.Contains(t.names, definition.Name) {
 			return fmt.Errorf("two tools are named %q", definition.Name)

@@ -37,7 +37,8 @@ type Amount struct {
 // Budget admits a model call only if the limits would hold even with a cold
 // cache and the longest reply. It is safe for concurrent use.
 type Budget struct {
-	limit Amount
+	limit  Amount
+	parent *Budget
 
 	mu       sync.Mutex
 	spent    Amount
@@ -51,6 +52,13 @@ func New(limit, spent Amount) *Budget {
 	return &Budget{limit: limit, spent: spent, settled: make(chan struct{})}
 }
 
+// Share returns the budget of a sub-agent: at most steps calls, all paid from b.
+func (b *Budget) Share(steps int) *Budget {
+	share := New(Amount{Steps: steps}, Amount{})
+	share.parent = b
+	return share
+}
+
 // Complete makes a model call of about promptTokens within the budget, or
 // returns *Exhausted.
 func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Request, promptTokens int) (llm.Response, error) {
@@ -58,7 +66,12 @@ func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Requ
 	if err != nil {
 		return llm.Response{}, err
 	}
-	response, err := model.Complete(ctx, request)
+	var response llm.Response
+	if b.parent != nil {
+		response, err = b.parent.Complete(ctx, model, request, promptTokens)
+	} else {
+		response, err = model.Complete(ctx, request)
+	}
 
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -132,6 +145,8 @@ func (b *Budget) Near() string {
 		return MaxIterations
 	case b.limit.Cost > 0 && b.spent.Cost+b.dearest >= 0.85*b.limit.Cost:
 		return MaxCost
+	case b.parent != nil:
+		return b.parent.Near()
 	}
 	return ""
 }

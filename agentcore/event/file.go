@@ -41,6 +41,14 @@ func ReadFile(path string) ([]Event, error) {
 	return events, nil
 }
 
+// Path returns the file that the log is kept in, if OpenFile opened it.
+func (l *Log) Path() string {
+	if store, ok := l.store.(*fileStore); ok {
+		return store.file.Name()
+	}
+	return ""
+}
+
 type fileStore struct {
 	file *os.File
 	size int64

@@ -60,6 +60,9 @@ func (r Request) OutputLimit(model Info) int {
 // PurposeSummary marks the request that condenses a history.
 const PurposeSummary = "summary"
 
+// PurposeDelegate marks a step of a sub-agent for which a cheap model will do.
+const PurposeDelegate = "delegate"
+
 // ToolDefinition describes a tool to the model.
 type ToolDefinition struct {
 	Name        string          `json:"name"`

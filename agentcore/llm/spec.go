@@ -33,8 +33,8 @@ type Spec struct {
 	RetrySeconds float64 `json:"retry_seconds,omitempty"`
 
 	// Fallback answers during an outage, Vision when the history has images, and
-	// Summary when the purpose is [PurposeSummary]. One of the same provider that
-	// has no address and no key of its own takes this Spec's.
+	// Summary when the purpose is [PurposeSummary] or [PurposeDelegate]. One of the
+	// same provider that has no address and no key of its own takes this Spec's.
 	Fallback *Spec `json:"fallback,omitempty"`
 	Vision   *Spec `json:"vision,omitempty"`
 	Summary  *Spec `json:"summary,omitempty"`

@@ -15,7 +15,7 @@ func DefaultProtectedPaths() []string {
 		".github/**", "CODEOWNERS",
 		"AGENTS.md", "AGENTS.override.md", "/AGENT.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
 		".cursorrules", ".windsurfrules", ".clinerules", ".mcp.json",
-		".agents", ".claude", ".codex", ".cursor", ".gemini", ".openhands",
+		".agents", ".claude", ".codex", ".cursor", ".gemini", ".openhands", ".openhands_instructions",
 	}
 }
 

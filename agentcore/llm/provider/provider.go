@@ -66,7 +66,7 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 		model = route.Images(model, vision)
 	}
 	if summary != nil {
-		model = route.Purpose(model, llm.PurposeSummary, summary)
+		model = route.Purpose(route.Purpose(model, llm.PurposeSummary, summary), llm.PurposeDelegate, summary)
 	}
 	return model, nil
 }

@@ -99,7 +99,7 @@ func CachePoints(request llm.Request) (previous, last int) {
 			previous = i - 1
 		}
 	}
-	if request.Purpose != "" {
+	if request.Purpose != "" && request.Purpose != llm.PurposeDelegate {
 		last = -1
 	}
 	return previous, last

@@ -1,0 +1,89 @@
+package hook
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+)
+
+// names returns a tool's own name, then what OpenHands and Claude Code call it.
+func names(tool string) []string {
+	switch tool {
+	case "bash", "process":
+		return []string{tool, "terminal", "execute_bash", "bash"}
+	case "read", "write", "edit":
+		return []string{tool, "file_editor", "str_replace_editor"}
+	case "apply_patch":
+		return []string{tool, "file_editor", "str_replace_editor", "edit", "write"}
+	case "tasks":
+		return []string{tool, "task_tracker"}
+	case "delegate":
+		return []string{tool, "task"}
+	}
+	return []string{tool}
+}
+
+// input is what a hook reads: OpenHands' fields, and Claude Code's where those differ.
+type input struct {
+	EventType     Event  `json:"event_type"`
+	HookEventName Event  `json:"hook_event_name"`
+	SessionID     string `json:"session_id"`
+	WorkingDir    string `json:"working_dir"`
+	CWD           string `json:"cwd"`
+
+	ToolName     string         `json:"tool_name,omitempty"`
+	ToolInput    map[string]any `json:"tool_input,omitempty"`
+	ToolResponse map[string]any `json:"tool_response,omitempty"`
+
+	Message        string `json:"message,omitempty"`
+	Prompt         string `json:"prompt,omitempty"`
+	StopHookActive bool   `json:"stop_hook_active"`
+}
+
+// newInput gives the tool the name by which the hook's matcher knows it.
+func newInput(event Event, session, toolName string, moment intercept.Moment) input {
+	root := moment.Workspace.Root()
+	in := input{
+		EventType: event, HookEventName: event, SessionID: session, WorkingDir: root, CWD: root,
+		ToolName: toolName, Message: moment.Text, StopHookActive: moment.Retries > 0,
+	}
+	if event == UserPromptSubmit {
+		in.Prompt = moment.Text
+	}
+	if toolName == "" {
+		return in
+	}
+	_ = json.Unmarshal([]byte(moment.Call.Arguments), &in.ToolInput) // what matters most is added below
+	if in.ToolInput == nil {
+		in.ToolInput = map[string]any{}
+	}
+	// These are the values that the tool will use, however the model spelled them.
+	if action := moment.Action; action.Command != "" {
+		in.ToolInput["command"] = action.Command
+	} else if paths := slices.Concat(action.Writes, action.Reads); len(paths) > 0 {
+		in.ToolInput["path"], in.ToolInput["file_path"], in.ToolInput["paths"] = paths[0], workspace.Abs(root, paths[0]), paths
+	}
+	if event == PostToolUse {
+		in.ToolResponse = map[string]any{"content": moment.Observation.Text, "is_error": moment.Observation.IsError}
+	}
+	return in
+}
+
+func (in input) env() []string {
+	return []string{
+		"OPENHANDS_PROJECT_DIR=" + in.WorkingDir, "CLAUDE_PROJECT_DIR=" + in.WorkingDir, "OPENHANDS_SESSION_ID=" + in.SessionID,
+		"OPENHANDS_EVENT_TYPE=" + string(in.EventType), "OPENHANDS_TOOL_NAME=" + in.ToolName,
+	}
+}
+
+// encode leaves < > and & as they are, for hooks that search the text.
+func (in input) encode() string {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(in) // strings and decoded JSON always encode
+	return line.String()
+}

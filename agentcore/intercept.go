@@ -1,0 +1,108 @@
+package agentcore
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
+	"github.com/issueresolver/issue-resolver/prompts"
+)
+
+// ReasonBlocked is why a conversation is stuck whose agent is not allowed to finish.
+const ReasonBlocked = "blocked"
+
+const (
+	maxBlockedStops = 5
+	// endTimeout bounds all that interceptors do when a conversation closes.
+	endTimeout = time.Minute
+)
+
+// intercept asks the interceptors in turn, until one blocks.
+func (c *Conversation) intercept(ctx context.Context, moment intercept.Moment) (all intercept.Verdict, err error) {
+	moment.Env, moment.SubAgent = c.env(), c.kind
+	moment.Note = func(topic, text string) {
+		_ = c.log.Append(event.Note{Topic: topic, Text: text}) // a log that is broken fails the run at its next event
+	}
+	for _, interceptor := range c.interceptors {
+		verdict, err := interceptor.Intercept(ctx, moment)
+		if err != nil {
+			return all, fmt.Errorf("at %s: %w", moment.Point, err)
+		}
+		if all.Context = append(all.Context, verdict.Context...); verdict.Block != nil && moment.Point.CanBlock() {
+			all.Block = verdict.Block
+			break
+		}
+	}
+	return all, nil
+}
+
+// consult is intercept, with the context given to the model at once.
+func (c *Conversation) consult(ctx context.Context, moment intercept.Moment) (*intercept.Block, error) {
+	verdict, err := c.intercept(ctx, moment)
+	if err != nil {
+		return nil, err
+	}
+	return verdict.Block, c.tell(verdict.Context)
+}
+
+func (c *Conversation) tell(contexts []intercept.Context) error {
+	c.telling.Lock()
+	defer c.telling.Unlock()
+	for _, each := range contexts {
+		cause := intercept.CausePrefix + each.Topic
+		if each.Once && read(c, func(r *replay) bool { return r.told[cause] > 0 }) {
+			continue
+		}
+		if err := c.log.Append(event.Message{Cause: cause, Text: each.Text}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admit logs a message, unless it is the user's and an interceptor blocks it.
+func (c *Conversation) admit(ctx context.Context, message event.Message) (*intercept.Block, error) {
+	if message.Cause != "" {
+		return nil, c.log.Append(message)
+	}
+	verdict, err := c.intercept(ctx, intercept.Moment{Point: intercept.Message, Text: message.Text})
+	switch {
+	case err != nil:
+		return nil, err
+	case verdict.Block != nil:
+		return verdict.Block, c.log.Append(event.Note{Topic: "message", Text: verdict.Block.Error()})
+	}
+	if err := c.log.Append(message); err != nil {
+		return nil, err
+	}
+	return nil, c.tell(verdict.Context)
+}
+
+// stop ends the run, unless an interceptor sends the agent back to work.
+func (c *Conversation) stop(ctx context.Context) error {
+	if read(c, func(r *replay) bool { return r.accepted }) {
+		return halt{Status: event.Finished}
+	}
+	retries := read(c, func(r *replay) int { return r.blockedStops })
+	block, err := c.consult(ctx, intercept.Moment{Point: intercept.Stop, Text: c.State().Answer, Retries: retries})
+	switch {
+	case err != nil:
+		return err
+	case block == nil && read(c, func(*replay) bool { return len(c.inbox) > 0 }):
+		return nil // the user spoke meanwhile
+	case block == nil:
+		return halt{Status: event.Finished}
+	case retries >= maxBlockedStops:
+		return halt{Status: event.Stuck, Reason: ReasonBlocked, Detail: "it was " + block.Error()}
+	}
+	return c.log.Append(event.Message{Cause: causeBlocked, Text: prompts.Render("agent/blocked", block)})
+}
+
+func (c *Conversation) end() error {
+	ctx, cancel := context.WithTimeout(context.Background(), endTimeout)
+	defer cancel()
+	_, err := c.intercept(ctx, intercept.Moment{Point: intercept.End})
+	return err
+}
