@@ -38,6 +38,8 @@ inputs:
     description: Make Verified commits even where the repository does not require them.
   review-bots:
     description: Bots whose review threads are addressed like those of maintainers.
+  tools:
+    description: More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project.
   max-iterations:
     description: The most model calls in a run. Default 100.
   max-cost:
@@ -132,6 +134,7 @@ runs:
         INPUT_PR-TYPE: ${{ inputs.pr-type }}
         INPUT_SIGN: ${{ inputs.sign }}
         INPUT_REVIEW-BOTS: ${{ inputs.review-bots }}
+        INPUT_TOOLS: ${{ inputs.tools }}
         INPUT_MAX-ITERATIONS: ${{ inputs.max-iterations }}
         INPUT_MAX-COST: ${{ inputs.max-cost }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}

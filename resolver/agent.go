@@ -5,12 +5,16 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/delegate"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/hook"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/skill"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/bench"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
@@ -18,50 +22,100 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/github"
 )
 
-// AgentSpec returns the bot's agent: it never waits for a person, and keeps to
-// the settings. Its instructions are system, then those of the project's files.
-func AgentSpec(settings config.Config, system string, project fs.FS) agentcore.Spec {
-	return agentcore.Spec{
-		Instructions: prompts.Render("task/instructions", map[string]any{"System": system, "Project": briefing.Instructions(project)}),
+// AgentSpec returns the bot's agent for a model: it never waits for a person,
+// keeps to the settings, and has the skills, hooks and sub-agents of the
+// project's files. Each problem names a file that it does without.
+func AgentSpec(ctx context.Context, settings config.Config, model llm.Model, system string, project fs.FS) (spec agentcore.Spec, problems []error, err error) {
+	spec = agentcore.Spec{
+		Instructions: system,
 		Rules:        settings.Rules(),
 		Unattended:   true,
 		Limits:       agentcore.Limits{MaxIterations: settings.MaxIterations, MaxCost: float64(settings.MaxCost)},
 	}
+	spec.Skills, problems = skill.Load(project)
+	if slices.Contains(settings.Tools, delegate.Name) {
+		agents, more := delegate.Load(project)
+		spec.SubAgents, problems = agents, append(problems, more...)
+	}
+	if spec.Hooks, err = hook.Load(project); err == nil {
+		spec.Tools, err = toolsFor(ctx, settings, model.Info().Name, project)
+	}
+	return spec, problems, err
 }
 
-// converse starts the run's conversation, or resumes the one in its log.
-func (r *run) converse(ctx context.Context) (*agentcore.Conversation, error) {
+// agent takes all that instructs it from the default branch.
+func (r *run) agent(ctx context.Context) (*agentcore.Agent, error) {
 	trusted, err := r.git.FS(r.task.Trusted)
 	if err != nil {
 		return nil, err
 	}
-	agent, err := agentcore.NewAgent(AgentSpec(r.config, r.job.instructions(r), trusted),
-		agentcore.WithModel(r.Model), agentcore.WithTool(r.job.finishTool(r)))
+	spec, problems, err := AgentSpec(ctx, r.config, r.Model, r.job.instructions(r), trusted)
 	if err != nil {
 		return nil, &SettingError{err}
 	}
-	var conversation *agentcore.Conversation
-	desk := r.bench.Desk(bench.Watch{
-		Changed: r.checkpoint,
-		SetupFailed: func(failure bench.Failure) {
-			r.notice("Set-up failed (%s): %s.", code(failure.Command), failure.Summary())
-			if conversation != nil && r.sent(causeSetup) == 0 {
-				_ = conversation.SendMessage(event.Message{Cause: causeSetup, Text: prompts.Render("task/setup-failed", failure)}) // during a run it is only queued
-			}
-		},
-	})
-	conversation, err = agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(desk), agentcore.WithLog(r.Log), agentcore.WithSecrets(r.secrets))
-	if err != nil || r.sent("") > 0 {
-		return conversation, err
+	for _, problem := range problems {
+		r.notice("%s.", plain(problem.Error()))
 	}
-	brief, err := r.job.brief(ctx, r)
-	if err == nil {
-		err = conversation.SendMessage(r.oriented(brief))
+	if !r.job.pushes() {
+		// A reviewer cannot mend what a stop hook objects to.
+		spec.Hooks.Hooks = slices.DeleteFunc(spec.Hooks.Hooks, func(h hook.Hook) bool { return h.Event == hook.Stop })
 	}
+	if spec.Hooks, err = spec.Hooks.Pin(trusted); err != nil {
+		return nil, &SettingError{err}
+	}
+	agent, err := agentcore.NewAgent(spec, agentcore.WithModel(r.Model), agentcore.WithTool(r.job.finishTool(r)))
 	if err != nil {
-		return nil, errors.Join(err, conversation.Close())
+		return nil, &SettingError{err}
 	}
+	return agent, nil
+}
+
+// converse starts the run's conversation, or resumes the one in its log.
+func (r *run) converse(ctx context.Context) (*agentcore.Conversation, error) {
+	agent, err := r.agent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	news := setupNews{run: r}
+	desk := r.bench.Desk(bench.Watch{Changed: r.checkpoint, SetupFailed: news.failed})
+	conversation, err := agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(desk), agentcore.WithLog(r.Log), agentcore.WithSecrets(r.secrets))
+	if err != nil {
+		return nil, err
+	}
+	if r.sent("") == 0 {
+		brief, err := r.job.brief(ctx, r)
+		if err == nil {
+			err = conversation.SendContext(ctx, r.oriented(brief))
+		}
+		if err != nil {
+			return nil, errors.Join(err, conversation.Close())
+		}
+	}
+	news.update(func() { news.conversation = conversation })
 	return conversation, nil
+}
+
+// setupNews tells the model of a failed set-up, which a hook or an MCP server
+// may meet before the model is briefed.
+type setupNews struct {
+	run          *run
+	mu           sync.Mutex
+	failure      *bench.Failure
+	conversation *agentcore.Conversation
+}
+
+func (n *setupNews) failed(failure bench.Failure) {
+	n.run.notice("Set-up failed (%s): %s.", code(failure.Command), failure.Summary())
+	n.update(func() { n.failure = &failure })
+}
+
+func (n *setupNews) update(change func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	// Once the agent has finished, as for an end hook, a message would reopen its work.
+	if change(); n.failure != nil && n.conversation != nil && n.run.sent(causeSetup) == 0 && n.conversation.State().Status != event.Finished {
+		_ = n.conversation.SendMessage(event.Message{Cause: causeSetup, Text: prompts.Render("task/setup-failed", *n.failure)}) // during a run it is only queued
+	}
 }
 
 // briefing gathers what the first message of every job holds.

@@ -33,7 +33,7 @@ func runCommand() *cobra.Command {
 	}
 	resume := command.Flags().String("resume", "", "Go on with the run that has this `ID`, or with the last. The limits start anew.")
 	asJSON := command.Flags().Bool("json", false, "Print the result as JSON.")
-	addSettings(command, "start", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts", "allow-commands",
+	addSettings(command, "start", "tools", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts", "allow-commands",
 		"deny-commands", "image", "env", "secrets", "mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		session := localRun{task: strings.TrimSpace(strings.Join(args, " "))}
@@ -99,11 +99,7 @@ func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
 	if err := l.claim(log); err != nil {
 		return agentcore.State{}, err
 	}
-	spec, spent := resolver.AgentSpec(l.settings, prompts.Render("agent/system", nil), l.files), event.Sum(log.Since(0))
-	spec.Limits.MaxIterations += spent.Steps
-	spec.Limits.MaxCost += spent.Cost
-	spec.Limits.Timeout = l.settings.Timeout
-	agent, err := agentcore.NewAgent(spec, agentcore.WithModel(l.model))
+	agent, err := l.agent(ctx, event.Sum(log.Since(0)))
 	if err != nil {
 		return agentcore.State{}, wrong(err)
 	}
@@ -119,6 +115,21 @@ func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
 		return conversation.Run(ctx)
 	}
 	return conversation.Ask(ctx, l.task)
+}
+
+// agent has its limits on top of what earlier runs of the conversation have spent.
+func (l *localRun) agent(ctx context.Context, spent event.Totals) (*agentcore.Agent, error) {
+	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, prompts.Render("agent/system", nil), l.files)
+	if err != nil {
+		return nil, err
+	}
+	for _, problem := range problems {
+		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(problem.Error()))
+	}
+	spec.Limits.MaxIterations += spent.Steps
+	spec.Limits.MaxCost += spent.Cost
+	spec.Limits.Timeout = l.settings.Timeout
+	return agentcore.NewAgent(spec, agentcore.WithModel(l.model))
 }
 
 // workFolder is the folder that a conversation is about.

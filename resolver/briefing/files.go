@@ -5,18 +5,10 @@ import (
 	"path"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
-const maxInstructions, maxTemplate = 32_000, 4_000
-
-// Instructions returns the project's AGENTS.md or CLAUDE.md, if it has one.
-func Instructions(project fs.FS) string {
-	return text.Start(firstFile(project, []string{"."}, "AGENTS.md", "CLAUDE.md"), maxInstructions)
-}
+const maxTemplate = 4_000
 
 // PullRequestTemplate returns the template that GitHub would offer, if any.
 func PullRequestTemplate(project fs.FS) string {
@@ -33,8 +25,7 @@ func firstFile(project fs.FS, folders []string, names ...string) string {
 					continue
 				}
 				if data, err := fs.ReadFile(project, path.Join(folder, entry.Name())); err == nil {
-					decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes are replaced
-					return strings.TrimSpace(strings.ReplaceAll(string(decoded), "\r\n", "\n"))
+					return strings.TrimSpace(text.Decode(data))
 				}
 			}
 		}

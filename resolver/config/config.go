@@ -28,6 +28,8 @@ type Config struct {
 	Sign       bool     `name:"sign" help:"Make Verified commits even where the repository does not require them."`
 	ReviewBots []string `name:"review-bots" help:"Bots whose review threads are addressed like those of maintainers."`
 
+	Tools []string `name:"tools" default:"auto" choices:"auto,none,tasks,process,grep,glob,apply_patch,browser,delegate,mcp" help:"More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project."`
+
 	MaxIterations int           `name:"max-iterations" default:"100" help:"The most model calls in a run."`
 	MaxCost       Dollars       `name:"max-cost" default:"5" help:"The most dollars that a run spends on models."`
 	Timeout       time.Duration `name:"timeout" default:"45m" help:"The longest that a run takes."`

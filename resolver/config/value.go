@@ -18,7 +18,7 @@ func (s Setting) parse(texts []string) (any, error) {
 	case Commands:
 		return Commands(items(texts, false)), nil
 	case []string:
-		return items(texts, true), nil
+		return s.chooseAll(items(texts, true))
 	case []int:
 		return parsePorts(items(texts, true))
 	}
@@ -36,13 +36,26 @@ func (s Setting) parse(texts []string) (any, error) {
 	case time.Duration:
 		return ParseDuration(text)
 	}
+	return s.choose(text)
+}
+
+func (s Setting) choose(text string) (string, error) {
 	if len(s.Choices) == 0 {
 		return text, nil
 	}
-	if choice := strings.ToLower(text); slices.Contains(s.Choices, choice) {
+	if choice := strings.ToLower(strings.ReplaceAll(text, "-", "_")); slices.Contains(s.Choices, choice) {
 		return choice, nil
 	}
-	return nil, fmt.Errorf("%q is not one of %s", text, strings.Join(s.Choices, ", "))
+	return "", fmt.Errorf("%q is not one of %s", text, strings.Join(s.Choices, ", "))
+}
+
+func (s Setting) chooseAll(texts []string) (_ []string, err error) {
+	for i, text := range texts {
+		if texts[i], err = s.choose(text); err != nil {
+			return nil, err
+		}
+	}
+	return texts, nil
 }
 
 // items splits texts at lines and, except in NAME=value and in globs with

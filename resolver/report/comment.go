@@ -22,10 +22,10 @@ const (
 // a summary of its log.
 func (r *Run) Comment() string {
 	if r.Outcome == nil {
-		return paragraphs(r.progress(), r.footer())
+		return paragraphs(r.progress(), r.checklist(), r.footer())
 	}
 	return markdown.Shorten(paragraphs(
-		r.headline(), r.prose(r.Outcome.Message), r.verdict(), r.files(), r.remarks(), r.footer(), r.foldedTimeline(),
+		r.headline(), r.prose(r.Outcome.Message), r.verdict(), r.files(), r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
 	), maxBody)
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/tasks"
 )
 
 // Run is what a log says so far. The zero Run is that of an empty log.
@@ -20,6 +21,7 @@ type Run struct {
 	Change      Change
 	Proof       *Proof
 	Outcome     *Outcome
+	Tasks       []tasks.Task
 	Timeline    []Entry
 }
 
@@ -43,6 +45,8 @@ func (r *Run) Apply(e event.Event) {
 		r.Model = payload.Model
 	case event.StatusChange:
 		r.Status = payload
+	case event.Observation:
+		r.applyTasks(payload)
 	case event.Note:
 		r.applyFact(e)
 	}
