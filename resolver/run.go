@@ -106,6 +106,9 @@ func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome
 	r.noticeRefusedHosts()
 	outcome.Cost, outcome.Reason = event.Sum(r.Log.Since(0)).Cost, text.Line(r.secrets.Mask(outcome.Reason), maxReason)
 	err = errors.Join(err, r.record(outcome))
+	if r.status == nil && report.Summarize(r.Log.Since(0)).ID != "" {
+		r.status = r.showStatus(ctx) // the comment of the worker that began the run
+	}
 	if r.status == nil {
 		return outcome, err
 	}
