@@ -70,3 +70,18 @@ func linkOrCopy(source, target string) error {
 	}
 	return copyFile(source, target)
 }
+
+// CacheSize returns the bytes that a Config.CacheDir takes on disk.
+func CacheSize(dir string) int64 {
+	size, _ := writtenSince(time.Time{}, dir)
+	return size
+}
+
+// EmptyCache forgets what a Config.CacheDir holds. A HOME that a Site is reading
+// stays until the next call or save.
+func EmptyCache(dir string) error {
+	if err := os.Remove(filepath.Join(dir, newestLink)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return pruneCache(dir)
+}
