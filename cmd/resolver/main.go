@@ -61,6 +61,7 @@ func execute(ctx context.Context) int {
 	root.AddCommand(
 		fixCommand(),
 		actionCommand(),
+		serveCommand(),
 		runCommand(),
 		logCommand(),
 		policyCommand(),

@@ -1,0 +1,123 @@
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"strings"
+
+	"github.com/riverqueue/river"
+
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+	"github.com/issueresolver/issue-resolver/webhook/store"
+)
+
+// admit obeys a stored delivery. The sender is checked here, and not only by
+// the pipeline, so that a stranger's request never touches a maintainer's run.
+func (s *Server) admit(ctx context.Context, job *river.Job[delivery]) error {
+	log := s.Logger.With("delivery", job.Args.GUID)
+	err := s.obey(ctx, job, log)
+	// GitHub answers "not found" once the repository or the installation is gone.
+	if _, ignored := errors.AsType[trigger.Ignored](err); ignored || errors.Is(err, github.ErrNotFound) {
+		log.Info("request ignored", "reason", err.Error())
+		return nil
+	} else if err != nil {
+		log.Warn("request put off", "attempt", job.Attempt, "error", err)
+	}
+	return err
+}
+
+func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.Logger) (err error) {
+	d := job.Args
+	request := store.Request{Delivery: d.GUID, Arrival: job.ID}
+	if d.Payload != nil {
+		request.Trigger, err = trigger.Origin(d.Event, d.Payload)
+	} else {
+		err = json.Unmarshal(d.Trigger, &request.Trigger)
+	}
+	if err != nil {
+		return err
+	}
+	client := s.Pipeline.GitHub.Client(github.Access{Owner: request.Owner, Name: request.Repository, Installation: request.InstallationID})
+	defer client.Revoke(ctx) //nolint:errcheck // the token never left this process, and expires within the hour
+	if d.Payload != nil {
+		rules, err := s.rulesFor(ctx, client, d.Payload)
+		if err != nil {
+			return err
+		}
+		if request.Trigger, err = trigger.FromEvent(d.Event, d.Payload, rules); err != nil {
+			return err
+		}
+	}
+	if obeyed, err := s.store.Obeyed(ctx, request.Key); err != nil {
+		return err
+	} else if obeyed {
+		return alreadyObeyed
+	}
+	if err := authorize(ctx, client, &request.Trigger); err != nil {
+		return err
+	}
+	return s.carryOut(ctx, request, log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender))
+}
+
+// authorize also finds the pull request of a repair that names only a branch.
+func authorize(ctx context.Context, client *github.Client, t *trigger.Trigger) error {
+	if t.Kind == trigger.Repair {
+		// The branch is the bot's own, and the pipeline checks whoever asked for it.
+		return findRepaired(ctx, client, t)
+	}
+	allowed, err := client.CanWrite(ctx, t.Sender)
+	if err == nil && !allowed && t.Cause == trigger.Closed {
+		var issue github.Issue
+		issue, err = client.Issue(ctx, t.Number)
+		allowed = strings.EqualFold(issue.Author.Login, t.Sender)
+	}
+	if err == nil && !allowed {
+		return noWriteAccess
+	}
+	return err
+}
+
+func findRepaired(ctx context.Context, client *github.Client, t *trigger.Trigger) error {
+	if t.Number != 0 {
+		return nil
+	}
+	pull, err := client.FindPullRequest(ctx, t.HeadBranch)
+	if err != nil {
+		return err
+	} else if pull == nil {
+		return trigger.TargetClosed
+	}
+	t.Number = pull.Number
+	return nil
+}
+
+func (s *Server) carryOut(ctx context.Context, request store.Request, log *slog.Logger) error {
+	if request.Kind == trigger.Stop {
+		err := s.store.Stop(ctx, request, stopReason(request.Trigger))
+		if err == nil {
+			log.Info("stop requested")
+		}
+		return err
+	}
+	id, err := s.store.Enqueue(ctx, request)
+	if err != nil {
+		return err
+	} else if id == "" {
+		return alreadyObeyed
+	}
+	log.Info("run queued", "run", id, "kind", request.Kind)
+	return s.offer(ctx)
+}
+
+func stopReason(t trigger.Trigger) string {
+	switch t.Cause {
+	case trigger.Unlabeled:
+		return t.Sender + " removed the label"
+	case trigger.Closed:
+		return t.Sender + " closed it"
+	}
+	return t.Sender + " asked to stop"
+}

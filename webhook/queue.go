@@ -1,0 +1,95 @@
+package webhook
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/issueresolver/issue-resolver/webhook/store"
+)
+
+// River's queues. Each has its own workers, so long runs delay no stop.
+const (
+	deliveryQueue = "deliveries"
+	runQueue      = "runs"
+	choreQueue    = "chores"
+)
+
+const (
+	// admitTime is short, because a job that dies with its process is retried only after it.
+	admitTime  = 20 * time.Second
+	maxTickets = 256
+)
+
+// delivery is the job that checks a sender and queues or stops a run. It holds
+// a Trigger, or the Payload if the repository's rules were not known. Both are
+// bytes because PostgreSQL's JSON cannot hold every text.
+type delivery struct {
+	GUID    string `json:"guid"`
+	Event   string `json:"event"`
+	Trigger []byte `json:"trigger,omitempty"`
+	Payload []byte `json:"payload,omitempty"`
+}
+
+func (delivery) Kind() string { return "delivery" }
+
+// InsertOpts lets the attempts span about three days.
+func (delivery) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: deliveryQueue, MaxAttempts: 450}
+}
+
+// ticket is the job that carries out one run. It names none: which is fair is
+// known only when a worker is free.
+type ticket struct{}
+
+func (ticket) Kind() string                 { return "ticket" }
+func (ticket) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: runQueue, MaxAttempts: 1} }
+
+// worker is a function with a time limit, retried after at most ten minutes.
+type worker[T river.JobArgs] struct {
+	river.WorkerDefaults[T]
+	work    func(context.Context, *river.Job[T]) error
+	timeout time.Duration
+}
+
+func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error { return w.work(ctx, job) }
+func (w *worker[T]) Timeout(*river.Job[T]) time.Duration               { return w.timeout }
+
+func (w *worker[T]) NextRetry(job *river.Job[T]) time.Time {
+	return time.Now().Add(min(time.Duration(job.Attempt*job.Attempt)*time.Second, 10*time.Minute))
+}
+
+func (s *Server) newQueue() (store.Queue, error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, &worker[delivery]{work: s.admit, timeout: admitTime})
+	// A run keeps its own time. This limit only lets River forget a dead process's tickets.
+	river.AddWorker(workers, &worker[ticket]{work: s.work, timeout: 24 * time.Hour})
+	river.AddWorker(workers, &worker[chore]{work: s.doChore, timeout: 10 * time.Minute})
+	queues := map[string]river.QueueConfig{deliveryQueue: {MaxWorkers: 8}, choreQueue: {MaxWorkers: 4}}
+	if s.Workers > 0 {
+		queues[runQueue] = river.QueueConfig{MaxWorkers: s.Workers}
+	}
+	return s.store.NewQueue(&river.Config{
+		Workers: workers, Queues: queues, PeriodicJobs: periodicChores(),
+		JobTimeout: admitTime, RescueStuckJobsAfter: admitTime + time.Second,
+		CompletedJobRetentionPeriod: time.Minute, CancelledJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: 24 * time.Hour,
+		Logger: slog.New(warningsOnly{s.Logger.Handler()}),
+	})
+}
+
+type warningsOnly struct{ slog.Handler }
+
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+// offer adds a ticket for each run that could start and lacks one. A spare
+// ticket costs a query, and a lost one is made up for by the next offer.
+func (s *Server) offer(ctx context.Context) error {
+	count, err := s.store.Unoffered(ctx, runQueue, maxTickets)
+	if err == nil && count > 0 {
+		_, err = s.queue.InsertMany(ctx, slices.Repeat([]river.InsertManyParams{{Args: ticket{}}}, count))
+	}
+	return err
+}

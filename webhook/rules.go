@@ -1,0 +1,58 @@
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+	"github.com/issueresolver/issue-resolver/webhook/store"
+)
+
+// rulesLife bounds the harm of a push that the server never heard of.
+const rulesLife = 24 * time.Hour
+
+func rulesBasis(operator config.Layer) string {
+	settings := config.Merge(operator)
+	return fmt.Sprintf("%q %v", []string{settings.Label, settings.ReviewLabel, settings.Command},
+		[]bool{operator.Has("label"), operator.Has("review-label"), operator.Has("command")})
+}
+
+func (s *Server) scope(e envelope) store.Scope {
+	return store.Scope{Owner: e.Repository.Owner.Login, Repository: e.Repository.Name, Basis: s.rulesBasis + " " + e.Repository.DefaultBranch}
+}
+
+// rulesFor reads a repository's rules from GitHub, unless another delivery has by now.
+func (s *Server) rulesFor(ctx context.Context, client *github.Client, payload []byte) (trigger.Rules, error) {
+	var e envelope
+	if err := json.Unmarshal(payload, &e); err != nil {
+		return trigger.Rules{}, err
+	}
+	rules, known, err := s.store.Rules(ctx, s.scope(e), rulesLife)
+	if known || err != nil {
+		return rules, err
+	}
+	asOf, err := s.store.Now(ctx)
+	if err != nil {
+		return rules, err
+	}
+	if rules, err = s.Pipeline.Rules(ctx, client); err != nil {
+		return rules, err
+	}
+	return rules, s.store.LearnRules(ctx, s.scope(e), rules, asOf)
+}
+
+// organizationDefaults reads the settings file of the owner's .github repository.
+func organizationDefaults(ctx context.Context, client *github.Client) (config.Layer, error) {
+	layer, err := config.Load(resolver.SettingsReader(ctx, client.OrganizationFile))
+	if mistake, ok := errors.AsType[*config.FileError](err); ok {
+		mistake.Path += " in " + path.Dir(client.FullName()) + "/.github"
+	}
+	return layer, err
+}

@@ -1,0 +1,112 @@
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+	"github.com/issueresolver/issue-resolver/webhook/store"
+)
+
+// The server's own reasons to ignore an event.
+const (
+	notServed     trigger.Ignored = "this server does not serve the account; its operator can add it to --accounts"
+	nothingToStop trigger.Ignored = "no run is under way"
+	noWriteAccess trigger.Ignored = "the sender has no write access"
+	alreadyObeyed trigger.Ignored = "the request has been obeyed or cancelled already"
+)
+
+// envelope is what the server reads of a payload for itself.
+type envelope struct {
+	Repository struct {
+		Name          string
+		Owner         struct{ Login string }
+		DefaultBranch string `json:"default_branch"`
+	}
+	// The rest is a push's.
+	Ref     string
+	Forced  bool
+	Commits []struct{ Added, Modified, Removed []string }
+}
+
+// take stores a verified delivery, unless it is not for the bot. It calls no
+// API, and writes nothing for an event that it ignores.
+func (s *Server) take(ctx context.Context, d delivery, payload []byte) error {
+	if d.Event == "" || !json.Valid(payload) {
+		return &refusal{http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of JSON"}
+	}
+	if d.Event != "push" {
+		if _, err := trigger.Origin(d.Event, payload); err != nil {
+			return ignoredOrMalformed(err)
+		}
+	}
+	var e envelope
+	if err := json.Unmarshal(payload, &e); err != nil {
+		return &refusal{http.StatusBadRequest, "the payload is not GitHub's JSON"}
+	}
+	switch owner := e.Repository.Owner.Login; {
+	case !s.serves(owner):
+		return notServed
+	case d.Event == "push" && e.mayChangeSettings():
+		return s.store.SettingsChanged(ctx, store.Name(owner, e.Repository.Name))
+	case d.Event == "push":
+		return trigger.OtherEvent
+	}
+	request, known, err := s.decide(ctx, d.Event, payload, e)
+	if err != nil {
+		return err
+	}
+	if d.Payload = payload; known {
+		d.Payload = nil
+		if d.Trigger, err = json.Marshal(request); err != nil {
+			return err
+		}
+	}
+	return s.inbox.put(ctx, d)
+}
+
+// decide finds what an event asks for, unless its repository's rules are not known.
+func (s *Server) decide(ctx context.Context, event string, payload []byte, e envelope) (request trigger.Trigger, known bool, err error) {
+	rules, known, err := s.store.Rules(ctx, s.scope(e), rulesLife)
+	if err != nil {
+		return request, false, err
+	}
+	request, err = trigger.FromEvent(event, payload, rules)
+	if request.Cause == trigger.Closed {
+		// A run that is queued after this look finds the issue closed by itself.
+		if busy, err := s.store.Busy(ctx, store.Name(request.Owner, request.Repository), request.Number); err != nil || busy {
+			return request, true, err
+		}
+		return request, true, nothingToStop
+	}
+	if !known {
+		return request, false, nil
+	}
+	return request, true, ignoredOrMalformed(err)
+}
+
+func ignoredOrMalformed(err error) error {
+	if _, ignored := errors.AsType[trigger.Ignored](err); ignored || err == nil {
+		return err
+	}
+	return &refusal{http.StatusBadRequest, err.Error()}
+}
+
+// mayChangeSettings errs towards yes where a push does not list all that it changed.
+func (e envelope) mayChangeSettings() bool {
+	const listedAtLeast = 20
+	if e.Ref != "refs/heads/"+e.Repository.DefaultBranch {
+		return false
+	}
+	for _, commit := range e.Commits {
+		paths := slices.Concat(commit.Added, commit.Modified, commit.Removed)
+		if slices.Contains(paths, config.File) || slices.Contains(paths, config.AlternateFile) {
+			return true
+		}
+	}
+	return e.Forced || len(e.Commits) == 0 || len(e.Commits) >= listedAtLeast
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// ErrLost is the answer to a write by a worker whose run is no longer its own.
+var ErrLost = errors.New("another worker has the run")
+
+// Claim is one worker's right to one run, until someone raises the run's epoch.
+// Anyone may, once the lease has run out.
+type Claim struct {
+	Run      string
+	Epoch    int64
+	Trigger  trigger.Trigger
+	Delivery string
+	// Setbacks counts the workers that died with the run, and its postponements.
+	Setbacks int
+}
+
+const (
+	abandoned = `state = 'running' AND lease < NOW`
+	unblocked = `state = 'queued' AND NOT EXISTS (SELECT 1 FROM runs other
+		WHERE other.state = 'running' AND other.repository = runs.repository AND other.number = runs.number)`
+	// The repository with the fewest runs under way is next, then the one served longest ago.
+	nextInLine = `SELECT id FROM runs WHERE ` + unblocked + ` AND repository = (
+		SELECT name FROM repositories WHERE EXISTS (SELECT 1 FROM runs WHERE repository = name AND ` + unblocked + `)
+		ORDER BY (SELECT count(*) FROM runs WHERE state = 'running' AND repository = name), served_at, name LIMIT 1
+	) ORDER BY queued_at LIMIT 1`
+)
+
+// Claim takes an abandoned run, or else the next in line. It returns nil if there is neither.
+func (s *Store) Claim(ctx context.Context, lease time.Duration) (*Claim, error) {
+	var claim Claim
+	var found bool
+	err := s.alone(ctx, func(tx session) (err error) {
+		var repository string
+		found, err = find(tx.row(`UPDATE runs SET state = 'running', epoch = epoch + 1, lease = NOW + $1,
+			setbacks = setbacks + CASE lease WHEN 0 THEN 0 ELSE 1 END, started_at = CASE started_at WHEN 0 THEN NOW ELSE started_at END
+			WHERE id = coalesce((SELECT id FROM runs WHERE `+abandoned+` ORDER BY lease LIMIT 1), (`+nextInLine+`))
+			AND state <> 'ended' AND lease < NOW
+			RETURNING id, epoch, request, delivery, setbacks, repository`, lease.Milliseconds()),
+			&claim.Run, &claim.Epoch, asJSON{&claim.Trigger}, &claim.Delivery, &claim.Setbacks, &repository)
+		if !found {
+			return err
+		}
+		return tx.exec(`UPDATE repositories SET served_at = (SELECT max(served_at) + 1 FROM repositories) WHERE name = $1`, repository)
+	})
+	if err != nil || !found {
+		return nil, err
+	}
+	return &claim, nil
+}
+
+// Unoffered counts, up to limit, the runs that could be claimed and for which
+// no job of this kind is waiting in the queue.
+func (s *Store) Unoffered(ctx context.Context, queue string, limit int) (count int, err error) {
+	err = s.read(ctx).row(`SELECT (SELECT count(*) FROM runs WHERE `+abandoned+`)
+		+ (SELECT count(*) FROM (SELECT 1 FROM runs WHERE `+unblocked+` LIMIT $2) waiting)
+		- (SELECT count(*) FROM river_job WHERE state = 'available' AND queue = $1)`, queue, limit).Scan(&count)
+	return min(max(count, 0), limit), err
+}
+
+func (c *Claim) key() string { return fmt.Sprintf("%s:%d", c.Run, c.Epoch) }
+
+// Renew extends leases. The result has each claim that still holds, with the
+// reason to stop its run if there is one.
+func (s *Store) Renew(ctx context.Context, lease time.Duration, claims ...*Claim) (map[*Claim]string, error) {
+	args, places, byKey := []any{lease.Milliseconds()}, []string{}, map[string]*Claim{}
+	for _, claim := range claims {
+		args, byKey[claim.key()] = append(args, claim.key()), claim
+		places = append(places, fmt.Sprint("$", len(args)))
+	}
+	held := map[*Claim]string{}
+	return held, s.write(ctx).each(func(rows *sql.Rows) error {
+		var key, stop string
+		err := rows.Scan(&key, &stop)
+		held[byKey[key]] = stop
+		return err
+	}, `UPDATE runs SET lease = NOW + $1 WHERE state = 'running' AND id || ':' || epoch IN (`+strings.Join(places, ", ")+`)
+		RETURNING id || ':' || epoch, stop`, args...)
+}
+
+// fenced changes a claimed run's row, whose lock then keeps the claim safe while
+// more runs. The arguments of set start at $3.
+func (s *Store) fenced(ctx context.Context, c *Claim, more func(session) error, set string, args ...any) (stop string, err error) {
+	err = s.transact(ctx, s.begin, func(tx session) error {
+		held, err := find(tx.row(`UPDATE runs SET `+set+` WHERE id = $1 AND epoch = $2 AND state = 'running' RETURNING stop`,
+			append([]any{c.Run, c.Epoch}, args...)...), &stop)
+		switch {
+		case err != nil:
+			return err
+		case !held:
+			return ErrLost
+		case more == nil:
+			return nil
+		}
+		return more(tx)
+	})
+	return stop, err
+}
+
+// Release lets another worker resume a run at once.
+func (s *Store) Release(ctx context.Context, c *Claim) error {
+	_, err := s.fenced(ctx, c, nil, `epoch = epoch + 1, lease = 0`)
+	return err
+}
+
+// Postpone has a run tried again after a while, with only the first events of its log.
+func (s *Store) Postpone(ctx context.Context, c *Claim, wait time.Duration, events int) error {
+	forget := func(tx session) error {
+		return tx.exec(`DELETE FROM events WHERE run = $1 AND seq >= $2`, c.Run, events)
+	}
+	_, err := s.fenced(ctx, c, forget, `epoch = epoch + 1, events = $3, lease = NOW + $4`, events, wait.Milliseconds())
+	return err
+}
+
+// End records a run's outcome, and keeps its patch in place of its checkpoint.
+func (s *Store) End(ctx context.Context, c *Claim, outcome report.Outcome, patch []byte) error {
+	keep := func(tx session) error {
+		if err := tx.exec(`DELETE FROM files WHERE run = $1`, c.Run); err != nil || len(patch) == 0 {
+			return err
+		}
+		return putFile(tx, c.Run, Patch, patch)
+	}
+	_, err := s.fenced(ctx, c, keep, `state = 'ended', ended_at = NOW, outcome = $3, proof = $4, reason = $5, pull_request = $6`,
+		string(outcome.Kind), string(outcome.Proof), text.Printable(outcome.Reason), outcome.PullRequestURL)
+	return err
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+)
+
+// File names what a run keeps beside its log.
+type File string
+
+// A run has a Checkpoint while it lasts, and a Patch once it has ended.
+const (
+	Checkpoint File = "checkpoint"
+	Patch      File = "patch"
+)
+
+// today is the number of the day in UTC.
+const today = `NOW / 86400000`
+
+// Append adds an event to a claimed run's log, and its cost to what the
+// installation has spent. It is safe to repeat. It returns the reason to stop
+// the run, if there is one.
+func (s *Store) Append(ctx context.Context, c *Claim, e event.Event) (stop string, err error) {
+	data, err := json.Marshal(e)
+	if err != nil {
+		return "", err
+	}
+	header, _ := report.Read[report.Header](e)
+	return s.fenced(ctx, c, func(tx session) error {
+		added, err := tx.change(`INSERT INTO events (run, seq, event) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, c.Run, e.Seq, data)
+		if cost := event.Sum([]event.Event{e}).Cost; err == nil && added > 0 && cost > 0 {
+			err = charge(tx, c, cost)
+		}
+		return err
+	}, `events = $3, title = coalesce(nullif($4, ''), title)`, e.Seq+1, text.Printable(header.Title))
+}
+
+func charge(tx session, c *Claim, cost float64) error {
+	if err := tx.exec(`UPDATE runs SET cost = cost + $2 WHERE id = $1`, c.Run, cost); err != nil {
+		return err
+	}
+	return tx.exec(`INSERT INTO spending (installation, day, cost) VALUES ($1, `+today+`, $2)
+		ON CONFLICT (installation, day) DO UPDATE SET cost = spending.cost + excluded.cost`, c.Trigger.InstallationID, cost)
+}
+
+// SpentToday returns the dollars that an installation has spent since midnight UTC.
+func (s *Store) SpentToday(ctx context.Context, installation int64) (cost float64, err error) {
+	_, err = find(s.read(ctx).row(`SELECT cost FROM spending WHERE installation = $1 AND day = `+today, installation), &cost)
+	return cost, err
+}
+
+// Events returns a run's log.
+func (s *Store) Events(ctx context.Context, run string) ([]event.Event, error) {
+	events := []event.Event{}
+	err := s.read(ctx).each(func(rows *sql.Rows) error {
+		var e event.Event
+		err := rows.Scan(asJSON{&e})
+		events = append(events, e)
+		return err
+	}, `SELECT event FROM events WHERE run = $1 ORDER BY seq`, run)
+	return events, err
+}
+
+// SaveCheckpoint replaces a claimed run's checkpoint.
+func (s *Store) SaveCheckpoint(ctx context.Context, c *Claim, change []byte) error {
+	_, err := s.fenced(ctx, c, func(tx session) error { return putFile(tx, c.Run, Checkpoint, change) }, `epoch = epoch`)
+	return err
+}
+
+func putFile(tx session, run string, name File, content []byte) error {
+	return tx.exec(`INSERT INTO files (run, name, content) VALUES ($1, $2, $3)
+		ON CONFLICT (run, name) DO UPDATE SET content = excluded.content`, run, string(name), content)
+}
+
+// File returns nil if the run has no such file.
+func (s *Store) File(ctx context.Context, run string, name File) (content []byte, err error) {
+	_, err = find(s.read(ctx).row(`SELECT content FROM files WHERE run = $1 AND name = $2`, run, string(name)), &content)
+	return content, err
+}
