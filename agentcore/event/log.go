@@ -25,6 +25,7 @@ type Log struct {
 	subscribers []*subscriber
 	delivered   int
 	delivering  bool
+	progress    chan struct{} // closed by the next delivery, if anyone waits for it
 }
 
 type subscriber struct {
@@ -85,6 +86,10 @@ func (l *Log) deliverAndUnlock() {
 				}
 			}
 			l.mu.Lock()
+			if l.progress != nil {
+				close(l.progress)
+				l.progress = nil
+			}
 		}
 		l.delivering = false
 	}

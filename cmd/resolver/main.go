@@ -63,6 +63,7 @@ func execute(ctx context.Context) int {
 		actionCommand(),
 		serveCommand(),
 		runCommand(),
+		agentServerCommand(),
 		logCommand(),
 		policyCommand(),
 	)

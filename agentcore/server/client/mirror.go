@@ -1,0 +1,75 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/server/api"
+)
+
+const shortestDelay, longestDelay = 50 * time.Millisecond, 5 * time.Second
+
+// catchUp mirrors by REST, so that it also works while the stream is down or
+// is busy with the subscriber that made the call.
+func (c *Conversation) catchUp(ctx context.Context) error {
+	for {
+		var page api.Page
+		if err := c.call(ctx, http.MethodGet, fmt.Sprint("/events?from=", len(c.Events())), nil, &page); err != nil {
+			return err
+		}
+		for _, e := range page.Events {
+			if err := c.log.Mirror(e); err != nil {
+				return err
+			}
+		}
+		if len(page.Events) == 0 || len(c.Events()) >= page.Total {
+			return nil
+		}
+	}
+}
+
+// follow keeps a stream open until Close, or until the server will never give one.
+func (c *Conversation) follow() {
+	for delay := shortestDelay; ; delay = min(2*delay, longestDelay) {
+		before := len(c.Events())
+		if final(c.stream()) {
+			return
+		}
+		if len(c.Events()) > before {
+			delay = shortestDelay
+		}
+		select {
+		case <-c.ctx.Done():
+			return
+		case <-time.After(delay/2 + rand.N(delay/2)):
+		}
+	}
+}
+
+func (c *Conversation) stream() error {
+	socket, err := c.server.dial(c.ctx, c.path(fmt.Sprint("/stream?from=", len(c.Events()))))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = socket.CloseNow() }()
+	socket.SetReadLimit(maxAnswer)
+	for err == nil {
+		var e event.Event
+		if err = wsjson.Read(c.ctx, socket, &e); err == nil {
+			err = c.log.Mirror(e)
+		}
+	}
+	return err
+}
+
+// final reports a refusal that asking again cannot change.
+func final(err error) bool {
+	code := codeOf(err)
+	return code == api.NotFound || code == api.Unauthorized || code == api.Invalid
+}

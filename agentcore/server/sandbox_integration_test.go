@@ -1,0 +1,36 @@
+//go:build integration
+
+package server_test
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/agentcore/server"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
+)
+
+const kind = sandbox.Namespaces
+
+func TestByDefaultAConversationSeesOnlyItsOwnFiles(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, llmtest.New(), func(c *server.Config) { c.Sandbox = nil })
+	first, second := r.converse(agentcore.Spec{}), r.converse(agentcore.Spec{})
+	must(t, first.Upload(t.Context(), "private", strings.NewReader("first's")))
+	private := filepath.Join(r.config.Dir, "conversations", first.ID(), "files", "private")
+	box, err := second.Workspace(t.Context())
+	must(t, err)
+	defer box.Close()
+	result, err := box.Run(t.Context(), workspace.Command{Args: []string{"bash", "-c", `ln -s "$0" link; ls ..; cat link 2>/dev/null`, private}})
+	must(t, err)
+	same(t, "files\n", string(result.Output))
+	if file, err := second.Download(t.Context(), "link"); err == nil {
+		data, _ := io.ReadAll(file)
+		t.Fatalf("a link led out of the sandbox, to %q", data)
+	}
+}
