@@ -1,0 +1,114 @@
+//go:build integration
+
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/internal/fakegithub"
+	"github.com/issueresolver/issue-resolver/internal/fakemodel"
+	"github.com/issueresolver/issue-resolver/internal/story"
+)
+
+// goSource makes a repository of Go's own source tree.
+func goSource(b *testing.B) string {
+	dir := b.TempDir()
+	script := `cp -r "$(go env GOROOT)/src/." . && git init -qb main && git add -Af && git -c gc.auto=0 -c user.name=b -c user.email=b@example.com commit -qm Source && git repack -qad`
+	command := exec.Command("sh", "-c", script)
+	command.Dir = dir
+	if output, err := command.CombinedOutput(); err != nil {
+		b.Fatal(err, string(output))
+	}
+	return dir
+}
+
+// stopwatch is a model that fixes each issue in two steps, and notes when.
+type stopwatch struct{ asked, finished chan time.Time }
+
+func (w stopwatch) step(request llm.Request) (llm.Response, error) {
+	if len(request.Messages) == 1 {
+		w.asked <- time.Now()
+		return story.Bash("echo fixed > fix.txt")(request)
+	}
+	w.finished <- time.Now()
+	return llmtest.Call("finish", map[string]string{"summary": "Fixed.", "test_command": "test -e fix.txt"})(request)
+}
+
+// entryPoints each return a function that carries one labelled issue to its end.
+var entryPoints = map[string]func(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue){
+	"action": func(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue) {
+		return func(issue *fakegithub.Issue) {
+			program(b, "action", issue.AddLabel(story.Maintainer, "fix-me").ActionEnv(s.Repo.ActionsToken()), env).exits(0)
+		}
+	},
+	"fix": func(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue) {
+		return func(issue *fakegithub.Issue) {
+			program(b, "fix|"+issue.URL, s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), env).exits(0)
+		}
+	},
+}
+
+// BenchmarkLabelToPullRequest adds 100 ms to every GitHub call. The tests take
+// no time, so all that is measured is the bot's own. The figures are medians.
+func BenchmarkLabelToPullRequest(b *testing.B) {
+	for _, size := range []string{"tiny", "large"} {
+		spec := fakegithub.RepoSpec{Name: "acme/calc", Files: story.Files()}
+		if size == "large" {
+			spec = fakegithub.RepoSpec{Name: "acme/calc", From: goSource(b)}
+		}
+		for name, start := range entryPoints {
+			b.Run(size+"/"+name, func(b *testing.B) { timeRuns(b, story.In(b, spec), start) })
+		}
+	}
+}
+
+func timeRuns(b *testing.B, s *story.Story, start func(*testing.B, *story.Story, fakegithub.Env) func(*fakegithub.Issue)) {
+	watch, opened := stopwatch{make(chan time.Time, 1), make(chan time.Time, 8)}, make(chan time.Time, 1)
+	model := fakemodel.Start(llmtest.New().ThenAlways(watch.step))
+	defer model.Close()
+	env := fakegithub.Env(model.Env(llm.Messages))
+	env["RESOLVER_SETUP"], env["RESOLVER_CHECK"] = "none", "true"
+	carry := start(b, s, env)
+	s.GitHub.SetLatency(100 * time.Millisecond)
+	s.GitHub.Observe(func(exchange fakegithub.Exchange) {
+		if exchange.Method == "POST" && strings.HasSuffix(exchange.Path, "/pulls") {
+			opened <- time.Now()
+		}
+	})
+	figures := map[string][]float64{}
+	note := func(unit string, value time.Duration) {
+		figures[unit] = append(figures[unit], float64(value.Milliseconds()))
+	}
+	for b.Loop() {
+		began := time.Now()
+		if err := exec.Command("git", "clone", "-q", "--depth", "1", s.Repo.CloneURL, filepath.Join(b.TempDir(), "clone")).Run(); err != nil {
+			b.Fatal(err)
+		}
+		note("clone-ms", time.Since(began))
+
+		issue, calls := s.Repo.OpenIssue(story.Reporter, fmt.Sprint("Issue ", began), "See fmt/print.go:100."), len(s.GitHub.Requests())
+		began = time.Now()
+		carry(issue)
+		note("first-request-ms", (<-watch.asked).Sub(began))
+		finished := <-watch.finished
+		for len(watch.finished) > 0 {
+			finished = <-watch.finished
+		}
+		note("finish-to-pr-ms", (<-opened).Sub(finished))
+		note("whole-ms", time.Since(began))
+		figures["calls"] = append(figures["calls"], float64(len(s.GitHub.Requests())-calls))
+	}
+	for unit, values := range figures {
+		slices.Sort(values)
+		b.ReportMetric(values[len(values)/2], unit)
+	}
+	b.ReportMetric(0, "ns/op")
+}
