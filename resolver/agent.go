@@ -142,6 +142,9 @@ func (r *run) briefing(ctx context.Context) (briefing.Facts, []llm.Image, error)
 
 // references fetches what an issue links to and shows. The run can do without either.
 func (r *run) references(ctx context.Context, issue github.Issue) (linked []github.Issue, images []llm.Image) {
+	if r.GitHub == nil {
+		return nil, nil
+	}
 	var fetching sync.WaitGroup
 	fetching.Go(func() {
 		found, err := r.client.LinkedIssues(ctx, issue, cmp.Or(r.Trigger.At, time.Now().Add(time.Hour)))

@@ -9,7 +9,6 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/state"
-	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 // Check finds the mistakes in the operator's settings, without the network.
@@ -25,7 +24,7 @@ func (p *Pipeline) check(ctx context.Context) error {
 	if _, err := security.NewStrict(settings.Rules()); err != nil {
 		return err
 	}
-	if err := settings.BindSecrets(p.connect(trigger.Trigger{}).secrets); err != nil {
+	if err := settings.BindSecrets(p.newSecrets()); err != nil {
 		return err
 	}
 	scratch, err := state.Folder(settings.StateDir).NewScratch()

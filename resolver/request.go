@@ -23,11 +23,16 @@ type connection struct {
 	secrets *secret.Registry
 }
 
-func (p *Pipeline) connect(to trigger.Trigger) *connection {
+func (p *Pipeline) newSecrets() *secret.Registry {
 	secrets := secret.NewRegistry()
 	for _, credential := range p.Credentials {
 		secrets.Hide(credential)
 	}
+	return secrets
+}
+
+func (p *Pipeline) connect(to trigger.Trigger) *connection {
+	secrets := p.newSecrets()
 	access := github.Access{Owner: to.Owner, Name: to.Repository, Installation: to.InstallationID, OnToken: secrets.Hide}
 	return &connection{p.GitHub.Client(access), secrets}
 }

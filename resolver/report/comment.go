@@ -47,7 +47,7 @@ func (r *Run) headline() string {
 	line := map[Kind]string{
 		Opened: "**Opened " + pull + ".**", Updated: "**Updated " + pull + ".**", Pushed: "**Pushed** " + branch + ".",
 		Reviewed: "**Reviewed.**", Answered: "**Nothing was changed.**", Asked: "**A question before going on.**",
-		Stopped: "**Stopped.**", Failed: "**Failed.**", Ignored: "**Nothing to do.**",
+		Stopped: "**Stopped.**", Failed: "**Failed.**", Ignored: "**Nothing to do.**", Patched: "**Wrote a patch.**",
 	}[o.Kind]
 	line = r.symbol() + " " + line + " " + r.prose(sentence(o.Reason))
 	switch command := markdown.Code(r.Command); {

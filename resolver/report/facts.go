@@ -104,6 +104,8 @@ const (
 	Stopped  Kind = "stopped"
 	Failed   Kind = "failed"
 	Ignored  Kind = "ignored"
+	// Patched ends a run without GitHub that has made a change.
+	Patched Kind = "patched"
 )
 
 // Outcome is the result of a run.
