@@ -66,6 +66,7 @@ func execute(ctx context.Context) int {
 		agentServerCommand(),
 		logCommand(),
 		policyCommand(),
+		evalCommand(),
 	)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !called {

@@ -1,0 +1,51 @@
+package eval
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/issueresolver/issue-resolver/resolver/state"
+)
+
+// attempt is the folder that remembers an instance's run, and the agent's files,
+// until its prediction is written. It is that run's resolver.Checkpoint.
+type attempt string
+
+func attemptAt(folder state.Folder, output *Predictions, instance Instance) attempt {
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", output.file.Name(), output.model, instance))
+	return attempt(filepath.Join(folder.Path(), "eval", fmt.Sprintf("%x", key[:12])))
+}
+
+// runID returns the id of the interrupted run, or else of a new one.
+func (a attempt) runID(instance Instance) (string, error) {
+	if id, err := a.read("run"); err != nil || id != nil {
+		return string(id), err
+	}
+	id := state.NewRunID() + "-" + instance.ID
+	return id, a.write("run", []byte(id))
+}
+
+func (a attempt) Save(_ context.Context, change []byte) error { return a.write("change", change) }
+func (a attempt) Load(context.Context) ([]byte, error)        { return a.read("change") }
+func (a attempt) forget() error                               { return os.RemoveAll(string(a)) }
+
+func (a attempt) read(name string) ([]byte, error) {
+	data, err := os.ReadFile(filepath.Join(string(a), name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return data, err
+}
+
+func (a attempt) write(name string, data []byte) error {
+	path := filepath.Join(string(a), name)
+	if err := errors.Join(os.MkdirAll(string(a), 0o700), os.WriteFile(path+".new", data, 0o600)); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
