@@ -13,6 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/delegate"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/hook"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/skill"
 	"github.com/issueresolver/issue-resolver/prompts"
@@ -83,16 +84,27 @@ func (r *run) converse(ctx context.Context) (*agentcore.Conversation, error) {
 		return nil, err
 	}
 	if r.sent("") == 0 {
-		brief, err := r.job.brief(ctx, r)
-		if err == nil {
-			err = conversation.SendContext(ctx, r.oriented(brief))
-		}
-		if err != nil {
+		if err := r.begin(ctx, conversation); err != nil {
 			return nil, errors.Join(err, conversation.Close())
 		}
 	}
 	news.update(func() { news.conversation = conversation })
 	return conversation, nil
+}
+
+// begin sends the map apart from the request, whose words alone call up skills.
+func (r *run) begin(ctx context.Context, conversation *agentcore.Conversation) error {
+	const causeMap = intercept.CausePrefix + "map"
+	brief, err := r.job.brief(ctx, r)
+	if err != nil {
+		return err
+	}
+	if overview := r.overview(); overview != "" && r.sent(causeMap) == 0 {
+		if err := conversation.SendContext(ctx, event.Message{Cause: causeMap, Text: overview}); err != nil {
+			return err
+		}
+	}
+	return conversation.SendContext(ctx, brief)
 }
 
 // setupNews tells the model of a failed set-up, which a hook or an MCP server

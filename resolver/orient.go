@@ -3,7 +3,6 @@ package resolver
 import (
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/briefing/repomap"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
@@ -12,11 +11,11 @@ import (
 // Below this context size, quoted code would crowd out the work.
 const smallestContextForExcerpts = 16_000
 
-// oriented puts a map of the agent's files before its first message.
-func (r *run) oriented(brief event.Message) event.Message {
+// overview is the map of the agent's files that precedes its first message.
+func (r *run) overview() string {
 	files, err := r.git.FS(r.task.Start)
 	if err != nil {
-		return brief // the model can look for itself
+		return "" // the model can look for itself
 	}
 	said := []string{r.Trigger.Instruction, r.issue.Title, markdown.Visible(r.issue.Body)}
 	for _, comment := range r.issue.Comments {
@@ -26,6 +25,5 @@ func (r *run) oriented(brief event.Message) event.Message {
 	if r.Model.Info().ContextWindow < smallestContextForExcerpts {
 		overview.Excerpts = nil
 	}
-	brief.Text = prompts.Render("task/map", overview) + "\n\n" + brief.Text
-	return brief
+	return prompts.Render("task/map", overview)
 }

@@ -2,29 +2,10 @@ package hook
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
-	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
-
-// names returns a tool's own name, then what OpenHands and Claude Code call it.
-func names(tool string) []string {
-	switch tool {
-	case "bash", "process":
-		return []string{tool, "terminal", "execute_bash", "bash"}
-	case "read", "write", "edit":
-		return []string{tool, "file_editor", "str_replace_editor"}
-	case "apply_patch":
-		return []string{tool, "file_editor", "str_replace_editor", "edit", "write"}
-	case "tasks":
-		return []string{tool, "task_tracker"}
-	case "delegate":
-		return []string{tool, "task"}
-	}
-	return []string{tool}
-}
 
 // input is what a hook reads: OpenHands' fields, and Claude Code's where those differ.
 type input struct {
@@ -56,16 +37,7 @@ func newInput(event Event, session, toolName string, moment intercept.Moment) in
 	if toolName == "" {
 		return in
 	}
-	_ = json.Unmarshal([]byte(moment.Call.Arguments), &in.ToolInput) // what matters most is added below
-	if in.ToolInput == nil {
-		in.ToolInput = map[string]any{}
-	}
-	// These are the values that the tool will use, however the model spelled them.
-	if action := moment.Action; action.Command != "" {
-		in.ToolInput["command"] = action.Command
-	} else if paths := slices.Concat(action.Writes, action.Reads); len(paths) > 0 {
-		in.ToolInput["path"], in.ToolInput["file_path"], in.ToolInput["paths"] = paths[0], workspace.Abs(root, paths[0]), paths
-	}
+	in.ToolInput = toolInput(moment)
 	if event == PostToolUse {
 		in.ToolResponse = map[string]any{"content": moment.Observation.Text, "is_error": moment.Observation.IsError}
 	}

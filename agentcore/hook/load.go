@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -47,23 +46,27 @@ type group struct {
 }
 
 func parse(data []byte) (Spec, error) {
-	var events map[string]json.RawMessage
-	if err := json.Unmarshal(data, &events); err != nil {
+	if err := json.Unmarshal(data, &struct{}{}); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			return Spec{}, fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
 		}
 		return Spec{}, errors.New(`expected an object such as {"pre_tool_use": [...]}`)
 	}
 	var spec Spec
-	for _, key := range slices.Sorted(maps.Keys(events)) {
+	// Key by key, since a map would drop the first hooks of an event that is listed twice.
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for _, _ = decoder.Token(); decoder.More(); { // the text is a valid object
+		token, _ := decoder.Token()
+		key, _ := token.(string)
+		var value json.RawMessage
 		var more Spec
-		var err error
+		err := decoder.Decode(&value)
 		switch key {
 		case "$schema", "description", "version":
 		case "hooks":
-			more, err = parse(events[key])
+			more, err = parse(value)
 		default:
-			more.Hooks, err = parseEvent(key, events[key])
+			more.Hooks, err = parseEvent(key, value)
 		}
 		if err != nil {
 			return Spec{}, fmt.Errorf("%s: %w", key, err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"sync"
 
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
@@ -74,16 +73,13 @@ func (r *Runner) Intercept(ctx context.Context, moment intercept.Moment) (verdic
 }
 
 // matches returns the name under which the matcher knows the moment's tool.
-func (h Hook) matches(moment intercept.Moment) (toolName string, ok bool) {
+func (h Hook) matches(moment intercept.Moment) (name string, ok bool) {
 	if ok = points()[h.Event] == moment.Point; !ok || moment.Call.Name == "" {
 		return "", ok
 	}
 	matcher, _ := h.matcher() // the spec is valid
-	known := names(moment.Call.Name)
-	if i := slices.IndexFunc(known, matcher.MatchString); i >= 0 {
-		return known[i], true
-	}
-	return "", false
+	name = toolName(matcher, moment)
+	return name, name != ""
 }
 
 // context does not repeat, at each resume, what a start hook has said before.
