@@ -1,0 +1,40 @@
+// Routing lets a cheap model take the first steps, which mostly read, and the
+// main one the rest. LLM_MODEL and CHEAP_MODEL name them.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/route"
+)
+
+func main() {
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context) error {
+	strong, strongErr := provider.Open(llm.Spec{Model: os.Getenv("LLM_MODEL")})
+	cheap, cheapErr := provider.Open(llm.Spec{Model: os.Getenv("CHEAP_MODEL")})
+	if err := errors.Join(strongErr, cheapErr); err != nil {
+		return err
+	}
+	steady := route.Fallback(strong, cheap) // for an outage
+	model := route.Func(func(request llm.Request) llm.Model {
+		if len(request.Messages) < 5 {
+			return cheap
+		}
+		return steady
+	}, steady, cheap)
+	state, err := agentcore.Ask(ctx, agentcore.Spec{}, "Say what this project does.", agentcore.WithModel(model))
+	fmt.Printf("%s\n($%.4f)\n", state.Answer, state.Cost)
+	return err
+}
