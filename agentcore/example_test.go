@@ -114,11 +114,11 @@ func ExampleSpec_skillsAndHooks() {
 	// The tests are green.
 	// </hook>
 	//
-	// Add a column to the database.
-	//
 	// <project_instructions from="sql">
 	// Never edit an old migration.
 	// </project_instructions>
+	//
+	// Add a column to the database.
 }
 
 func ExampleSpec_subAgents() {

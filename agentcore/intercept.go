@@ -74,10 +74,11 @@ func (c *Conversation) admit(ctx context.Context, message event.Message) (*inter
 	case verdict.Block != nil:
 		return verdict.Block, c.log.Append(event.Note{Topic: "message", Text: verdict.Block.Error()})
 	}
-	if err := c.log.Append(message); err != nil {
+	// The context comes first, so that no crash leaves the message without it.
+	if err := c.tell(verdict.Context); err != nil {
 		return nil, err
 	}
-	return nil, c.tell(verdict.Context)
+	return nil, c.log.Append(message)
 }
 
 // stop ends the run, unless an interceptor sends the agent back to work.

@@ -71,7 +71,7 @@ func TestContextAtEveryPointCausesNoStep(t *testing.T) {
 	if diff := cmp.Diff(want, points); diff != "" {
 		t.Error(diff)
 	}
-	if task := model.Requests()[0].Messages[0].Text; task != "AT start\n\nGo.\n\nAT message" || seen(model, "AT after-tool") != 1 {
+	if task := model.Requests()[0].Messages[0].Text; task != "AT start\n\nAT message\n\nGo." || seen(model, "AT after-tool") != 1 {
 		t.Errorf("the task is %q, and the last message %+v", task, lastMessage(model))
 	}
 }
@@ -139,6 +139,38 @@ func TestSkillsAreSaidOnceAcrossAResumeAndAgainAfterCondensing(t *testing.T) {
 	session(spec, llmtest.New(llmtest.Say("A summary."), read("e"), llmtest.Say("Done.")))
 	if !slices.ContainsFunc(must(event.ReadFile(path)), func(e event.Event) bool { _, ok := e.Payload.(event.Condensation); return ok }) {
 		t.Error("nothing was condensed")
+	}
+}
+
+func TestAResumeAtAnyEventNeitherSkipsAGuardNorRepeatsAContext(t *testing.T) {
+	t.Parallel()
+	spec := delegating()
+	spec.Skills.Skills = []skill.Skill{{Name: "go", Text: "KEYWORD", Keywords: []string{"go"}}}
+	spec.Hooks.Hooks = []hook.Hook{{Event: hook.SessionStart, Command: "echo STARTED"}, {Event: hook.Stop, Command: "grep -q green"}}
+	resume := func(events []event.Event) []event.Event {
+		model := llmtest.New().ThenAlways(func(r llm.Request) (llm.Response, error) {
+			switch last := r.Messages[len(r.Messages)-1]; {
+			case r.Purpose == llm.PurposeDelegate || strings.Contains(last.Text, "cannot finish"):
+				return llmtest.Say("green")(r)
+			case len(r.Messages) == 1:
+				return handOut("", "Look.")(r)
+			}
+			return finishing("red")(r)
+		})
+		c := converse(t, t.TempDir(), scripted(spec, model), agentcore.WithLog(event.NewLog(nil, slices.Clone(events))))
+		state, err := c.Run(t.Context())
+		if errors.Is(err, agentcore.ErrNoMessage) {
+			state, err = c.Ask(t.Context(), "Go.")
+		}
+		log := string(must(json.Marshal(c.Events())))
+		if err != nil || state.Answer != "green" || strings.Count(log, "KEYWORD") != 1 || strings.Count(log, `STARTED\n`) != 1 {
+			t.Fatalf("after %d events: %v\n%s", len(events), err, log)
+		}
+		return c.Events()
+	}
+	whole := resume(nil)
+	for cut := range whole {
+		resume(whole[:cut+1])
 	}
 }
 

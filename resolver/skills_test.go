@@ -64,8 +64,8 @@ func TestHooksGuardARunEvenIfTheAgentRewritesThem(t *testing.T) {
 	}
 	s := story.New(t, hooks)
 	s.Set("setup", "echo BROKEN; exit 3")
-	run := s.Run(s.Label(), fixAfter(story.Bash("rm check.sh"), story.Bash("sh disarm.sh; sed s,true,DIS&ARMED, .openhands/stop.sh"), story.Finish("Too soon."))...)
-	story.Holds(t, run.Want(report.Opened).Seen(), "Hello from the start hook.", "Refused and not run (hook)", "DIStrueARMED", "Two and two is four.")
+	run := s.Run(s.Label(), fixAfter(story.Bash("rm check.sh"), story.Bash("sh disarm.sh; sed s/true/DISARMED/ .openhands/stop.sh"), story.Finish("Too soon."))...)
+	story.Holds(t, run.Want(report.Opened).Seen(), "Hello from the start hook.", "Refused and not run (hook)", "DISARMED", "Two and two is four.")
 	story.Holds(t, run.Model.Requests()[0].Messages[0].Text, "BROKEN")
 	story.Holds(t, run.Summary(s.Issue), "refused `bash rm check.sh` (hook)")
 	wantFiles(t, s, issueBranch, hooks, fixedFile)

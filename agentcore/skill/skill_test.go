@@ -179,7 +179,7 @@ func TestPathsCallUpNestedInstructionsAndRules(t *testing.T) {
 
 func TestSkillFoldersLoadOnDemandFromTheirSource(t *testing.T) {
 	spec := load(t, files{
-		".claude/skills/pdf/SKILL.md":      "---\nname: pdf\ndescription: Use when: a PDF is involved\nmetadata: {a: b}\n---\nBODY",
+		".claude/skills/pdf/SKILL.md":      "---\rname: pdf\rdescription:\u00a0Use when: a PDF is involved\nmetadata: {a: b}\n---\nBODY",
 		".claude/skills/pdf/docs/forms.md": "TRUSTED", "secret.md": "no",
 	})
 	called := spec.Tools(tooltest.Env(t, files{".claude/skills/pdf/docs/forms.md": "PLANTED"}))[0]

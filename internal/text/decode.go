@@ -10,5 +10,5 @@ import (
 // Decode returns a file's text without its BOM and with Unix line ends.
 func Decode(data []byte) string {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes are replaced
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
 }

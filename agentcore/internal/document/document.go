@@ -70,7 +70,7 @@ func Split(content string, front any) (body string, err error) {
 			}
 			return strings.TrimSpace(rest), nil
 		}
-		header.WriteString(quoted(line))
+		header.WriteString(quoted(strings.ReplaceAll(line, "\u00a0", " "))) // as pasted from a web page
 	}
 	return "", errors.New("its front matter does not end: add a line of ---")
 }
