@@ -26,11 +26,12 @@ type Problem struct {
 
 // Solve works on a problem and proves the change as Run does for an issue, but
 // asks and tells GitHub nothing. The result is the patch in the run's folder.
-// The request needs no Trigger.
+// The request needs no Trigger. If the work cannot begin there is no outcome,
+// and the request can be made again.
 func (p *Pipeline) Solve(ctx context.Context, request Request, problem Problem) (Outcome, error) {
 	alone := *p
 	// A cache could hold later commits, and what was built from them.
-	alone.GitHub, alone.Defaults, alone.CacheDir = nil, nil, ""
+	alone.GitHub, alone.Defaults, alone.CacheDir, alone.DryRun = nil, nil, "", true
 	owner, name, _ := strings.Cut(problem.Repository, "/")
 	request.Trigger = trigger.Trigger{Kind: trigger.Fix, Owner: owner, Repository: name}
 	// A client of no host only names the repository.
@@ -39,17 +40,19 @@ func (p *Pipeline) Solve(ctx context.Context, request Request, problem Problem) 
 	r := alone.newRun(request)
 	r.job = &problemJob{}
 	defer r.close(ctx)
-	outcome, err := r.solve(ctx, problem)
-	return r.conclude(ctx, outcome, err)
-}
-
-func (r *run) solve(ctx context.Context, problem Problem) (Outcome, error) {
 	if ended := report.Summarize(r.Log.Since(0)).Outcome; ended != nil {
 		return *ended, nil
 	}
-	if err := r.prepareProblem(ctx, problem); err != nil {
+	if err := r.prepareProblem(ctx, problem); handedOver(ctx, err) {
+		return Outcome{}, ErrHandedOver
+	} else if err != nil {
 		return Outcome{}, err
 	}
+	outcome, err := r.solve(ctx)
+	return r.conclude(ctx, outcome, err)
+}
+
+func (r *run) solve(ctx context.Context) (Outcome, error) {
 	done, err := r.work(ctx)
 	if err != nil {
 		return Outcome{}, err

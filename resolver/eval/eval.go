@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -15,7 +14,6 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
-	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
@@ -72,12 +70,14 @@ func (e *Evaluation) settle(ctx context.Context, instance Instance) error {
 	prediction, err := e.predict(ctx, instance, attempt)
 	if errors.Is(err, resolver.ErrHandedOver) {
 		return nil
-	} else if err == nil {
-		if err := e.Output.add(prediction); err != nil {
-			return err
-		}
+	} else if err != nil {
+		e.Watcher.Ended(instance.ID, prediction, err)
+		return nil
 	}
-	e.Watcher.Ended(instance.ID, prediction, err)
+	if err := e.Output.add(prediction); err != nil {
+		return err
+	}
+	e.Watcher.Ended(instance.ID, prediction, nil)
 	return attempt.forget()
 }
 
@@ -101,18 +101,16 @@ func (e *Evaluation) predict(ctx context.Context, instance Instance, attempt att
 	}
 	log.Subscribe(watch)
 
-	began := time.Now()
-	earlier := report.Summarize(log.Since(0))
 	outcome, err := e.pipelineFor(instance).Solve(ctx, resolver.Request{ID: id, Log: log, Checkpoint: attempt}, problem)
 	totals := event.Sum(log.Since(0))
-	if errors.Is(err, resolver.ErrHandedOver) {
+	if outcome.Kind == "" {
 		return Prediction{}, err
 	} else if totals.Steps == 0 {
-		return Prediction{}, errors.New(cmp.Or(outcome.Reason, "the model never replied"))
+		return Prediction{}, errors.Join(errors.New(cmp.Or(outcome.Reason, "the model never replied")), attempt.forget())
 	}
 	prediction := Prediction{
 		ID: instance.ID, Model: e.Output.model, Outcome: outcome.Kind, Proof: outcome.Proof, Reason: outcome.Reason, Run: id,
-		Steps: totals.Steps, Cost: totals.Cost, Seconds: (time.Since(began) + earlier.Last.Sub(earlier.Began)).Round(time.Millisecond).Seconds(),
+		Steps: totals.Steps, Cost: totals.Cost,
 	}
 	return prediction, prediction.readPatch(e.folder().PatchPath(id))
 }

@@ -99,6 +99,15 @@ func TestAnInterruptedInstanceGoesOnWhereItWas(t *testing.T) {
 	if _, ok := r.run(ctx, interrupted{llmtest.New(story.Fix()[0]), cancel}, r.instance).Get(r.instance.ID); ok {
 		t.Fatal("an interrupted instance has a prediction")
 	}
+	r.Set("image", "{instance_id}")
+	r.Set("sandbox", "none")
+	r.run(t.Context(), llmtest.New(), r.instance) // a try that cannot start loses nothing
+	failure, _ := r.failures.Load(r.instance.ID)
+	story.Holds(t, failure.(error).Error(), "cannot use the image acme__calc-1")
+
+	r.Pipeline.Settings = config.Layer{}
+	r.Set("state-dir", string(r.Folder))
+	r.Set("sandbox", story.Sandbox)
 	prediction, _ := r.predict(story.Finish("It adds now."))
 	if story.Holds(t, prediction.Patch, "+"+story.Fixed); prediction.Outcome != report.Patched || prediction.Steps != 2 {
 		t.Errorf("got %+v", prediction)
@@ -127,6 +136,17 @@ func TestAnInstanceThatCannotStartIsLeftForTheNextRun(t *testing.T) {
 	story.Holds(t, tally.String(), "1 of 2, 0 with a patch", "1 answered")
 	failure, _ := r.failures.Load("lost")
 	story.Holds(t, failure.(error).Error(), "has no commit "+commit)
+}
+
+func TestAModelThatNeverRepliesLeavesNoPrediction(t *testing.T) {
+	r := newRig(t)
+	refusal := llmtest.Fail(&llm.Error{Kind: llm.Unauthorized, Message: "no credit"})
+	if _, ok := r.run(t.Context(), llmtest.New(refusal), r.instance).Get(r.instance.ID); ok {
+		t.Fatal("there is a prediction")
+	}
+	if prediction, _ := r.predict(story.Fix()...); prediction.Outcome != report.Patched {
+		t.Errorf("got %+v", prediction)
+	}
 }
 
 func TestInstancesRunAtTheSameTime(t *testing.T) {

@@ -26,7 +26,6 @@ type Prediction struct {
 	Reason  string        `json:"reason,omitempty"`
 	Steps   int           `json:"steps"`
 	Cost    float64       `json:"cost"`
-	Seconds float64       `json:"seconds"`
 	// Run is what `resolver log` takes.
 	Run string `json:"run"`
 }
