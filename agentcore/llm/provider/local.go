@@ -25,6 +25,9 @@ const (
 type served struct {
 	window int
 	sees   bool
+	// lacksTools is set if the chat template has no place for tools. llama.cpp then
+	// drops them, and past calls, without a word.
+	lacksTools bool
 }
 
 // askServer leaves zero whatever the server does not tell.
@@ -32,12 +35,16 @@ func askServer(p place) served {
 	switch p.host.name {
 	case "llamacpp":
 		props := ask(p, askTime, "/props", "")
-		return served{int(props.Get("default_generation_settings.n_ctx").Int()), props.Get("modalities.vision").Bool()}
+		return served{
+			window: int(props.Get("default_generation_settings.n_ctx").Int()), sees: props.Get("modalities.vision").Bool(),
+			lacksTools: props.Get("chat_template_caps.supports_tools").Type == gjson.False,
+		}
 	case "vllm":
 		return served{window: int(entry(ask(p, askTime, "/v1/models", "").Get("data"), "id", p.id).Get("max_model_len").Int())}
 	case "ollama":
 		name, _ := wire.Marshal(map[string]string{"model": p.id}) // strings always encode
-		found := served{ollamaWindow, strings.Contains(ask(p, askTime, "/api/show", string(name)).Get("capabilities").Raw, `"vision"`)}
+		can := ask(p, askTime, "/api/show", string(name)).Get("capabilities").Raw
+		found := served{ollamaWindow, strings.Contains(can, `"vision"`), can != "" && !strings.Contains(can, `"tools"`)}
 		if p.ContextWindow > 0 {
 			return found
 		}

@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -96,6 +97,36 @@ func TestLocalServersTellTheirContext(t *testing.T) {
 		}
 		if model == "ollama/m" { // it would drop the task and say nothing
 			r.fails(llm.TooLong, "OLLAMA_CONTEXT_LENGTH")
+		}
+	}
+}
+
+func TestAServerWithoutToolsGetsThemAsText(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		model, told string
+		asText      bool
+	}{
+		{"llamacpp/m", `{"chat_template_caps":{"supports_tools":false}}`, true},
+		{"llamacpp/m", `{"chat_template_caps":{"supports_tools":true}}`, false},
+		{"llamacpp/m", `{}`, false},
+		{"ollama/m", `{"capabilities":["completion"]}`, true},
+		{"ollama/m", `{"capabilities":["completion","tools"]}`, false},
+		{"ollama/m", `{}`, false},
+	} {
+		sent := make(chan []byte, 1)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if body, _ := io.ReadAll(r.Body); strings.HasSuffix(r.URL.Path, "/completions") {
+				sent <- body
+				w.WriteHeader(http.StatusBadRequest)
+			}
+			fmt.Fprint(w, c.told)
+		}))
+		r := &rig{T: t, spec: llm.Spec{Model: c.model, BaseURL: server.URL}, request: task()}
+		r.fails(llm.Invalid, "")
+		server.Close()
+		if body := string(<-sent); strings.Contains(body, "You have these tools") != c.asText || strings.Contains(body, `"tools":`) == c.asText {
+			t.Errorf("%+v: sent %s", c, body)
 		}
 	}
 }

@@ -72,17 +72,20 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 }
 
 func connect(p place) llm.Model {
-	model := lazy(sync.OnceValue(func() *wire.Model { return build(p) }))
-	switch {
-	case p.TextTools:
-		return texttools.Wrap(model)
-	case p.api() == llm.Chat && (p.host.local || p.host.name == "compatible" || p.imitation()):
-		return texttools.Recover(model)
-	}
-	return model
+	return lazy(sync.OnceValue(func() llm.Model {
+		told := askServer(p)
+		model := build(p, told)
+		switch {
+		case p.TextTools || told.lacksTools:
+			return texttools.Wrap(model)
+		case p.api() == llm.Chat && (p.host.local || p.host.name == "compatible" || p.imitation()):
+			return texttools.Recover(model)
+		}
+		return model
+	}))
 }
 
-func build(p place) *wire.Model {
+func build(p place, told served) *wire.Model {
 	target := wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey}
 	model := &wire.Model{Stall: usualStall, Patience: usualPatience, Author: p.Model + "#" + string(p.api())}
 	model.CutsSilently = p.host.name == "ollama"
@@ -97,7 +100,7 @@ func build(p place) *wire.Model {
 	}
 	model.Stall = cmp.Or(time.Duration(p.StallSeconds*float64(time.Second)), model.Stall)
 	model.Patience = cmp.Or(time.Duration(p.RetrySeconds*float64(time.Second)), model.Patience)
-	model.Facts, target.Effort = describe(p, askServer(p))
+	model.Facts, target.Effort = describe(p, told)
 	model.Target = target
 	var err error
 	if model.Adapter, err = adapt(p, target); err != nil {
@@ -124,10 +127,10 @@ func adapt(p place, target wire.Target) (wire.Adapter, error) {
 
 // lazy keeps the catalogue, a cloud's credentials and questions to a local server
 // off the caller's path until the model is first used.
-type lazy func() *wire.Model
+type lazy func() llm.Model
 
 func (l lazy) Info() llm.Info                  { return l().Info() }
-func (l lazy) Check(ctx context.Context) error { return l().Check(ctx) }
+func (l lazy) Check(ctx context.Context) error { return llm.Check(ctx, l()) }
 func (l lazy) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
 	return l().Complete(ctx, request)
 }
