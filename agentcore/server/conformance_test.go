@@ -9,12 +9,17 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/budget"
+	"github.com/issueresolver/issue-resolver/agentcore/delegate"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/hook"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/server/client"
+	"github.com/issueresolver/issue-resolver/agentcore/skill"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/workspacetest"
@@ -60,7 +65,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	checks := map[string]func(*testing.T, starter){
 		"work": checkWork, "misuse": checkMisuse, "confirm": checkConfirm, "subscriber": checkSubscriber, "secret": checkSecret,
-		"pause": checkPause, "cancel": checkCancel, "failure": checkFailure, "limit": checkLimit,
+		"pause": checkPause, "cancel": checkCancel, "failure": checkFailure, "limit": checkLimit, "extensions": checkExtensions,
 	}
 	for where, place := range places() {
 		for name, check := range checks {
@@ -187,6 +192,24 @@ func checkFailure(t *testing.T, start starter) {
 func checkLimit(t *testing.T, start starter) {
 	s := start(agentcore.Spec{Limits: agentcore.Limits{MaxIterations: 1}}, bash("echo ran"))
 	ends(t, event.Paused, budget.MaxIterations)(s.Ask(t.Context(), "go"))
+}
+
+func checkExtensions(t *testing.T, start starter) {
+	spec := agentcore.Spec{
+		Tools:     []tool.Spec{{Name: "bash"}, {Name: "delegate"}},
+		Hooks:     hook.Spec{Hooks: []hook.Hook{{Event: hook.UserPromptSubmit, Command: "if grep -q rude; then echo be kind >&2; exit 2; fi"}}},
+		Skills:    skill.Spec{Skills: []skill.Skill{{Name: "style", Text: "Answer in verse."}}},
+		SubAgents: []delegate.Agent{{Name: "poet", Description: "Writes verse.", Tools: []string{"bash"}}},
+	}
+	s := start(spec, llmtest.Call("delegate", `{"tasks": [{"agent": "poet", "task": "rhyme"}]}`), llmtest.Say("a couplet"), llmtest.Say("done"))
+	err := s.Send("something rude")
+	block, blocked := errors.AsType[*intercept.Block](err)
+	if !blocked || !strings.Contains(block.Reason, "be kind") || err.Error() != block.Error() {
+		t.Fatal(err)
+	}
+	same(t, 3, ends(t, event.Finished, "")(s.Ask(t.Context(), "go")).Steps)
+	same(t, true, strings.Contains(outputs(s)[0], "a couplet"))
+	same(t, true, strings.Contains(s.Events()[0].Payload.(event.Briefing).System, "Answer in verse."))
 }
 
 func TestWorkspaceConformance(t *testing.T) {

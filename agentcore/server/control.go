@@ -8,6 +8,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/server/api"
 )
@@ -68,7 +69,13 @@ func (h *hosted) send(ctx context.Context, message api.Message) error {
 	if strings.TrimSpace(message.Text) == "" && len(message.Images) == 0 {
 		return refuse(api.Invalid, "the message is empty")
 	}
-	return h.control(ctx, needAgent, func(l lease) error { return l.conversation.Send(message.Text, message.Images...) })
+	err := h.control(ctx, needAgent, func(l lease) error {
+		return l.conversation.SendContext(l.ctx, event.Message{Text: message.Text, Images: message.Images})
+	})
+	if block, ok := errors.AsType[*intercept.Block](err); ok {
+		return &api.Error{Code: api.Blocked, Message: block.Reason, By: block.By}
+	}
+	return err
 }
 
 func (h *hosted) start(ctx context.Context, _ nothing) (started api.Started, err error) {

@@ -41,7 +41,7 @@ func (s *Server) find(r *http.Request) (*hosted, error) {
 	return nil, refuse(api.NotFound, "there is no such conversation")
 }
 
-// create starts no sandbox, so that files can be uploaded before the agent first looks at them.
+// create starts no sandbox, so that files can be uploaded before the agent's tools start.
 func (s *Server) create(r *http.Request, request api.Create) (api.Conversation, error) {
 	if _, err := s.newAgent(request.Agent); err != nil {
 		return api.Conversation{}, blame(api.Invalid, err)

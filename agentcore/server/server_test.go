@@ -82,6 +82,23 @@ func TestBadRequests(t *testing.T) {
 	same(t, 1, len(listed))
 }
 
+func TestTheDescriptionTellsGoodBodiesFromBad(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, llmtest.New())
+	conversation, _ := r.request("POST", "/conversations", bearer, `{"agent": {}}`)
+	for body, valid := range map[string]bool{
+		`{"agent": {"model": {"fallback": {"model": "a/b"}}}}`: true, `{"agent": {"model": {"fallback": {"model": 1}}}}`: false,
+		`{"agent": {"policy": {"mode": "often"}}}`: false, `{"agent": {"limit": {}}}`: false, `{"agent": {}, "secrets": {"A": 1}}`: false,
+	} {
+		request := httptest.NewRequest("POST", "/conversations", strings.NewReader(body))
+		request.Header.Set("Content-Type", "application/json")
+		answer := &http.Response{StatusCode: http.StatusCreated, Header: request.Header}
+		if err := r.Transport.(validating).validate(request, answer, []byte(conversation)); (err == nil) != valid {
+			t.Errorf("%s: %v", body, err)
+		}
+	}
+}
+
 func FuzzCreate(f *testing.F) {
 	f.Add(`{"agent": {"model": {"fallback": {}}, "policy": {"mode": "risky"}}, "secrets": {"A": "b"}}`)
 	f.Add(`{"agent": {"tools": [{"name": "bash", "options": 1}]}, "secrets": null}`)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -33,7 +32,7 @@ func (r *rig) receive(socket *websocket.Conn) (e event.Event) {
 	must(r.t, err)
 	var value any
 	must(r.t, json.Unmarshal(data, &value))
-	must(r.t, contracts.Components.Schemas["Event"].Value.VisitJSON(value, openapi3.EnableJSONSchema2020()))
+	must(r.t, contracts.Components.Schemas["Event"].Value.VisitJSON(value))
 	must(r.t, json.Unmarshal(data, &e))
 	return e
 }

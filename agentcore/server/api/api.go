@@ -7,6 +7,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
@@ -77,6 +78,7 @@ const (
 	NoMessage      Code = "no_message"
 	SecretsMissing Code = "secrets_missing"
 	TooLarge       Code = "too_large"
+	Blocked        Code = "blocked"
 	CannotStart    Code = "cannot_start"
 	Full           Code = "full"
 	Internal       Code = "internal"
@@ -87,12 +89,23 @@ const (
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	By      string `json:"by,omitempty" jsonschema:"What has blocked a message, such as a hook."`
 }
 
-func (e *Error) Error() string { return e.Message }
+func (e *Error) Error() string {
+	if e.Code == Blocked {
+		return e.Unwrap().Error()
+	}
+	return e.Message
+}
 
-// Unwrap lets errors.Is match what the same call would return in process.
-func (e *Error) Unwrap() error { return Sentinels()[e.Code] }
+// Unwrap lets errors.Is and errors.As match what the same call would return in process.
+func (e *Error) Unwrap() error {
+	if e.Code == Blocked {
+		return &intercept.Block{By: e.By, Reason: e.Message}
+	}
+	return Sentinels()[e.Code]
+}
 
 // Sentinels are the library's errors that travel as codes.
 func Sentinels() map[Code]error {
