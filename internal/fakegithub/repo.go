@@ -41,6 +41,8 @@ type Repo struct {
 	labels         []*label
 	issues         []*Issue // by number, from 1; pull requests too
 	runs           []*Run
+	running        []runningRun
+	activity       []activity
 	rules          rules
 	noDrafts       bool
 	noActionsPulls bool

@@ -50,6 +50,7 @@ func repoRoutes() []route {
 		{"GET /branches/{branch}/protection/required_signatures", "administration:read", getSignatureProtection},
 		{"GET /branches/{branch}...", "contents:read", getBranch},
 		{"GET /rules/branches/{branch}...", "metadata:read", listRules},
+		{"GET /activity", "contents:read", listActivity},
 		{"GET /commits/{ref}...", "contents:read", getCommit},
 		{"GET /compare/{basehead}...", "contents:read", compareCommits},
 
@@ -111,6 +112,7 @@ func repoRoutes() []route {
 		{"GET /actions/runs", "actions:read", listRuns},
 		{"GET /actions/workflows/{workflow_id}/runs", "actions:read", listRuns},
 		{"GET /actions/runs/{run_id}", "actions:read", getRun},
+		{"POST /actions/runs/{run_id}/cancel", "actions:write", cancelRun},
 		{"GET /actions/runs/{run_id}/jobs", "actions:read", listJobs},
 		{"GET /actions/runs/{run_id}/attempts/{attempt_number}/jobs", "actions:read", listJobs},
 		{"GET /actions/jobs/{job_id}/logs", "actions:read", getJobLog},

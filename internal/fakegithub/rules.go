@@ -92,6 +92,7 @@ func (r *Repo) moveRef(login string, u refUpdate) error {
 
 // refMoved tells the world of a push, and brings pull requests up to date.
 func (r *Repo) refMoved(login string, u refUpdate) {
+	r.activity = append(r.activity, activity{u, r.server.newWideID(), login, r.server.Now()})
 	r.emit("push", "", login, object{
 		"ref": u.ref, "before": u.old, "after": u.new, "created": u.old == zeroSHA, "deleted": u.new == zeroSHA,
 		"pusher": object{"name": login}, "commits": []object{},
