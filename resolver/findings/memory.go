@@ -1,0 +1,52 @@
+package findings
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+)
+
+const reviewMarker = markdown.MarkerPrefix + " review="
+
+// fingerprints know a finding again by its words, or, however it is worded and
+// wherever its line has moved, by its severity and the code around it.
+func (f Finding) fingerprints(lines []string) []string {
+	hash := func(parts ...string) string {
+		return fmt.Sprintf("%.5x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+	}
+	prints := []string{hash(f.Path, strings.Join(strings.Fields(strings.ToLower(f.Body)), " "))}
+	if strings.TrimSpace(between(lines, f.Line, f.Line)) != "" {
+		prints = append(prints, hash(f.Path, f.Severity, between(lines, f.Line-1, f.Line+1)))
+	}
+	return prints
+}
+
+// marker ends the review of one run, and holds its fingerprints.
+func (r Review) marker(run string) string {
+	return fmt.Sprintf("%s%s %s -->", reviewMarker, run, strings.Join(r.fingerprints, " "))
+}
+
+// History is what the bot's earlier reviews of a pull request came to.
+type History struct {
+	// Reviews are oldest first.
+	Reviews []github.Review
+	// Said holds the fingerprints of their findings.
+	Said []string
+}
+
+// Recall finds the reviews that the bot posted in other runs than this one, and
+// that nobody else has edited.
+func Recall(reviews []github.Review, self github.Identity, run string) History {
+	var history History
+	for _, review := range reviews {
+		body := strings.TrimSpace(review.Body)
+		marker, ok := strings.CutPrefix(body[strings.LastIndex(body, "\n")+1:], reviewMarker)
+		if words := strings.Fields(strings.TrimSuffix(marker, "-->")); ok && len(words) > 0 && words[0] != run && review.OnlyBy(self) {
+			history.Reviews, history.Said = append(history.Reviews, review), append(history.Said, words[1:]...)
+		}
+	}
+	return history
+}

@@ -1,0 +1,104 @@
+// Package threads decides which review threads of a pull request await an
+// answer, and whether a model's answers will do.
+package threads
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+)
+
+// Voices says whose words are requests.
+type Voices struct {
+	Self github.Identity
+	// Writers holds the logins of the people with write access.
+	Writers map[string]bool
+	// Bots are the review bots, with or without "[bot]".
+	Bots []string
+}
+
+// Own reports whether the bot wrote a post. With a personal token it shares its
+// login with a person, so the marker counts too.
+func (v Voices) Own(post github.Post) bool {
+	return v.Self.Is(post.Author) && markdown.HasMarker(post.Body, markdown.MarkerPrefix)
+}
+
+// Heard reports whether a post is by a maintainer or by one of the review bots.
+func (v Voices) Heard(post github.Post) bool {
+	return v.person(post) || post.Author.Bot && slices.ContainsFunc(v.Bots, func(name string) bool {
+		return strings.EqualFold(strings.TrimSuffix(name, "[bot]")+"[bot]", post.Author.Login)
+	})
+}
+
+func (v Voices) person(post github.Post) bool { return v.Writers[post.Author.Login] && !v.Own(post) }
+
+// AsOf returns the threads as they stood when a run was asked for, with what
+// maintainers, review bots and the bot itself have added since. leftOut names the rest.
+func (v Voices) AsOf(all []github.Thread, at time.Time) (approved []github.Thread, leftOut []string) {
+	for _, thread := range all {
+		trusted := map[string]bool{}
+		for _, comment := range thread.Comments {
+			trusted[comment.Author.Login] = v.Heard(comment.Post) || v.Self.Is(comment.Author)
+		}
+		var notes []string
+		if thread.Comments, notes = github.CommentsAsOf(thread.Comments, at, trusted); !thread.Resolved {
+			leftOut = append(leftOut, notes...)
+		}
+		if len(thread.Comments) > 0 {
+			approved = append(approved, thread)
+		}
+	}
+	slices.Sort(leftOut)
+	return approved, slices.Compact(leftOut)
+}
+
+// Ask is a thread that awaits an answer.
+type Ask struct {
+	Thread int64  `json:"thread"`
+	NodeID string `json:"node_id"`
+	// Comment is the last one that the answer covers.
+	Comment int64 `json:"comment"`
+}
+
+const replyMarker = markdown.MarkerPrefix + " reply-to=%d -->"
+
+// Marker ends the reply, which is how a later run knows what has been answered.
+func (a Ask) Marker() string { return fmt.Sprintf(replyMarker, a.Comment) }
+
+// Open lists the threads that await an answer. If only is not nil, it names the
+// threads in which a command was given, and no others count.
+//
+// Once the bot has answered, only a person's newer reply opens a thread again.
+// It does so even if the thread is resolved, since a reply does not undo that.
+func (v Voices) Open(all []github.Thread, only []int64) []Ask {
+	var asks []Ask
+	for _, thread := range all {
+		commanded, answered := slices.Contains(only, thread.ID), v.answered(thread)
+		if !commanded && (only != nil || thread.Resolved && answered == 0) {
+			continue
+		}
+		for _, comment := range slices.Backward(thread.Comments) {
+			if comment.ID > answered && v.person(comment.Post) || answered == 0 && v.Heard(comment.Post) {
+				asks = append(asks, Ask{thread.ID, thread.NodeID, comment.ID})
+				break
+			}
+		}
+	}
+	return asks
+}
+
+// answered returns the last comment that the bot has replied to, or 0.
+func (v Voices) answered(thread github.Thread) (last int64) {
+	for _, comment := range thread.Comments {
+		var id int64
+		body := strings.TrimSpace(comment.Body)
+		if _, err := fmt.Sscanf(body[strings.LastIndex(body, "\n")+1:], replyMarker, &id); err == nil && v.Self.Is(comment.Author) {
+			last = max(last, id)
+		}
+	}
+	return last
+}
