@@ -18,6 +18,8 @@ inputs:
     description: The model provider's key.
   llm-base-url:
     description: The address of the model's API, if not the provider's own.
+  stop-only:
+    description: If true, only a request to stop is obeyed, and no model is needed. For a job outside the concurrency group.
   label:
     description: The label that asks for a fix. Default fix-me.
   review-label:
@@ -124,6 +126,7 @@ runs:
         INPUT_LLM-MODEL: ${{ inputs.llm-model }}
         INPUT_LLM-API-KEY: ${{ inputs.llm-api-key }}
         INPUT_LLM-BASE-URL: ${{ inputs.llm-base-url }}
+        INPUT_STOP-ONLY: ${{ inputs.stop-only }}
         INPUT_LABEL: ${{ inputs.label }}
         INPUT_REVIEW-LABEL: ${{ inputs.review-label }}
         INPUT_COMMAND: ${{ inputs.command }}

@@ -16,7 +16,8 @@ var files embed.FS
 var parsed sync.Map
 
 // Render fills in the template with this name, such as "agent/system". The
-// templates are part of the program, so a wrong name or field is a panic.
+// templates are part of the program, so a wrong name or field is a panic. One
+// takes in another with {{render "name" .}}.
 func Render(name string, data any) string {
 	cached, ok := parsed.Load(name)
 	if !ok {
@@ -24,7 +25,7 @@ func Render(name string, data any) string {
 		if err != nil {
 			panic(err)
 		}
-		empty := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{"join": strings.Join})
+		empty := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{"join": strings.Join, "render": Render})
 		cached, _ = parsed.LoadOrStore(name, template.Must(empty.Parse(string(source))))
 	}
 	var text strings.Builder

@@ -55,8 +55,8 @@ func (r *run) beneathUnfinished(ctx context.Context, head string) (string, error
 // an earlier run left beside it.
 func (r *run) planAside(ctx context.Context, heads map[string]string, pull int) (err error) {
 	aside := &r.task.Aside
-	aside.Name = asideBranch(pull)
-	if aside.Head, err = r.head(ctx, heads, aside.Name); err != nil || aside.Head == "" {
+	r.task.Pull, aside.Name = pull, asideBranch(pull)
+	if aside.Head, err = r.head(ctx, heads, aside.Name); err != nil || aside.Head == "" || r.isUnfinishedMerge(aside.Head) {
 		return err
 	}
 	merge, err := r.git.Merge(ctx, r.task.Target.Head, aside.Head)
@@ -72,7 +72,7 @@ func (r *run) planAside(ctx context.Context, heads map[string]string, pull int) 
 }
 
 // refetch brings back the objects of a resumed task. A Start that is no commit
-// is the merge that planAside made.
+// is the merge that planAside made, or else one that its job makes again.
 func (r *run) refetch(ctx context.Context) error {
 	commits := r.task.commits()
 	fetched, err := r.git.Fetch(ctx, commits...)
@@ -83,7 +83,7 @@ func (r *run) refetch(ctx context.Context) error {
 	if fetched[r.task.Parent] == "" || fetched[r.task.Before] == "" {
 		return fmt.Errorf("the run cannot be resumed, because commit %s is gone: ask again", r.task.Parent)
 	}
-	if !slices.Contains(commits, r.task.Start) {
+	if !slices.Contains(commits, r.task.Start) && !r.task.Updating {
 		_, err = r.git.Merge(ctx, r.task.Target.Head, r.task.Aside.Head)
 	}
 	return err

@@ -34,9 +34,6 @@ func (*issueJob) refs(request trigger.Trigger) []string {
 func (*issueJob) pushes() bool { return true }
 
 func (j *issueJob) read(ctx context.Context, r *run) error {
-	if r.Trigger.Kind != trigger.Fix || r.Trigger.IsPullRequest {
-		return trigger.Ignored("the bot only fixes issues")
-	}
 	var group errgroup.Group
 	group.Go(func() (err error) { j.leftOut, err = r.readIssue(ctx); return err })
 	group.Go(func() (err error) {
@@ -76,7 +73,7 @@ func (j *issueJob) deliver(ctx context.Context, r *run, done *result) (Outcome, 
 		return r.answer(done), nil
 	}
 	if done.proof.Verdict == proof.Failing && r.task.hasPullRequest() {
-		return r.setAside(ctx, done, Outcome{Kind: report.Pushed, Reason: "the change fails its tests, so the pull request was left as it is"})
+		return r.setAsideFailing(ctx, done)
 	}
 	title := r.title(done, "Fix: "+r.issue.Title)
 	outcome, err := r.pushProven(ctx, done, fmt.Sprintf("%s\n\nCloses #%d.", title, r.Trigger.Number))
@@ -122,7 +119,7 @@ func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) er
 	if task.Frozen, err = r.head(ctx, heads, task.Base); err != nil {
 		return err
 	} else if task.Frozen == "" {
-		return &SettingError{fmt.Errorf("base: the repository has no branch %q", task.Base)}
+		return noSuchBase(task.Base)
 	}
 	task.Start, task.Parent, task.Before = task.Frozen, task.Frozen, task.Frozen
 	if task.Target.Head == "" {

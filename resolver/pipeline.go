@@ -88,9 +88,20 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (Outcome, error) {
 
 func (r *run) execute(ctx context.Context) (Outcome, error) {
 	if ended := report.Summarize(r.Log.Since(0)).Outcome; ended != nil {
-		return r.repeat(ctx, *ended)
+		return r.repeat(*ended)
 	}
-	if err := r.prepare(ctx); err != nil {
+	switch r.Trigger.Kind {
+	case trigger.Stop:
+		return r.stopOthers(ctx)
+	case trigger.Repair:
+		if err := r.inherit(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
+	err := r.prepare(ctx)
+	if early, ok := errors.AsType[settled](err); ok {
+		return Outcome(early), nil
+	} else if err != nil {
 		return Outcome{}, err
 	}
 	done, err := r.work(ctx)

@@ -79,7 +79,7 @@ func (r *run) admit(ctx context.Context) error {
 }
 
 // authorize passes a request without a sender: it comes from the holder of the
-// credentials, or inherits its authority, which its job then checks.
+// credentials.
 func (r *run) authorize(ctx context.Context) error {
 	if r.Trigger.Sender == "" {
 		return nil
@@ -93,21 +93,29 @@ func (r *run) authorize(ctx context.Context) error {
 
 // readIssue reads the issue or pull request as it stood when the sender asked.
 func (r *run) readIssue(ctx context.Context) (leftOut []string, err error) {
-	if r.issue, err = r.client.Issue(ctx, r.Trigger.Number); err != nil {
-		return nil, err
-	}
-	// Markers count as they are now: the run before this one may have ended since.
-	if r.issue, r.markers, err = r.withoutStatus(ctx, r.issue); err != nil || r.Trigger.At.IsZero() {
-		return nil, err
-	}
-	r.issue, leftOut, err = r.client.Approved(ctx, r.issue, r.Trigger.At)
+	r.issue, r.markers, leftOut, err = r.approvedIssue(ctx, r.Trigger.Number)
 	return leftOut, err
 }
 
+func (r *run) approvedIssue(ctx context.Context, number int) (issue github.Issue, markers []report.Marker, leftOut []string, err error) {
+	if issue, err = r.client.Issue(ctx, number); err != nil {
+		return issue, nil, nil, err
+	}
+	// Markers count as they are now: the run before this one may have ended since.
+	if issue, markers, err = r.withoutStatus(ctx, issue); err == nil && !r.Trigger.At.IsZero() {
+		issue, leftOut, err = r.client.Approved(ctx, issue, r.Trigger.At)
+	}
+	return issue, markers, leftOut, err
+}
+
 func (r *run) recordHeader() error {
+	command := r.config.Command
+	if r.Trigger.Kind == trigger.Review {
+		command += " review"
+	}
 	return r.record(report.Header{
 		ID: r.ID, Repository: r.client.FullName(), Number: r.Trigger.Number, Title: r.issue.Title, URL: r.issue.URL,
-		Command: r.config.Command, LogURL: r.LogURL,
+		Command: command, LogURL: r.LogURL,
 	})
 }
 
@@ -166,11 +174,9 @@ func (r *run) loadSettings(ctx context.Context, heads map[string]string) error {
 
 // plan fixes the task. A resumed run keeps the one that its conversation is about.
 func (r *run) plan(ctx context.Context, heads map[string]string) error {
-	for _, e := range r.Log.Since(0) {
-		if task, ok := report.Read[Task](e); ok {
-			r.task = task
-			return r.job.resume(ctx, r)
-		}
+	if task, resumed := logged[Task](r); resumed {
+		r.task = task
+		return r.job.resume(ctx, r)
 	}
 	if err := r.job.plan(ctx, r, heads); err != nil {
 		return err

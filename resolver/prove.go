@@ -73,6 +73,11 @@ func (r *run) prove(ctx context.Context, done *result) error {
 	if err != nil {
 		return err
 	}
+	if r.task.Updating {
+		if evidence.Flags, err = r.ownFlags(context.WithoutCancel(ctx), evidence.Flags, done.tree); err != nil {
+			return err
+		}
+	}
 	done.proof = &report.Proof{Report: evidence, Before: r.task.Before, Tree: done.tree}
 	return r.record(*done.proof)
 }

@@ -129,7 +129,11 @@ func (r *run) setAside(ctx context.Context, done *result, outcome Outcome) (Outc
 	if aside.Head != "" && aside.Name != r.task.Target.Name && !r.isUnfinished(aside.Head) {
 		parents = append(parents, aside.Head)
 	}
-	message := fmt.Sprintf("Unfinished work on #%d [skip ci]\n\n%s", r.Trigger.Number, unfinishedTrailer(done.tree))
+	subject := "Unfinished work"
+	if r.task.Updating {
+		subject = unfinishedMerge
+	}
+	message := fmt.Sprintf("%s on #%d [skip ci]\n\n%s", subject, r.Trigger.Number, unfinishedTrailer(done.tree))
 	err := r.push(ctx, aside, done.tree, message, parents)
 	if _, raced := errors.AsType[*checkout.MovedError](err); raced {
 		aside = r.spareBranch()
@@ -139,6 +143,15 @@ func (r *run) setAside(ctx context.Context, done *result, outcome Outcome) (Outc
 		return r.pushFailed(outcome, err)
 	}
 	return r.onBranch(outcome, aside.Name), nil
+}
+
+// setAsideFailing keeps a change that fails its tests off the pull request.
+func (r *run) setAsideFailing(ctx context.Context, done *result) (Outcome, error) {
+	outcome, err := r.setAside(ctx, done, Outcome{Kind: report.Pushed, Reason: "the change fails its tests, so the pull request was left as it is"})
+	if outcome.Branch == "" {
+		outcome.Kind = report.Failed
+	}
+	return outcome, err
 }
 
 // spareBranch is one that nobody else can be using.
@@ -160,18 +173,17 @@ func (r *run) push(ctx context.Context, branch Branch, tree, message string, par
 	if branch.Name == r.Trigger.DefaultBranch {
 		return errors.New("the bot never pushes to the default branch")
 	}
-	commit := parents[0]
-	if len(parents) > 1 || tree != r.tree(commit) {
-		var err error
-		commit, err = r.git.WriteCommit(checkout.Commit{
-			Tree: tree, Parents: parents, Message: message + "\n", Time: r.Log.Since(0)[0].Time,
-			Author: checkout.Person{Name: r.identity.Name, Email: r.identity.Email},
-		})
-		if err != nil {
-			return err
-		}
+	if r.pushed = parents[0]; len(parents) == 1 && tree == r.tree(r.pushed) {
+		return r.writer.Push(ctx, r.pushed, branch.Name, branch.Head)
 	}
-	return r.writer.Push(ctx, commit, branch.Name, branch.Head)
+	commit, err := r.git.WriteCommit(checkout.Commit{
+		Tree: tree, Parents: parents, Message: message + "\n", Time: r.Log.Since(0)[0].Time,
+		Author: checkout.Person{Name: r.identity.Name, Email: r.identity.Email},
+	})
+	if err == nil {
+		r.pushed, err = r.pushNew(ctx, commit, branch)
+	}
+	return err
 }
 
 func (r *run) pushFailed(outcome Outcome, err error) (Outcome, error) {
@@ -191,7 +203,7 @@ func withRemedy(err error) error {
 		checkout.RefusedPermission: "the token cannot push: give it the permission contents: write",
 		checkout.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
 		checkout.RefusedProtection: "a rule protects the branch: let the bot push to it",
-		checkout.RefusedSignature:  "commits must be signed: use the setting sign, with an App or the Actions token",
+		checkout.RefusedSignature:  "commits must be signed, which takes an App or the Actions token",
 	}[refused.Cause]
 	if remedy == "" {
 		return err
@@ -199,12 +211,14 @@ func withRemedy(err error) error {
 	return fmt.Errorf("%s (%w)", remedy, err)
 }
 
-func (r *run) noticePatch() {
+func (r *run) noticePatch() { r.notice("%s", r.patchPlace()) }
+
+func (r *run) patchPlace() string {
 	where := "on the machine that ran the bot"
 	if r.LogURL != "" {
 		where = fmt.Sprintf("and with [the run](%s)", r.LogURL)
 	}
-	r.notice("The change and the log are kept in %s of the state folder, %s.", code(state.RunPath(r.ID)), where)
+	return fmt.Sprintf("The change and the log are kept in %s of the state folder, %s.", code(state.RunPath(r.ID)), where)
 }
 
 func (r *run) onBranch(outcome Outcome, branch string) Outcome {

@@ -1,9 +1,11 @@
 package resolver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -44,6 +46,8 @@ type run struct {
 	marker   report.Marker
 	// checkpointed is the tree that Checkpoint holds.
 	checkpointed string
+	// pushed is the commit of the last push.
+	pushed string
 
 	scratch *state.Scratch
 	git     *checkout.Repository
@@ -60,13 +64,27 @@ func (p *Pipeline) newRun(request Request) *run {
 	r.config = config.Merge(p.Settings)
 	r.folder = state.Folder(r.config.StateDir)
 	r.writer = writer{r}
-	r.marker = report.Marker{Trigger: r.Trigger.Key, Requester: r.Trigger.Sender, WorkflowRun: r.WorkflowRun}
+	r.marker = report.Marker{
+		Trigger: r.Trigger.Key, Kind: r.Trigger.Kind, Requester: r.Trigger.Sender, At: cmp.Or(r.Trigger.At, time.Now().UTC()), WorkflowRun: r.WorkflowRun,
+	}
+	_, planned := logged[Task](r)
+	r.marker.Repair = planned && r.Trigger.Kind == trigger.Repair // it has counted, whatever becomes of it now
 	earlier := report.Summarize(r.Log.Since(0))
 	r.began = time.Now().Add(-earlier.Last.Sub(earlier.Began))
 	return r
 }
 
 func (r *run) record(fact report.Fact) error { return report.Record(r.Log, fact) }
+
+// logged returns the last fact of a type in the run's log.
+func logged[F report.Fact](r *run) (fact F, ok bool) {
+	for _, e := range slices.Backward(r.Log.Since(0)) {
+		if fact, ok = report.Read[F](e); ok {
+			break
+		}
+	}
+	return fact, ok
+}
 
 // notice tells the maintainer something in the summary. A log that cannot take
 // it fails the run at its next event.
@@ -84,9 +102,9 @@ func handedOver(ctx context.Context, err error) bool {
 }
 
 // repeat ends a run that was interrupted after its outcome, perhaps before its summary.
-func (r *run) repeat(ctx context.Context, outcome Outcome) (Outcome, error) {
-	if outcome.Kind != report.Ignored {
-		r.status = r.showStatus(ctx)
+func (r *run) repeat(outcome Outcome) (Outcome, error) {
+	if marker, ok := logged[report.Marker](r); ok {
+		r.marker = marker
 	}
 	return outcome, nil
 }
@@ -105,17 +123,18 @@ func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome
 	}
 	r.noticeRefusedHosts()
 	outcome.Cost, outcome.Reason = event.Sum(r.Log.Since(0)).Cost, text.Line(r.secrets.Mask(outcome.Reason), maxReason)
-	err = errors.Join(err, r.record(outcome))
-	if r.status == nil && report.Summarize(r.Log.Since(0)).ID != "" {
+	if header, begun := logged[report.Header](r); begun && r.status == nil {
+		r.Trigger.Number = header.Number
 		r.status = r.showStatus(ctx) // the comment of the worker that began the run
 	}
 	if r.status == nil {
-		return outcome, err
+		return outcome, errors.Join(err, r.record(outcome))
 	}
+	r.marker.Outcome, r.marker.Delivered, r.marker.Note = outcome.Kind, outcome.Succeeded(), text.Middle(r.secrets.Mask(r.marker.Note), maxNote)
+	err = errors.Join(err, r.record(r.marker), r.record(outcome))
 
 	ctx, cancel := graceful(ctx)
 	defer cancel()
-	r.marker.Outcome, r.marker.Note = outcome.Kind, text.Middle(r.secrets.Mask(r.marker.Note), maxNote)
 	posting := r.status.finish(ctx, r.marker)
 	switch {
 	case handedOver(ctx, posting):

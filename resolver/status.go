@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/report"
@@ -21,9 +22,12 @@ type statusComment struct {
 func (r *run) showStatus(ctx context.Context) *statusComment {
 	var summary report.Run
 	var shown string
+	var putting sync.Mutex
 	seen := 0
 	s := &statusComment{stopped: make(chan struct{}), ended: make(chan struct{})}
 	s.put = func(ctx context.Context, marker report.Marker) error {
+		putting.Lock()
+		defer putting.Unlock()
 		for _, e := range r.Log.Since(seen) {
 			summary.Apply(e)
 			seen++

@@ -7,6 +7,8 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/threads"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -26,13 +28,23 @@ type Task struct {
 	Parent string   `json:"parent"`
 	Merged []string `json:"merged,omitempty"`
 
-	// Target takes the finished work.
+	// Target takes the finished work. It has no name if that can only be offered.
 	Target Branch `json:"target"`
 	// Aside takes the work that is unfinished or failing. It is Target until a
 	// pull request is open, and has no name if nothing may be pushed.
 	Aside Branch `json:"aside"`
 	// Base is the branch that the pull request is for.
 	Base string `json:"base"`
+	// Pull is the open pull request, if there is one.
+	Pull int `json:"pull,omitempty"`
+
+	// MergeBase is where the diff of a pull request begins.
+	MergeBase string `json:"merge_base,omitempty"`
+	// Updating is set if the work is to merge the base, Merged[0], into Parent.
+	Updating bool `json:"updating,omitempty"`
+	// Threads are those to answer, and Heard the other feedback to act on.
+	Threads []threads.Ask `json:"threads,omitempty"`
+	Heard   report.Heard  `json:"heard,omitzero"`
 }
 
 // Branch is a branch as the run found it.
@@ -44,10 +56,10 @@ type Branch struct {
 // Topic implements report.Fact.
 func (Task) Topic() string { return "task" }
 
-func (t Task) hasPullRequest() bool { return t.Aside.Name != t.Target.Name }
+func (t Task) hasPullRequest() bool { return t.Pull != 0 }
 
 func (t Task) commits() []string {
-	commits := slices.Concat([]string{t.Trusted, t.Frozen, t.Before, t.Parent, t.Target.Head, t.Aside.Head}, t.Merged)
+	commits := slices.Concat([]string{t.Trusted, t.Frozen, t.MergeBase, t.Before, t.Parent, t.Target.Head, t.Aside.Head}, t.Merged)
 	slices.Sort(commits)
 	return slices.DeleteFunc(slices.Compact(commits), func(id string) bool { return id == "" })
 }
@@ -63,7 +75,7 @@ type job interface {
 	read(ctx context.Context, r *run) error
 	// admit returns a trigger.Ignored if there is no call for a run.
 	admit(ctx context.Context, r *run) error
-	// plan fills in r.task, of which Trusted is set.
+	// plan fills in r.task, of which Trusted is set, or returns settled.
 	plan(ctx context.Context, r *run, heads map[string]string) error
 	// resume brings back the objects that an r.task from the log names.
 	resume(ctx context.Context, r *run) error
@@ -77,8 +89,21 @@ type job interface {
 }
 
 func jobFor(request trigger.Trigger) job {
+	switch {
+	case request.Kind == trigger.Review:
+		return &reviewJob{}
+	case request.Kind == trigger.Repair:
+		return &repairJob{}
+	case request.IsPullRequest:
+		return &addressJob{}
+	}
 	return &issueJob{}
 }
+
+// settled is the error with which a plan ends a run that needs no model.
+type settled Outcome
+
+func (s settled) Error() string { return s.Reason }
 
 func issueBranch(number int) string { return fmt.Sprintf("%sissue-%d", trigger.BranchPrefix, number) }
 func asideBranch(pull int) string   { return fmt.Sprintf("%spr-%d", trigger.BranchPrefix, pull) }

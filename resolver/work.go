@@ -122,10 +122,10 @@ func (r *run) worthAnotherRound(done *result) bool {
 // deliverable says whether there is a change to prove: a new one, or one that
 // an earlier run pushed and that has no pull request or gets a new test.
 func (r *run) deliverable(done *result) bool {
-	if done.Question != "" || !r.job.pushes() || done.tree == r.tree(r.task.Before) {
+	if done.Question != "" || !r.job.pushes() || done.tree == r.tree(r.task.Before) && !r.task.Updating {
 		return false
 	}
-	return done.tree != r.tree(r.task.Parent) || done.TestCommand != "" || !r.task.hasPullRequest()
+	return r.task.Updating || done.tree != r.tree(r.task.Parent) || done.TestCommand != "" || !r.task.hasPullRequest()
 }
 
 // runAgent keeps a quarter of the time, ten minutes at most, for the proof.

@@ -3,6 +3,7 @@ package resolver
 import (
 	"context"
 
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 )
 
@@ -46,4 +47,31 @@ func (w writer) Push(ctx context.Context, commit, branch, expected string) error
 
 func (w writer) DeleteBranch(ctx context.Context, branch, expected string) error {
 	return w.do(ctx, func() error { return w.r.git.DeleteBranch(ctx, branch, expected) })
+}
+
+func (w writer) Reply(ctx context.Context, number int, thread github.Thread, marker, body string) error {
+	_, err := write(ctx, w, func() (github.Posted, error) { return w.r.client.Reply(ctx, number, thread, marker, body) })
+	return err
+}
+
+func (w writer) Resolve(ctx context.Context, thread github.Thread) error {
+	return w.do(ctx, func() error { return w.r.client.Resolve(ctx, thread) })
+}
+
+func (w writer) PostReview(ctx context.Context, number int, review github.NewReview) (github.PostedReview, error) {
+	return write(ctx, w, func() (github.PostedReview, error) { return w.r.client.PostReview(ctx, number, review) })
+}
+
+// CreateVerifiedCommit first uploads the LFS objects of the commit's change.
+func (w writer) CreateVerifiedCommit(ctx context.Context, change checkout.Change, commit github.NewCommit) (string, error) {
+	return write(ctx, w, func() (string, error) {
+		if err := w.r.git.UploadLFS(ctx, change); err != nil {
+			return "", err
+		}
+		return w.r.client.CreateVerifiedCommit(ctx, commit)
+	})
+}
+
+func (w writer) CancelWorkflowRun(ctx context.Context, id int64) (running bool, err error) {
+	return write(ctx, w, func() (bool, error) { return w.r.client.CancelWorkflowRun(ctx, id) })
 }

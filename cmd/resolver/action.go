@@ -70,13 +70,19 @@ func (s *actionStep) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	pipeline, err := newPipeline(s.getenv, settings)
+	open, stopOnly := newPipeline, strings.EqualFold(s.GetInput("stop-only"), "true")
+	if stopOnly {
+		open = newStopper
+	}
+	pipeline, err := open(s.getenv, settings)
 	if err != nil {
 		return err
 	}
 	request, err := pipeline.ForEvent(command.Context(), name, payload)
 	if err != nil {
 		return err
+	} else if stopOnly && request.Trigger.Kind != trigger.Stop {
+		return trigger.Ignored("this step only stops runs")
 	}
 	if request.WorkflowRun, _ = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64); request.WorkflowRun > 0 {
 		request.LogURL = fmt.Sprintf("%s/%s/%s/actions/runs/%d", pipeline.GitHub.Endpoints().Server, request.Trigger.Owner, request.Trigger.Repository, request.WorkflowRun)

@@ -60,6 +60,7 @@ func execute(ctx context.Context) int {
 	}
 	root.AddCommand(
 		fixCommand(),
+		reviewCommand(),
 		actionCommand(),
 		serveCommand(),
 		runCommand(),

@@ -79,6 +79,12 @@ func newPipeline(get getenv, settings config.Layer) (*resolver.Pipeline, error) 
 	return pipeline, pipeline.Check(context.Background())
 }
 
+// newStopper makes a pipeline that has no model, and so can only stop other runs.
+func newStopper(get getenv, settings config.Layer) (*resolver.Pipeline, error) {
+	host, err := github.New(gitHubOptions(get))
+	return &resolver.Pipeline{GitHub: host, Credentials: credentials(get), Settings: settings}, wrong(err)
+}
+
 // ended is a run of the pipeline that is over.
 type ended struct {
 	*report.Run

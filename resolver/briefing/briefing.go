@@ -22,7 +22,8 @@ const (
 type Facts struct {
 	Repository string
 	Issue      Issue
-	Linked     []Issue
+	// Closes are the issues that a pull request closes, and Linked others that are referred to.
+	Closes, Linked []Issue
 	// Sender gave Instruction with the command.
 	Sender, Instruction string
 	// Note and EarlierFiles tell of the work that this run continues.
@@ -32,6 +33,8 @@ type Facts struct {
 	Commands proof.Commands
 	Secrets  []string
 	Template string
+	// ReadOnly is set if the work is not a change.
+	ReadOnly bool
 }
 
 // Issue is an issue as its readers see it.
@@ -39,6 +42,15 @@ type Issue struct {
 	Number              int
 	Title, Author, Body string
 	Comments            []Comment
+	IsPullRequest       bool
+}
+
+// Tag names the element that holds the issue in a prompt.
+func (i Issue) Tag() string {
+	if i.IsPullRequest {
+		return "pull_request"
+	}
+	return "issue"
 }
 
 // Comment is one comment, or without an author, a note of those that are left out.
@@ -56,7 +68,7 @@ func (f *Facts) SetIssues(issue github.Issue, linked []github.Issue, contextToke
 
 // fit shortens the longest comments, and then drops those in the middle.
 func fit(issue github.Issue, budget int) Issue {
-	fitted := Issue{Number: issue.Number, Title: markdown.Visible(issue.Title), Author: issue.Author.Login}
+	fitted := Issue{Number: issue.Number, Title: markdown.Visible(issue.Title), Author: issue.Author.Login, IsPullRequest: issue.IsPullRequest}
 	comments := slices.DeleteFunc(slices.Clone(issue.Comments), func(comment github.Comment) bool { return comment.Hidden })
 	bodies, size := make([]string, len(comments)), 0
 	for i, comment := range comments {

@@ -108,7 +108,11 @@ func (r *Run) remarks() string {
 			refused = append(refused, line)
 		}
 	}
-	return bullets(slices.Concat(r.heldBack(), abridge(notices, 2*maxListed), abridge(refused, maxListed)))
+	var flags []string
+	if r.Proof != nil && r.Outcome.Kind != Opened { // a new pull request begins with them
+		flags = r.Proof.flags()
+	}
+	return bullets(slices.Concat(flags, r.heldBack(), abridge(notices, 2*maxListed), abridge(refused, maxListed)))
 }
 
 func (r *Run) heldBack() []string {

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 const markerVersion = 1
@@ -14,14 +17,31 @@ const markerVersion = 1
 type Marker struct {
 	Version int `json:"v"`
 	// Trigger is the key of the act that started the run.
-	Trigger   string `json:"trigger,omitempty"`
-	Requester string `json:"requester,omitempty"`
+	Trigger string       `json:"trigger,omitempty"`
+	Kind    trigger.Kind `json:"kind,omitempty"`
+	// Requester approved the run's text as it stood At that time.
+	Requester string    `json:"requester,omitempty"`
+	At        time.Time `json:"at,omitzero"`
 	// Outcome is empty while the run lasts.
-	Outcome Kind `json:"outcome,omitempty"`
+	Outcome   Kind `json:"outcome,omitempty"`
+	Delivered bool `json:"delivered,omitempty"`
 	// Note says what was done and learned.
 	Note string `json:"note,omitempty"`
 	// WorkflowRun is the Actions run in which the bot works, if it does.
 	WorkflowRun int64 `json:"workflow_run,omitempty"`
+	// Repair is set from the start on a run that counts as an attempt to repair CI.
+	Repair bool `json:"repair,omitempty"`
+	// Heard is how much of a pull request's feedback the run has acted on.
+	Heard Heard `json:"heard,omitzero"`
+}
+
+// Topic implements Fact.
+func (Marker) Topic() string { return "marker" }
+
+// Heard holds the ids of the newest review and of the newest comment.
+type Heard struct {
+	Review  int64 `json:"review,omitempty"`
+	Comment int64 `json:"comment,omitempty"`
 }
 
 const markerOpening, markerClosing = "<!-- resolver run=", " -->"

@@ -11,12 +11,16 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 )
 
+// pullRequestMarker keeps a command in the description from starting a run where
+// the bot has a person's login.
+const pullRequestMarker = "\n\n" + markdown.MarkerPrefix + " pull-request -->"
+
 // PullRequestBody returns the description of the pull request that closes the
 // run's issue. The run must have a proof.
 func (r *Run) PullRequestBody(summary string) string {
 	return markdown.Shorten(paragraphs(
 		r.warnings(), fmt.Sprintf("Closes #%d.", r.Number), r.prose(summary), "---", r.Proof.Details(), r.footer(),
-	), maxBody)
+	), maxBody) + pullRequestMarker
 }
 
 // warnings puts first what could have bought the proof its result.
