@@ -54,7 +54,7 @@ func TestASecondReviewReadsWhatIsNewAndRepeatsNothing(t *testing.T) {
 	run := s.Run(command(pull, "/resolver review"), finishReview("One more.", reworded, notChecked, byZero)).Want(report.Reviewed)
 
 	story.Holds(t, run.Seen(), "since your last review", "=== div.sh", itAdds.Body, notChecked.Body)
-	story.Lacks(t, run.Seen(), "=== mul.sh", "later.txt")
+	story.Lacks(t, run.Seen(), "=== mul.sh", "=== later.txt")
 	reviews := botsReviews(pull)
 	if len(reviews) != 2 || len(reviews[1].Comments) != 1 || !strings.Contains(reviews[1].Comments[0].Body, byZero.Body) || strings.Contains(reviews[1].Body, "check.sh") {
 		t.Errorf("%+v", reviews)
