@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/agentcore/server"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -33,4 +34,16 @@ func TestByDefaultAConversationSeesOnlyItsOwnFiles(t *testing.T) {
 		data, _ := io.ReadAll(file)
 		t.Fatalf("a link led out of the sandbox, to %q", data)
 	}
+}
+
+func TestARepositoryMadeInAConversationWorksAfterARestart(t *testing.T) {
+	t.Parallel()
+	const commit = "git -c user.name=a -c user.email=a@example.invalid commit -q --allow-empty -m one && git rev-list --count HEAD"
+	r := newRig(t, llmtest.New(bash("git init -q -b main && "+commit), llmtest.Say("done"), bash(commit), llmtest.Say("done")))
+	c := r.converse(agentcore.Spec{})
+	for range 2 {
+		ends(t, event.Finished, "")(c.Ask(t.Context(), "commit"))
+		r.restart()
+	}
+	same(t, []string{"1", "2"}, outputs(c))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/agentcore/server"
 	"github.com/issueresolver/issue-resolver/agentcore/server/api"
 )
 
@@ -93,6 +94,18 @@ func TestTheClientsStreamSurvivesCuts(t *testing.T) {
 	var page api.Page
 	must(t, json.Unmarshal([]byte(body), &page))
 	same(t, page.Events, seen)
+}
+
+func TestStreamsAreLimited(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, llmtest.New(), func(c *server.Config) { c.Limits.Streams = 1 })
+	body, _ := r.request("POST", "/conversations", bearer, `{"agent": {}}`)
+	var created api.Conversation
+	must(t, json.Unmarshal([]byte(body), &created))
+	for _, want := range []int{http.StatusSwitchingProtocols, http.StatusTooManyRequests} {
+		_, status := r.stream(created.ID, 0)
+		same(t, want, status)
+	}
 }
 
 func TestAReaderThatDoesNotReadStallsNothing(t *testing.T) {
