@@ -165,7 +165,7 @@ func TestReadsRunTogetherAndAnswerInOrder(t *testing.T) {
 func TestAMessageSentDuringAStepFollowsThatStep(t *testing.T) {
 	t.Parallel()
 	var conversation *agentcore.Conversation
-	model := llmtest.New(func(request llm.Request) (llm.Response, error) {
+	model := llmtest.New(func(llm.Request) (llm.Response, error) {
 		if _, err := conversation.Run(t.Context()); !errors.Is(err, agentcore.ErrRunning) {
 			t.Errorf("a second run gave %v", err)
 		}

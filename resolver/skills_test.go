@@ -34,22 +34,32 @@ func agentFiles(word string) fakegithub.Files {
 	}
 }
 
-func TestABranchCannotChangeSkillsHooksOrSubAgents(t *testing.T) {
+func TestAPullRequestCannotChangeSkillsHooksOrSubAgents(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, agentFiles("TRUSTED"))
 	s.Set("tools", "delegate")
 	planted := agentFiles("PLANTED")
 	planted["new/AGENTS.md"] = "PLANTED"
-	s.Repo.Commit(story.Maintainer, issueBranch, "Plant", planted)
-	run := s.Run(s.Label(), fixAfter(
+	s.Repo.Commit(story.Maintainer, "feature", "Plant", planted)
+	pull := s.Repo.OpenPull(fakegithub.PullSpec{Author: story.Maintainer, Head: "feature", Title: "It subtracts"})
+	run := s.Run(pull.Comment(story.Maintainer, "/resolver make it add").Event, fixAfter(
 		story.Bash("ls lib new"), llmtest.Call("skill", arguments{"name": "sums"}),
 		llmtest.Call("delegate", arguments{"tasks": []arguments{{"agent": "helper", "task": "Look."}}}),
 		func(request llm.Request) (llm.Response, error) { return llmtest.Say(request.System)(request) },
-	)...).Want(report.Opened)
-	story.Holds(t, run.Seen(), "TRUSTED root", "TRUSTED nested", "TRUSTED keyword", "TRUSTED skill", "TRUSTED helper", "TRUSTED hook, TRUSTED script")
-	story.Lacks(t, run.Seen(), "PLANTED")
-	story.Holds(t, run.Summary(s.Issue), "6 steps", "sub-agent: agent-1 (helper): Look.")
-	wantFiles(t, s, issueBranch, planted, fixedFile)
+	)...).Want(report.Updated)
+	// The diff shows both versions, but never at the start of a line.
+	story.Holds(t, run.Seen(), "\nTRUSTED root", "\nTRUSTED nested", "\nTRUSTED keyword", "\nTRUSTED skill", "\nTRUSTED helper", "\nTRUSTED hook, TRUSTED script")
+	story.Lacks(t, run.Seen(), "\nPLANTED")
+	story.Holds(t, run.Summary(pull.Issue), "6 steps", "sub-agent: agent-1 (helper): Look.")
+	wantFiles(t, s, "feature", planted, fixedFile)
+}
+
+func TestAStopHookDoesNotHoldUpAReview(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, fakegithub.Files{"AGENTS.md": "TRUSTED", ".openhands/hooks.json": `{"stop": [{"hooks": [{"command": "exit 2"}]}]}`})
+	s.Repo.Commit(story.Maintainer, "feature", "Fix", fixedFile)
+	pull := s.Repo.OpenPull(fakegithub.PullSpec{Author: story.Maintainer, Head: "feature", Title: "Add"})
+	story.Holds(t, s.Run(pull.AddLabel(story.Maintainer, "review-me"), story.Finish("It is right.")).Want(report.Reviewed).Seen(), "TRUSTED")
 }
 
 func TestHooksGuardARunEvenIfTheAgentRewritesThem(t *testing.T) {

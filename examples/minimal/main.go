@@ -13,7 +13,7 @@ import (
 )
 
 func main() {
-	model := llm.Spec{Model: os.Getenv("LLM_MODEL")}
+	model := llm.Spec{Model: os.Getenv("LLM_MODEL"), APIKey: os.Getenv("LLM_API_KEY"), BaseURL: os.Getenv("LLM_BASE_URL")}
 	state, err := agentcore.Ask(context.Background(), agentcore.Spec{Model: model}, "Say what this project does.")
 	if err != nil {
 		log.Fatal(err)

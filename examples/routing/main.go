@@ -1,5 +1,5 @@
 // Routing lets a cheap model take the first steps, which mostly read, and the
-// main one the rest. LLM_MODEL and CHEAP_MODEL name them.
+// main one the rest. LLM_MODEL and CHEAP_MODEL name two of one provider.
 package main
 
 import (
@@ -21,9 +21,13 @@ func main() {
 	}
 }
 
+func open(variable string) (llm.Model, error) {
+	return provider.Open(llm.Spec{Model: os.Getenv(variable), APIKey: os.Getenv("LLM_API_KEY"), BaseURL: os.Getenv("LLM_BASE_URL")})
+}
+
 func run(ctx context.Context) error {
-	strong, strongErr := provider.Open(llm.Spec{Model: os.Getenv("LLM_MODEL")})
-	cheap, cheapErr := provider.Open(llm.Spec{Model: os.Getenv("CHEAP_MODEL")})
+	strong, strongErr := open("LLM_MODEL")
+	cheap, cheapErr := open("CHEAP_MODEL")
 	if err := errors.Join(strongErr, cheapErr); err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ func (l *Layer) setNode(key string, value *yaml.Node) error {
 	for _, node := range nodes {
 		switch node = resolved(node); {
 		case node.Kind != yaml.ScalarNode || node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"):
-			return fmt.Errorf("%s takes a value or a list of values; put quotes around text that holds \": \" or starts with { or !", setting.Name)
+			return fmt.Errorf("%s takes a value or a list of values; put quotes around text that holds \": \" or starts with ! or {", setting.Name)
 		case node.Tag != "!!null":
 			texts = append(texts, node.Value)
 		}
