@@ -31,7 +31,7 @@ func (chore) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: choreQueue, MaxAttempts: 1}
 }
 
-func periodicChores() []*river.PeriodicJob {
+func (s *Server) periodicChores() []*river.PeriodicJob {
 	periodic := func(name string, period time.Duration, onElection bool) *river.PeriodicJob {
 		job := func() (river.JobArgs, *river.InsertOpts) { return chore{name}, nil }
 		return river.NewPeriodicJob(river.PeriodicInterval(period), job, &river.PeriodicJobOpts{RunOnStart: onElection})
@@ -39,7 +39,7 @@ func periodicChores() []*river.PeriodicJob {
 	return []*river.PeriodicJob{
 		periodic(offerChore, 5*time.Second, true),
 		periodic(redeliverChore, 5*time.Minute, false),
-		periodic(forgetChore, 10*time.Minute, true),
+		periodic(forgetChore, min(max(s.KeepLogs/10, time.Second), 10*time.Minute), true),
 	}
 }
 

@@ -67,7 +67,7 @@ func (s *Server) findAccounts(ctx context.Context) error {
 	defer cancel()
 	info, err := s.Pipeline.GitHub.App().Info(ctx)
 	if refused, ok := errors.AsType[*github.Error](err); ok && refused.Status < http.StatusInternalServerError {
-		return &resolver.SettingError{Err: err}
+		return &resolver.SettingError{Err: fmt.Errorf("GitHub does not accept GITHUB_APP_ID with GITHUB_APP_PRIVATE_KEY: %w", err)}
 	} else if err != nil {
 		return err
 	} else if info.Owner.Login == "" {

@@ -73,7 +73,7 @@ func (s *Server) newQueue() (store.Queue, error) {
 		queues[runQueue] = river.QueueConfig{MaxWorkers: s.Workers}
 	}
 	return s.store.NewQueue(&river.Config{
-		Workers: workers, Queues: queues, PeriodicJobs: periodicChores(),
+		Workers: workers, Queues: queues, PeriodicJobs: s.periodicChores(),
 		JobTimeout: admitTime, RescueStuckJobsAfter: admitTime + time.Second,
 		CompletedJobRetentionPeriod: time.Minute, CancelledJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: 24 * time.Hour,
 		Logger: slog.New(warningsOnly{s.Logger.Handler()}),

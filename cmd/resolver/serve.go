@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -91,8 +92,10 @@ func parseDays(text string) (time.Duration, error) {
 	number, unit, _ := strings.Cut(strings.ReplaceAll(text, " ", ""), "d")
 	if days, err := strconv.ParseUint(number, 10, 16); err == nil && days > 0 && strings.HasPrefix("ays", unit) {
 		return time.Duration(days) * 24 * time.Hour, nil
+	} else if duration, err := time.ParseDuration(text); err == nil && duration > 0 {
+		return duration, nil
 	}
-	return config.ParseDuration(text)
+	return 0, fmt.Errorf("%q is not a time above zero, such as 30d or 12h", text)
 }
 
 func parseSize(text string) (int64, error) {
@@ -133,6 +136,11 @@ func (f *serveFlags) options(command *cobra.Command) (webhook.Options, error) {
 	}
 	f.Secret, f.SiteToken = strings.TrimSpace(os.Getenv("GITHUB_WEBHOOK_SECRET")), strings.TrimSpace(os.Getenv("RESOLVER_SITE_TOKEN"))
 	pipeline.Credentials = append(pipeline.Credentials, f.SiteToken, f.Database)
+	if path, isFile := strings.CutPrefix(f.Database, "sqlite:"); isFile {
+		if path, err = filepath.Abs(path); err == nil {
+			pipeline.CredentialFiles = append(pipeline.CredentialFiles, path, path+"-wal") // they hold every repository's code
+		}
+	}
 	f.Pipeline, f.Logger = *pipeline, slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: f.logLevel}))
 	return f.Options, nil
 }

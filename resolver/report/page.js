@@ -37,13 +37,15 @@ async function follow(shown) {
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       const fresh = page.getElementById(shown.id);
       if (!fresh) return;
-      shown.toggleAttribute("data-live", live(page) !== null);
+      if (!live(page)) {
+        shown.removeAttribute("data-live");
+        document.querySelector("nav")?.replaceChildren(...(page.querySelector("nav")?.children ?? []));
+      }
       update(shown, fresh);
     } catch {
       // The server may be restarting.
     }
   }
-  document.querySelector("#cancel")?.remove();
 }
 
 const tools = document.querySelector("nav[hidden]");
