@@ -93,6 +93,17 @@ func (a arguments) has(names string) bool {
 	return ok
 }
 
+// withoutValues drops options and the values of those in the list valued, for
+// programs whose short options are words, such as Maven's -pl.
+func withoutValues(args []string, valued string) (operands []string) {
+	for i, arg := range args {
+		if !strings.HasPrefix(arg, "-") && !isOneOf(at(args, i-1), valued) {
+			operands = append(operands, arg)
+		}
+	}
+	return operands
+}
+
 // from returns words[i:], or nothing if there are too few.
 func from(words []string, i int) []string { return words[min(i, len(words)):] }
 

@@ -79,7 +79,7 @@ func (s *shell) judge(c call) {
 	switch {
 	case strings.Contains(c.path, foreign):
 		s.worst.raise(ruleRemoteCode.refuse(c.String()))
-	case strings.ContainsAny(c.name, computed+environment), c.name != "[" && strings.ContainsAny(c.name, "*?["):
+	case strings.ContainsAny(c.name, computed+environment), c.name != "[" && isGlob(c.name) && !s.isBuilt(c.path):
 		s.worst.raise(ruleHiddenCode.refuse(c.String()))
 	}
 	if r := forbidden(c); r != "" {
@@ -90,6 +90,14 @@ func (s *shell) judge(c call) {
 	if isNetworkClient(c.name) && strings.Contains(c.stdin+s.mentioned(c), environment) {
 		s.worst.raise(ruleSendEnvironment.refuse(c.name))
 	}
+}
+
+func isGlob(word string) bool { return strings.ContainsAny(word, "*?[") }
+
+// isBuilt reports whether a program is named by a path in the checkout, as a test binary is.
+func (s *shell) isBuilt(program string) bool {
+	_, inside := below(s.checkout.root, resolve(s.dir, program))
+	return inside && strings.Contains(program, "/")
 }
 
 // changeState follows the built-in commands that change the shell.

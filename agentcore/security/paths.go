@@ -103,13 +103,15 @@ func isCredentialStore(name string) bool {
 }
 
 func isTemporary(name string) bool {
-	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/var/folders", "/private/var/folders"} {
-		if _, ok := below(dir, name); ok {
-			return true
-		}
+	folders := "/tmp /var/tmp /dev/shm /private/tmp /var/folders /private/var/folders"
+	if rest, ok := inHome(name); ok { // what package managers fetch again
+		name, folders = rest, `.cache go/pkg go/bin .npm .yarn/berry/cache .local/share/pnpm/store .bun/install/cache
+			.cargo/registry .cargo/git .cargo/.package-cache .m2/repository .m2/*.lastUpdated .gradle/caches .gradle/daemon .gradle/wrapper .ivy2/cache`
 	}
-	rest, ok := inHome(name)
-	return ok && covers(".cache", rest)
+	return slices.ContainsFunc(strings.Fields(folders), func(folder string) bool {
+		_, ok := below(folder, name)
+		return ok
+	})
 }
 
 func isStream(name string) bool {

@@ -95,26 +95,29 @@ func readsForge(words, args []string) bool {
 
 func publishes(name string, words, args []string) bool {
 	verb := at(words, 0)
-	anyWord := func(test func(string) bool) bool { return slices.ContainsFunc(words, test) }
 	switch name {
 	case "npm", "pnpm", "yarn", "bun", "lerna", "changeset", "deno", "jsr", "vsce", "ovsx",
-		"cargo", "uv", "poetry", "pdm", "hatch", "flit", "maturin", "twine", "gem", "nuget", "helm", "mix", "pod", "conan":
+		"uv", "poetry", "pdm", "hatch", "flit", "maturin", "twine", "gem", "nuget", "helm", "mix", "pod", "conan":
 		if isOneOf(verb, "npm run trunk") {
 			verb = at(words, 1) // yarn npm publish
 		} else if verb == "workspace" {
 			verb = at(words, 2)
 		}
 		return isOneOf(verb, "publish unpublish upload push yank deprecate hex.publish")
+	case "cargo":
+		return isOneOf(verb, "publish yank") && !slices.Contains(args, "-n")
 	case "docker", "podman", "nerdctl", "buildah", "crane", "oras":
 		return verb == "push" || isOneOf(verb, "image manifest compose") && at(words, 1) == "push" || slices.Contains(args, "--push")
 	case "dotnet", "dart", "flutter":
 		return isOneOf(verb+"/"+at(words, 1), "nuget/push pub/publish")
 	case "mvn", "mvnw":
-		return anyWord(func(w string) bool { return w == "deploy" || strings.HasPrefix(w, "deploy:") || w == "release:perform" })
+		return slices.ContainsFunc(withoutValues(args, "-pl -P -f -rf --projects --activate-profiles --file"), func(goal string) bool {
+			return goal == "deploy" || strings.HasPrefix(goal, "deploy:") || goal == "release:perform"
+		})
 	case "gradle", "gradlew", "sbt":
-		return anyWord(func(w string) bool {
-			task := w[strings.LastIndex(w, ":")+1:]
-			return strings.HasPrefix(task, "publish") && !strings.HasSuffix(task, "Local")
+		return slices.ContainsFunc(withoutValues(args, "-x -p --exclude-task --project-dir --tests"), func(task string) bool {
+			task = task[strings.LastIndex(task, ":")+1:]
+			return strings.HasPrefix(task, "publish") && !strings.HasSuffix(task, "Local") && task != "publishM2"
 		})
 	case "goreleaser":
 		return verb == "release" && !slices.Contains(args, "--snapshot")

@@ -39,8 +39,13 @@ func (s *shell) stdout(c call) string {
 		return s.checkout.root
 	case isOneOf(c.name, "printenv set") && len(operands) == 0:
 		return environment
-	case isOneOf(c.name, "pyenv rbenv nodenv conda mamba micromamba fnm mise direnv opam brew poetry ssh-agent dircolors"):
-		return ambient // their output is made for eval
+	case isOneOf(c.name, "pyenv rbenv nodenv conda mamba micromamba fnm mise direnv opam brew poetry ssh-agent dircolors"),
+		isOneOf(c.name+"/"+at(operands, 0), "go/env yarn/bin"), c.name == "cargo" && slices.Contains(operands, "show-env"):
+		return ambient // their output is made to be run
+	case c.name == "ls" && len(operands) == 1 && isGlob(operands[0]):
+		return operands[0]
+	case c.stdin != "" && picksLines(c):
+		return c.stdin
 	case isNetworkClient(c.name) || isDecoder(c):
 		for _, name := range savedFiles(c) {
 			s.store(resolve(s.dir, name), foreign, false)
@@ -48,6 +53,18 @@ func (s *shell) stdout(c call) string {
 		return foreign
 	}
 	return computed + traces(c.stdin, s.mentioned(c))
+}
+
+// picksLines reports whether a command prints whole lines of its input, and nothing else.
+func picksLines(c call) bool {
+	args := parseArgs(c.args, "-n")
+	switch c.name {
+	case "head", "tail", "sort":
+		return len(args.operands) == 0 && !args.has("-c --bytes")
+	case "grep":
+		return len(c.args) == 1
+	}
+	return false
 }
 
 func (s *shell) concatenate(names []string, stdin string) string {

@@ -68,7 +68,8 @@ func (s *shell) env(c call) string {
 	}
 	split, _ := args.option("-S --split-string")
 	command := append(strings.Fields(split), args.operands...)
-	for at(command, 0) == "-" || strings.Contains(at(command, 0), "=") {
+	// In `env $(cat .env) make`, what is computed is variables.
+	for at(command, 0) == "-" || strings.Contains(at(command, 0), "=") || len(command) > 1 && command[0] == computed {
 		name, value, _ := strings.Cut(command[0], "=")
 		inner.set(name, value)
 		command = command[1:]
