@@ -18,12 +18,28 @@ func (s span) inPlaceholder(text string) bool {
 	return s.end-s.start <= n && strings.Contains(text[max(0, s.end-n):min(len(text), s.start+n)], Placeholder)
 }
 
+// merged sorts spans, and joins those that overlap.
+func merged(spans []span) (joined []span) {
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	for _, s := range spans {
+		if last := len(joined) - 1; last >= 0 && s.start < joined[last].end {
+			joined[last].end = max(joined[last].end, s.end)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
 func isWordByte(c byte) bool {
 	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
 
 // matcher finds every form of a fixed set of values.
-type matcher struct{ written, encoded needles }
+type matcher struct {
+	written, encoded needles
+	longest          int // of the forms
+}
 
 func newMatcher(values iter.Seq[string]) *matcher {
 	m := &matcher{}
@@ -32,16 +48,24 @@ func newMatcher(values iter.Seq[string]) *matcher {
 		if len(value) < shortestValue {
 			continue
 		}
-		m.written.add(writtenForms(value))
+		written := writtenForms(value)
 		for _, line := range secretLines(value) {
-			m.written.add(writtenForms(line))
+			written = append(written, writtenForms(line)...)
 		}
-		m.encoded.add(slices.DeleteFunc(encodedForms(value), func(form string) bool { return len(form) < longValue }))
+		encoded := slices.DeleteFunc(encodedForms(value), func(form string) bool { return len(form) < longValue })
+		m.written.add(written)
+		m.encoded.add(encoded)
+		for _, form := range slices.Concat(written, encoded) {
+			m.longest = max(m.longest, len(form))
+		}
 	}
 	return m
 }
 
 func (m *matcher) find(text string) []span {
+	if m == nil {
+		return nil
+	}
 	spans := slices.DeleteFunc(m.written.find(text), func(s span) bool {
 		return s.end-s.start < longValue && !s.isWord(text) || s.inPlaceholder(text)
 	})

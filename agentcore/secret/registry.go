@@ -102,42 +102,36 @@ func (r *Registry) EnvFor(ctx context.Context, command string) ([]string, error)
 // hex (also wrapped), escaped for a URL or JSON, and line by line. A value of
 // under eight bytes is masked only as a whole word, and one under four never.
 func (r *Registry) Mask(text string) string {
-	spans := r.find(text)
+	spans := merged(r.current().find(text))
 	if len(spans) == 0 {
 		return text
 	}
-	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
 	var masked strings.Builder
 	masked.Grow(len(text))
 	done := 0
 	for _, s := range spans {
-		if s.start >= done {
-			masked.WriteString(text[done:s.start])
-			masked.WriteString(Placeholder)
-		}
-		done = max(done, s.end)
+		masked.WriteString(text[done:s.start])
+		masked.WriteString(Placeholder)
+		done = s.end
 	}
 	masked.WriteString(text[done:])
 	return masked.String()
 }
 
 // Contains reports whether Mask would find a secret in data.
-func (r *Registry) Contains(data []byte) bool { return len(r.find(string(data))) > 0 }
+func (r *Registry) Contains(data []byte) bool { return len(r.current().find(string(data))) > 0 }
 
-func (r *Registry) find(text string) []span {
+// current is nil if there is nothing to mask.
+func (r *Registry) current() *matcher {
 	if r == nil {
 		return nil
 	}
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.matcher == nil && len(r.hidden) > 0 {
 		r.matcher = newMatcher(maps.Keys(r.hidden))
 	}
-	m := r.matcher
-	r.mu.Unlock()
-	if m == nil {
-		return nil
-	}
-	return m.find(text)
+	return r.matcher
 }
 
 func hasWord(text, word string) bool {

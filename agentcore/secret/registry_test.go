@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/url"
 	"slices"
@@ -94,6 +95,19 @@ func TestOnlyCommandsThatNameASecretGetIt(t *testing.T) {
 	r.SetSource("KEY", func(context.Context) (string, error) { return "", down })
 	if _, err := r.EnvFor(t.Context(), "echo $KEY"); !errors.Is(err, down) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAStreamIsMaskedWhereverItsChunksEnd(t *testing.T) {
+	t.Parallel()
+	const value = "made up, with spaces"
+	var secrets secret.Registry
+	secrets.Hide(value)
+	encoded := base64.StdEncoding.EncodeToString([]byte(value))
+	// Over a megabyte of little but secrets, so that chunks end inside them.
+	got, err := io.ReadAll(secrets.Masked(strings.NewReader(strings.Repeat(value+"."+encoded[:9]+"\n"+encoded[9:]+";", 25_000))))
+	if want := strings.Repeat(secret.Placeholder+"."+secret.Placeholder+"\n;", 25_000); err != nil || string(got) != want {
+		t.Errorf("%v; left over: %.200q", err, strings.NewReplacer(secret.Placeholder, "", ".", "", "\n;", "").Replace(string(got)))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
@@ -25,10 +26,13 @@ type Env struct {
 	Secrets Secrets
 }
 
-// Secrets hands secrets to the commands that name them.
+// Secrets hands secrets to the commands that name them. A conversation masks
+// all that a tool returns, but a tool that cuts text must mask it first.
 type Secrets interface {
 	// EnvFor returns NAME=value for each secret that command names.
 	EnvFor(ctx context.Context, command string) ([]string, error)
+	Mask(text string) string
+	Masked(source io.Reader) io.Reader
 }
 
 // Single returns the Factory of one tool that takes no options.

@@ -96,7 +96,7 @@ func (b *browser) execute(ctx context.Context, a arguments) (tool.Observation, e
 	if err != nil {
 		observation, err = tool.Failure(ctx, err)
 	}
-	observation.Text = output.Saving(ctx, b.env.Workspace, observation.Text, output.Options{Verbatim: true})
+	observation.Text = output.Saving(ctx, b.env.Workspace, observation.Text, output.Options{Verbatim: true, Secrets: b.env.Secrets})
 	return observation, err
 }
 

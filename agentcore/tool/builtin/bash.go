@@ -78,7 +78,9 @@ func (b *bash) run(ctx context.Context, a bashArguments) (tool.Observation, erro
 	if err != nil {
 		return tool.Observation{}, err
 	}
-	text := output.Of(ctx, w, result, output.ForScript(a.Command))
+	shaping := output.ForScript(a.Command)
+	shaping.Secrets = b.env.Secrets
+	text := output.Of(ctx, w, result, shaping)
 	switch {
 	case result.TimedOut:
 		text += fmt.Sprintf("\n[killed after %d s; raise timeout (at most %d), or run it with &]", seconds, maxTimeout)

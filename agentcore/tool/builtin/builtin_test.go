@@ -1,6 +1,7 @@
 package builtin_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -67,8 +68,40 @@ func TestOnlyACommandThatNamesASecretGetsIt(t *testing.T) {
 	env := tooltest.Env(t, nil)
 	env.Secrets.(*secret.Registry).Set("DEPLOY", "made-up-value")
 	bash := builtin.Bash(env)
-	tooltest.Succeeds(t, bash, args{"command": "echo $DEPLOY"}, "made-up-value")
+	tooltest.Succeeds(t, bash, args{"command": "echo $DEPLOY"}, secret.Placeholder)
 	tooltest.Fails(t, bash, args{"command": "env | grep made-up"}, "exit code 1")
+}
+
+func TestNoToolLeavesHalfASecret(t *testing.T) {
+	t.Parallel()
+	value := "ZZZZ" + strings.Repeat("pass,phrase,", 40) + "ZZZZ"
+	encoded := base64.StdEncoding.EncodeToString([]byte(value))
+	env := tooltest.Env(t, map[string]string{
+		"wide":    strings.Repeat(value+"-", 5000) + "\n",
+		"wrapped": strings.Repeat(encoded[:300]+"\n"+encoded[300:]+"\n", 500),
+	})
+	env.Secrets.(*secret.Registry).Hide(value)
+	for _, call := range []struct {
+		tool      string
+		arguments args
+	}{
+		{"bash", args{"command": "sort wide"}},
+		{"bash", args{"command": "cat wide"}},
+		{"bash", args{"command": "cat wrapped"}},
+		{"read", args{"path": "wide"}},
+		{"read", args{"path": "wrapped", "offset": 2, "limit": 2}},
+		{"grep", args{"pattern": "Z", "path": "wide"}},
+		{"process", args{"action": "start", "command": "head -c 48900 wide", "wait": 60}},
+	} {
+		tools, err := builtin.Factories()[call.tool](t.Context(), env, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := tooltest.Succeeds(t, tools[0], call.arguments, secret.Placeholder).Text
+		if strings.Contains(text, "phrase") || strings.Contains(text, encoded[24:40]) {
+			t.Errorf("%v shows part of the secret", call)
+		}
+	}
 }
 
 func TestAFailureSurvivesInTheMiddleOfHugeOutput(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/files"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/tooltest"
@@ -103,8 +104,19 @@ func TestWrite(t *testing.T) {
 	tooltest.Succeeds(t, write, args{"path": "windows", "content": "a\nb\n"}, "keeping its CRLF")
 	expectFile(t, env, "windows", "\uFEFFa\r\nb\r\n")
 	tooltest.Fails(t, write, args{"path": "latin", "content": "caf\uFFFD!\n"}, "would lose the bytes")
+	tooltest.Fails(t, write, args{"path": "latin", "content": "café!\n"}, "'é' cannot be written")
+	expectFile(t, env, "latin", "caf\xe9\n")
 	tooltest.Fails(t, write, args{"path": "new", "content": ""}, "not a regular file")
 	if action := tooltest.Bind(t, write, args{"path": "x", "content": ""}).Action; !slices.Equal(action.Writes, []string{"x"}) {
 		t.Errorf("got %+v", action)
 	}
+}
+
+func TestAMaskedValueIsNotWrittenOverTheRealOne(t *testing.T) {
+	t.Parallel()
+	env := tooltest.Env(t, map[string]string{".env": "KEY=made-up-value\n"})
+	env.Secrets.(*secret.Registry).Hide("made-up-value")
+	tooltest.Fails(t, files.Write(env), args{"path": ".env", "content": "KEY=" + secret.Placeholder + "\nMORE=1\n"}, "would be lost")
+	expectFile(t, env, ".env", "KEY=made-up-value\n")
+	tooltest.Succeeds(t, files.Write(env), args{"path": "doc", "content": secret.Placeholder}, "Wrote")
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -45,6 +47,9 @@ func Write(env tool.Env) tool.Tool {
 			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, workspace.ErrTooLarge) {
 				return tool.Failure(ctx, err)
 			}
+			if dropsSecrets(string(old), a.Content, env.Secrets) {
+				return tool.Errorf("Nothing was written: %s stands for a value in this file, which would be lost. Use edit on the other lines.", secret.Placeholder), nil
+			}
 			content, note, err := inStyleOf(string(old), a.Content)
 			if err == nil {
 				err = w.WriteFile(ctx, a.Path, []byte(content))
@@ -55,4 +60,9 @@ func Write(env tool.Env) tool.Tool {
 			return changed(fmt.Sprintf("Wrote %s%s.", a.Path, note), a.Path)
 		},
 		tool.WithAction(func(a writeArguments) security.Action { return writes(w, a.Path) }))
+}
+
+// dropsSecrets reports whether content is a file written back as read showed it, masked.
+func dropsSecrets(old, content string, secrets tool.Secrets) bool {
+	return strings.Count(content, secret.Placeholder) > strings.Count(old, secret.Placeholder) && secrets.Mask(old) != old
 }

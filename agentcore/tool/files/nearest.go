@@ -14,6 +14,7 @@ const (
 	probes        = 12
 	minSimilarity = 0.35
 	maxShown      = 60
+	maxShownBytes = 16_000
 )
 
 // nearest shows the lines of text that are most like wanted, if any come close.
@@ -39,7 +40,11 @@ func nearest(text, wanted string) string {
 	}
 	shown := " The nearest match is:"
 	for i := best; i < min(best+len(want), best+maxShown, len(lines)); i++ {
-		shown += fmt.Sprintf("\n%d\t%s", i+1, output.Clip(output.Valid(strings.TrimSuffix(lines[i], "\n")), 500))
+		line := output.Valid(strings.TrimSuffix(lines[i], "\n"))
+		if len(shown)+len(line) > maxShownBytes {
+			line = "[too long to show]" // cutting it could leave half a secret
+		}
+		shown += fmt.Sprintf("\n%d\t%s", i+1, line)
 	}
 	return shown
 }

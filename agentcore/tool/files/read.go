@@ -46,7 +46,7 @@ func Read(env tool.Env) tool.Tool {
 	return tool.New("read", "Show a file (limit lines from line offset), folder or image. Relative paths start at the project root.",
 		func(ctx context.Context, a readArguments) (tool.Observation, error) {
 			a.Offset = max(a.Offset, 1)
-			observation, err := read(ctx, w, a)
+			observation, err := read(ctx, env, a)
 			if err != nil {
 				return tool.Failure(ctx, err)
 			}
@@ -58,7 +58,8 @@ func Read(env tool.Env) tool.Tool {
 		}))
 }
 
-func read(ctx context.Context, w workspace.Workspace, a readArguments) (tool.Observation, error) {
+func read(ctx context.Context, env tool.Env, a readArguments) (tool.Observation, error) {
+	w := env.Workspace
 	file, err := w.Open(ctx, a.Path)
 	if err != nil {
 		if entries, listErr := w.ReadDir(ctx, a.Path); listErr == nil {
@@ -68,7 +69,7 @@ func read(ctx context.Context, w workspace.Workspace, a readArguments) (tool.Obs
 	}
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { file.Close() })()
-	reader := bufio.NewReaderSize(file, pageBytes)
+	reader := bufio.NewReader(file)
 	start, _ := reader.Peek(sniffBytes) // an error comes again with the next read
 	switch kind := http.DetectContentType(start); {
 	case kind == "image/png", kind == "image/jpeg", kind == "image/gif", kind == "image/webp":
@@ -76,7 +77,7 @@ func read(ctx context.Context, w workspace.Workspace, a readArguments) (tool.Obs
 	case bytes.IndexByte(start, 0) >= 0:
 		return tool.Errorf("%s is not UTF-8 text (it looks like %s); use bash with od, strings or iconv.", a.Path, kind), nil
 	}
-	text, err := page(reader, a)
+	text, err := page(bufio.NewReaderSize(env.Secrets.Masked(reader), pageBytes), a)
 	return tool.Observation{Text: text}, err
 }
 

@@ -29,10 +29,23 @@ func usesCRLF(text string) bool { return 2*strings.Count(text, "\r\n") > strings
 var errUnreadable = errors.New("the file is not UTF-8, and this would lose the bytes that read shows as " + unreadable +
 	"; use edit and leave those characters as they are, or use bash")
 
+// errEncoding is for a character that is not ASCII. Bytes do not tell their encoding, and a guess could corrupt the file.
+func errEncoding(r rune) error {
+	return fmt.Errorf("the file is not UTF-8, so %q cannot be written in its encoding; use an escape, or convert the file "+
+		"with iconv (such as -f latin1 -t utf8), change it, and convert it back", r)
+}
+
 // inStyleOf gives content the BOM and the line ends of the file that it replaces.
 func inStyleOf(old, content string) (styled, note string, err error) {
-	if strings.Contains(content, unreadable) && !utf8.ValidString(old) {
-		return "", "", errUnreadable
+	if !utf8.ValidString(old) {
+		if strings.Contains(content, unreadable) {
+			return "", "", errUnreadable
+		}
+		for _, r := range content {
+			if r >= utf8.RuneSelf && !strings.ContainsRune(old, r) {
+				return "", "", errEncoding(r)
+			}
+		}
 	}
 	if usesCRLF(old) && !strings.Contains(content, "\r") {
 		content, note = strings.ReplaceAll(content, "\n", "\r\n"), ", keeping its CRLF line ends"
@@ -118,7 +131,7 @@ func (d *document) encode(fresh []*string, dropped string) error {
 			if r == utf8.RuneError {
 				wanted++
 			} else if r >= utf8.RuneSelf && !strings.ContainsRune(d.legacy, r) {
-				return fmt.Errorf("the file is not UTF-8, so %q cannot be written in its encoding; use an escape, or bash with iconv", r)
+				return errEncoding(r)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
@@ -25,7 +26,7 @@ const (
 
 // connection is a session with one server.
 type connection struct {
-	w       workspace.Workspace
+	env     tool.Env
 	timeout time.Duration
 	session *sdk.ClientSession
 	tools   []*sdk.Tool
@@ -34,8 +35,8 @@ type connection struct {
 	once    sync.Once
 }
 
-func connect(ctx context.Context, w workspace.Workspace, server Server) (*connection, error) {
-	c := &connection{w: w, timeout: server.timeout()}
+func connect(ctx context.Context, env tool.Env, server Server) (*connection, error) {
+	c := &connection{env: env, timeout: server.timeout()}
 	transport, err := c.open(ctx, server)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func connect(ctx context.Context, w workspace.Workspace, server Server) (*connec
 
 func (c *connection) open(ctx context.Context, server Server) (sdk.Transport, error) {
 	if server.URL != "" {
-		client, err := httpClient(ctx, c.w, server)
+		client, err := httpClient(ctx, c.env.Workspace, server)
 		if err != nil {
 			return nil, err
 		}
@@ -71,7 +72,7 @@ func (c *connection) open(ctx context.Context, server Server) (sdk.Transport, er
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		command.Env = append(command.Env, name+"="+server.Env[name])
 	}
-	process, err := c.w.Start(ctx, command)
+	process, err := c.env.Workspace.Start(ctx, command)
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +144,7 @@ func (c *connection) explain(ctx context.Context, err error) error {
 	if waitErr != nil {
 		return err
 	}
-	last := output.Text(string(result.Output), "", output.Options{Limit: 4000})
+	last := output.Text(string(result.Output), "", output.Options{Limit: 4000, Secrets: c.env.Secrets})
 	return errors.Join(err, fmt.Errorf("the server ended with exit code %d: %s", result.ExitCode, last))
 }
 

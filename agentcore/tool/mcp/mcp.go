@@ -31,7 +31,7 @@ func Factory(ctx context.Context, env tool.Env, options json.RawMessage) ([]tool
 			secrets := expander{secrets: env.Secrets}
 			server, err := secrets.server(starting, servers[name])
 			if err == nil {
-				connections[i], err = connect(starting, env.Workspace, server)
+				connections[i], err = connect(starting, env, server)
 			}
 			if err != nil {
 				return fmt.Errorf("MCP server %s: %s", name, secrets.conceal(err.Error()))

@@ -128,14 +128,14 @@ func TestAServerThatCannotBeUsedSaysWhy(t *testing.T) {
 	picky := authorised(serve(t, func(*http.Request) {}))
 	picky.Tools = []string{"absent"}
 	for want, server := range map[string]mcp.Server{
-		"give either command or url":     {},
-		`type "sse" is not supported`:    {Type: "sse", URL: elsewhere},
-		"no secret named OTHER":          {Command: "true", Args: []string{"${OTHER}"}},
-		"absent is not on the workspace": {Command: "absent"},
-		"exit code 3: bad key ${KEY}":    {Command: "sh", Args: []string{"-c", "echo bad key $K >&2; exit 3"}, Env: map[string]string{"K": "${KEY}"}},
-		"no answer within 1s":            {Command: "sleep", Args: []string{"300"}, Timeout: 1},
-		"the server redirects to":        authorised(redirect.URL + "/?key=${KEY}"),
-		"it has no tool absent":          picky,
+		"give either command or url":           {},
+		`type "sse" is not supported`:          {Type: "sse", URL: elsewhere},
+		"no secret named OTHER":                {Command: "true", Args: []string{"${OTHER}"}},
+		"absent is not on the workspace":       {Command: "absent"},
+		"exit code 3: bad key <secret-hidden>": {Command: "sh", Args: []string{"-c", "echo bad key $K >&2; exit 3"}, Env: map[string]string{"K": "${KEY}"}},
+		"no answer within 1s":                  {Command: "sleep", Args: []string{"300"}, Timeout: 1},
+		"the server redirects to":              authorised(redirect.URL + "/?key=${KEY}"),
+		"it has no tool absent":                picky,
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

@@ -93,7 +93,7 @@ func (t *remoteTool) Bind(text string) (tool.Invocation, error) {
 			return tool.Invocation{}, err
 		}
 	}
-	root := t.connection.w.Root()
+	root := t.connection.env.Workspace.Root()
 	return tool.Invocation{
 		Action:   security.Action{Tool: t.definition.Name, Root: root, Dir: root},
 		ReadOnly: t.remote.Annotations != nil && t.remote.Annotations.ReadOnlyHint,
@@ -110,7 +110,7 @@ func (t *remoteTool) call(ctx context.Context, arguments json.RawMessage) (tool.
 		return tool.Failure(ctx, c.explain(ctx, err))
 	}
 	observation := observe(result)
-	observation.Text = output.Saving(ctx, c.w, observation.Text, output.Options{Verbatim: true, Limit: output.FileLimit})
+	observation.Text = output.Saving(ctx, c.env.Workspace, observation.Text, output.Options{Verbatim: true, Limit: output.FileLimit, Secrets: c.env.Secrets})
 	return observation, nil
 }
 

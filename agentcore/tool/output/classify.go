@@ -17,7 +17,10 @@ func classify(text string) kind {
 	switch {
 	case isPassing(text):
 		return passing // even if the test's name has "error" in it
-	case hasPrefix(text, "--- FAIL", "FAIL", "ERROR ", "not ok ", "panic:", "fatal error:", "error:", "error[", "E   ", "● ", "✕ ", "✖ ", "✗ ", "Traceback "):
+	case hasPrefix(text, "--- FAIL", "FAIL", "ERROR ", "not ok ", "panic:", "fatal error:", "error:", "error[", "E   ", "● ", "✕ ", "✖ ", "✗ ", "Traceback ",
+		"[ERROR] ", "npm ERR! ", "npm error ", "make: *** "):
+		return verdict
+	case isException(text), isGoError(text):
 		return verdict
 	case strings.Contains(text, " FAILED"), strings.Contains(text, " panicked at "), strings.Contains(text, ": error"):
 		return verdict
@@ -25,6 +28,19 @@ func classify(text string) kind {
 		return trouble
 	}
 	return ordinary
+}
+
+// isException knows "TypeError: …", and "java.io.IOException: …".
+func isException(text string) bool {
+	name, _, _ := strings.Cut(text, " ")
+	return strings.HasSuffix(name, "Error:") || strings.HasSuffix(name, "Exception:") || name == "AssertionError"
+}
+
+// isGoError knows "a.go:3:7: …" from the compiler or vet, which need not say "error".
+func isGoError(text string) bool {
+	place, _, _ := strings.Cut(text, " ")
+	_, position, _ := strings.Cut(place, ".go:")
+	return strings.Count(position, ":") == 2 && strings.Trim(position, "0123456789:") == ""
 }
 
 func isPassing(text string) bool {

@@ -45,7 +45,7 @@ func Clean(text string) string {
 }
 
 // Clip shortens a line to width bytes by cutting out its middle. It cuts
-// between words where it can, because half a secret would not be masked.
+// between words where it can.
 func Clip(text string, width int) string {
 	const gap = " […] "
 	if len(text) <= width {

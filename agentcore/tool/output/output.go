@@ -22,6 +22,10 @@ const (
 	// FileLimit is the Limit for a file that was asked for.
 	FileLimit = 128_000
 
+	// VerdictLimit is the room for the failures that test runners and compilers
+	// report, when no Limit is given. It is what a model's context can spare.
+	VerdictLimit = 128_000
+
 	// scanTimeout bounds the search for failures in gigabytes of saved output.
 	scanTimeout = time.Minute
 )
@@ -30,9 +34,17 @@ const (
 type Options struct {
 	// Limit bounds the result in bytes, apart from a closing note. Half of it
 	// is for the start and the end, and half for the failures between them.
+	// Zero means DefaultLimit, with VerdictLimit on top.
 	Limit int
 	// Verbatim strips and folds nothing. Output of up to half the limit stays whole.
 	Verbatim bool
+	// Secrets, if set, are masked before anything is cut.
+	Secrets Masker
+}
+
+// Masker hides secrets in a stream. *secret.Registry is one.
+type Masker interface {
+	Masked(source io.Reader) io.Reader
 }
 
 // Of shapes the result of a command. It reads from the saved file what the
@@ -118,6 +130,12 @@ func shape(source io.Reader, options Options) shaped {
 		width = limit / 2
 	}
 	kept := &selection{limit: limit}
+	if options.Limit == 0 {
+		kept.extra = VerdictLimit
+	}
+	if options.Secrets != nil {
+		source = options.Secrets.Masked(source)
+	}
 	folds := &folder{emit: kept.add}
 	clipped := false
 	reader := bufio.NewReader(source)

@@ -66,6 +66,20 @@ func TestEveryFailureIsKept(t *testing.T) {
 	})
 }
 
+func TestAThousandFailuresAreAllShown(t *testing.T) {
+	for _, format := range []string{
+		"--- FAIL: TestNumber%d (0.00s)", "FAILED tests/test_a.py::test_%d - assert 1 == 2", "./a.go:%d:2: cannot use n as string",
+		"[ERROR]   ATest.adds:%d expected:<2> but was:<3>", "TypeError: f%d is not a function",
+	} {
+		got := strings.Split(output.Text(numbered(format+"\nand what else it printed", 1000), "log", output.Options{}), "\n")
+		for failure := range strings.Lines(numbered(format, 1000)) {
+			if !slices.Contains(got, strings.TrimSpace(failure)) {
+				t.Fatalf("%q is gone", failure)
+			}
+		}
+	}
+}
+
 func TestClipKeepsWordsWhole(t *testing.T) {
 	const word = "made-up-secret-value"
 	for width := 100; width < 200; width++ {

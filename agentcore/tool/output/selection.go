@@ -17,6 +17,7 @@ const (
 // and as many of the failures between them as fit.
 type selection struct {
 	limit      int
+	extra      int // further room, for verdicts alone
 	head, tail shelf
 	headFull   bool
 
@@ -59,7 +60,7 @@ func (s *selection) consider(l line) {
 		s.failures++
 		l.text = Clip(l.text, maxWidth)
 		if l.kind == verdict {
-			s.verdicts.put(l, room)
+			s.verdicts.put(l, room+s.extra)
 		} else {
 			s.troubles.put(l, room)
 		}
@@ -79,17 +80,22 @@ func (s *selection) consider(l line) {
 
 // middle picks the most important lines that fit, and counts the failures left out.
 func (s *selection) middle() (lines []line, left int) {
-	room, left := s.limit-s.head.size-s.tail.size-noteSize, s.failures
+	room, extra, left := s.limit-s.head.size-s.tail.size-noteSize, s.extra, s.failures
 	ends := map[int]bool{}
 	for _, l := range slices.Concat(s.verdicts.lines, s.troubles.lines, s.context.lines) {
 		size := len(l.text) + 1
 		if !ends[l.first-1] {
 			size += noteSize
 		}
-		if size > room {
+		switch {
+		case l.kind == verdict && size <= extra:
+			extra -= size
+		case size <= room:
+			room -= size
+		default:
 			continue
 		}
-		room, ends[l.last], lines = room-size, true, append(lines, l)
+		ends[l.last], lines = true, append(lines, l)
 		if l.kind >= trouble {
 			left--
 		}

@@ -128,7 +128,7 @@ func (m *manager) execute(ctx context.Context, a arguments) (tool.Observation, e
 	if inputErr != nil {
 		status += "; " + inputErr.Error()
 	}
-	text = output.Saving(ctx, m.env.Workspace, text, output.Options{})
+	text = output.Saving(ctx, m.env.Workspace, text, output.Options{Secrets: m.env.Secrets})
 	return tool.Observation{
 		Text:    strings.TrimPrefix(fmt.Sprintf("%s\n[process %d %s]", text, a.ID, status), "\n"),
 		IsError: inputErr != nil || code != nil && *code != 0 && a.Action != "kill",

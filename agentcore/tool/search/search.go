@@ -41,7 +41,7 @@ func Grep(env tool.Env) tool.Tool {
 	w := env.Workspace
 	return tool.New("grep", "Search files for a Perl regular expression; (?i) ignores case. Skips ignored and binary files.",
 		func(ctx context.Context, a grepArguments) (tool.Observation, error) {
-			return search(ctx, w, a.Path, a.Glob, "-n", "-H", "-I", fmt.Sprintf("-C%d", min(a.Context, maxLines)), "-P", "-e", a.Pattern)
+			return search(ctx, env, a.Path, a.Glob, "-n", "-H", "-I", fmt.Sprintf("-C%d", min(a.Context, maxLines)), "-P", "-e", a.Pattern)
 		},
 		tool.ReadOnly(), tool.WithAction(func(a grepArguments) security.Action { return reads(w, a.Path) }))
 }
@@ -56,7 +56,7 @@ func Glob(env tool.Env) tool.Tool {
 	w := env.Workspace
 	return tool.New("glob", "List the files that match a pattern such as *.go or src/**/*.{js,ts}. Skips ignored files.",
 		func(ctx context.Context, a globArguments) (tool.Observation, error) {
-			return search(ctx, w, a.Path, a.Pattern, "-L", "-F", "-e", absent)
+			return search(ctx, env, a.Path, a.Pattern, "-L", "-F", "-e", absent)
 		},
 		tool.ReadOnly(), tool.WithAction(func(a globArguments) security.Action { return reads(w, a.Path) }))
 }
@@ -65,7 +65,8 @@ func reads(w workspace.Workspace, place string) security.Action {
 	return security.Action{Root: w.Root(), Dir: w.Root(), Reads: []string{path.Clean(place)}}
 }
 
-func search(ctx context.Context, w workspace.Workspace, place, glob string, query ...string) (tool.Observation, error) {
+func search(ctx context.Context, env tool.Env, place, glob string, query ...string) (tool.Observation, error) {
+	w := env.Workspace
 	if len(glob) > maxPattern || len(query[len(query)-1]) > maxPattern {
 		return tool.Errorf("A pattern can have at most %d bytes.", maxPattern), nil
 	}
@@ -88,7 +89,7 @@ func search(ctx context.Context, w workspace.Workspace, place, glob string, quer
 	case len(result.Output) == 0:
 		return tool.Observation{Text: "No matches (ignored files are skipped)."}, nil
 	}
-	return tool.Observation{Text: present(result, folder)}, nil
+	return tool.Observation{Text: present(result, folder, env.Secrets)}, nil
 }
 
 // scopeOf returns the folder to search in, and the arguments that pick its files.
@@ -112,7 +113,7 @@ func gitGrep(ctx context.Context, w workspace.Workspace, folder string, argument
 }
 
 // present shows the first lines, with paths that the other tools take.
-func present(result workspace.Result, folder string) string {
+func present(result workspace.Result, folder string, secrets tool.Secrets) string {
 	text := string(result.Output)
 	if result.Omitted > 0 {
 		text = text[:result.Cut]
@@ -121,12 +122,16 @@ func present(result workspace.Result, folder string) string {
 	var lines []string
 	size, partial := 0, result.Omitted > 0
 	for line := range strings.Lines(text) {
-		if len(lines) == maxLines || size > maxBytes {
+		whole := strings.HasSuffix(line, "\n") || result.Omitted == 0
+		if len(lines) == maxLines || size > maxBytes || !whole && len(lines) > 0 {
 			partial = true
 			break
 		}
+		if !whole { // it may end in half a secret
+			line = output.Start(secrets.Mask(line), maxWidth)
+		}
 		if line = strings.TrimRight(line, "\r\n"); line != "--" {
-			line = output.Clip(output.Valid(prefix+line), maxWidth)
+			line = output.Clip(secrets.Mask(output.Valid(prefix+line)), maxWidth)
 		}
 		lines, size = append(lines, line), size+len(line)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/search"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/tooltest"
@@ -75,7 +76,7 @@ func BenchmarkGoSource(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer w.Close()
-	env := tool.Env{Workspace: w}
+	env := tool.Env{Workspace: w, Secrets: secret.NewRegistry()}
 	b.Run("grep", func(b *testing.B) {
 		for b.Loop() {
 			tooltest.Succeeds(b, search.Grep(env), args{"pattern": `func NewReader\(`}, "bufio/bufio.go")
