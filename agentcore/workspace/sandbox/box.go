@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ const startTimeout = 5 * time.Minute
 type box struct {
 	workspace.Workspace
 	watchdog *watchdog // nil for None
+	overlaid bool
 	cleanups []func() error
 	closing  sync.Once
 	closed   error
@@ -45,8 +47,14 @@ func (b *box) Run(ctx context.Context, command workspace.Command) (workspace.Res
 		return result, fmt.Errorf("%w: %w", reason, err)
 	}
 	result.Output = append(result.Output, b.watchdog.takeNotes()...)
+	if b.overlaid && command.Shell != "" && bytes.Contains(result.Output, []byte("Invalid cross-device link")) {
+		result.Output = append(result.Output, renameAdvice...)
+	}
 	return result, err
 }
+
+// renameAdvice is for a limit of overlays that the kernel lifts only outside user namespaces.
+const renameAdvice = "\n[here only mv can rename a folder that was there at the start: use mv, then git add -A]\n"
 
 // StartError is the failure of Config.Start.
 type StartError struct {

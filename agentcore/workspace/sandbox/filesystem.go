@@ -128,6 +128,9 @@ func (f *fileSystem) covered(target string, outer executor.Mount) bool {
 }
 
 func (f *fileSystem) protectGit(g *gitGuard) {
+	for _, folder := range g.around {
+		f.mounts = append(f.mounts, executor.Mount{Source: folder, Target: folder})
+	}
 	for _, folder := range g.writable[1:] {
 		f.mounts = append(f.mounts, writable(folder, folder))
 	}

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 )
@@ -21,48 +19,47 @@ const ownCommonDir = "./\n"
 // gitGuard finds what a sandbox working in place must not change, because the
 // user's git would later run it outside.
 type gitGuard struct {
-	home     string
-	writable []string          // the project, and its git folders elsewhere
-	readOnly []string          // paths within those
-	cleaned  map[string]string // configuration files; their text without credentials, if they had any
-	locks    []*os.File        // on the git folders with a placeholder
-	files    []*os.File        // the read-only files, held open so that they stay themselves
-	err      error
+	host     host
+	writable []string // the project, and its git folders elsewhere
+	around   []string // the repository that the project is a subfolder of, shown read-only
+	readOnly []string // paths within those
+
+	configs      map[string]*gitconfig.Config
+	cleaned      map[string]string // the text, without them, of those that hold credentials
+	repositories map[string]bool   // the git folders seen
+	placeholders placeholders
+	files        []*os.File // of readOnly
+	err          error
 }
 
-func guardGit(project, home string) *gitGuard {
-	g := &gitGuard{home: home, writable: []string{project}, cleaned: map[string]string{}}
-	gitDir := findGitDir(project)
-	if gitDir != "" && !within(gitDir, project) && belongsTo(gitDir, project) {
-		g.writable = append(g.writable, commonDir(gitDir))
+func guardGit(project string, h host) *gitGuard {
+	g := &gitGuard{
+		host: h, writable: []string{project},
+		configs: map[string]*gitconfig.Config{}, cleaned: map[string]string{}, repositories: map[string]bool{},
 	}
-	if gitDir != "" {
-		g.guardLink(project)
-		g.guardRepository(commonDir(gitDir), project)
+	workTree, shown := project, &g.writable
+	if top := enclosingWorkTree(project); top != "" && h.checkProject(top) == nil {
+		workTree, shown, g.around = top, &g.around, []string{top}
+	}
+	if gitDir := findGitDir(workTree); gitDir != "" {
+		if !within(gitDir, workTree) && belongsTo(gitDir, workTree) {
+			*shown = append(*shown, commonDir(gitDir))
+		}
+		g.guardLink(workTree)
+		g.guardRepository(commonDir(gitDir), workTree)
 	}
 	// The user's own configuration can name a hooks folder in every work tree.
-	for _, file := range []string{".gitconfig", ".config/git/config"} {
-		g.guardConfig(filepath.Join(home, file), project)
+	configs, ignore := h.userGitFiles()
+	for _, file := range configs {
+		g.guardConfig(file, workTree)
 	}
-	for _, path := range g.readOnly {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			file, err := os.Open(path)
-			g.files, g.err = append(g.files, file), errors.Join(g.err, err)
-		}
-	}
+	g.protect(ignore, false)
+	g.holdOpen()
 	return g
 }
 
-// checkIntact notices a protected file being replaced from outside, as git config
-// does. The kernel then drops the read-only mount, and nothing can put it back.
-func (g *gitGuard) checkIntact() error {
-	for _, file := range g.files {
-		protected, _ := file.Stat()
-		if now, _ := os.Lstat(file.Name()); !os.SameFile(protected, now) {
-			return fmt.Errorf("%s was replaced from outside and so is no longer read-only; the sandbox has ended: check that file, then start again", file.Name())
-		}
-	}
-	return nil
+func (g *gitGuard) visible(path string) bool {
+	return withinAny(path, g.writable) || withinAny(path, g.around)
 }
 
 // guardLink protects a .git that is a file or a symbolic link.
@@ -74,10 +71,13 @@ func (g *gitGuard) guardLink(workTree string) {
 }
 
 func (g *gitGuard) guardRepository(gitDir, workTree string) {
-	if !withinAny(gitDir, g.writable) || !exists(gitDir, "HEAD") || slices.Contains(g.readOnly, filepath.Join(gitDir, "commondir")) {
+	if !g.visible(gitDir) || !exists(gitDir, "HEAD") || g.repositories[gitDir] {
 		return
 	}
-	g.holdPlaceholder(gitDir)
+	g.repositories[gitDir] = true
+	if common := filepath.Join(gitDir, "commondir"); withinAny(gitDir, g.writable) {
+		g.readOnly, g.err = append(g.readOnly, common), errors.Join(g.err, g.placeholders.hold(common, false, ownCommonDir))
+	}
 	g.guardHooks(filepath.Join(gitDir, "hooks"))
 	perWorkTree := g.guardConfig(filepath.Join(gitDir, "config"), workTree).Section("extensions").HasOption("worktreeConfig")
 	linked, _ := os.ReadDir(filepath.Join(gitDir, "worktrees"))
@@ -128,35 +128,31 @@ func (g *gitGuard) guardHooks(folder string) {
 // guardConfig protects a configuration file, those that it includes and the hooks that they name.
 func (g *gitGuard) guardConfig(file, workTree string) *gitconfig.Config {
 	config, err := readGitConfig(file)
-	if _, seen := g.cleaned[resolve(file)]; seen {
+	if g.configs[resolve(file)] != nil {
 		return config
 	}
-	g.cleaned[resolve(file)] = ""
+	g.configs[resolve(file)] = config
 	g.protect(file, false)
 	if err != nil && withinAny(resolve(file), g.writable) {
 		g.err = errors.Join(g.err, fmt.Errorf("reading %s, to protect the hooks that it names: %w", file, err))
 	}
 	if hooks := config.Section("core").Option("hooksPath"); hooks != "" {
-		g.guardHooks(g.expand(workTree, hooks))
+		g.guardHooks(g.host.expand(workTree, hooks))
+	}
+	if ignore := config.Section("core").Option("excludesFile"); ignore != "" { // the bot reads it for later runs
+		g.protect(g.host.expand(workTree, ignore), false)
 	}
 	included := config.Section("include").OptionAll("path")
 	for _, condition := range config.Section("includeIf").Subsections {
 		included = append(included, condition.OptionAll("path")...)
 	}
 	for _, path := range included {
-		g.guardConfig(g.expand(filepath.Dir(file), path), workTree)
+		g.guardConfig(g.host.expand(filepath.Dir(file), path), workTree)
 	}
-	if text := readSmall(file); withinAny(resolve(file), g.writable) && cleanGitConfig(text) != text {
-		g.cleaned[resolve(file)] = cleanGitConfig(text) + "\n"
+	if text := readSmall(file); g.visible(resolve(file)) && cleanGitConfig(text) != text {
+		g.readOnly, g.cleaned[resolve(file)] = append(g.readOnly, resolve(file)), cleanGitConfig(text)+"\n"
 	}
 	return config
-}
-
-func (g *gitGuard) expand(folder, path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		return filepath.Join(g.home, rest)
-	}
-	return from(folder, path)
 }
 
 // protect makes path read-only, with the links that lead to it. If it is missing
@@ -174,39 +170,11 @@ func (g *gitGuard) protect(path string, folder bool) {
 		return
 	}
 	g.readOnly = append(g.readOnly, path)
-	switch {
-	case exists(path):
-	case folder:
-		g.err = errors.Join(g.err, makeFolders(path))
-	default:
-		g.err = errors.Join(g.err, makeFolders(filepath.Dir(path)), os.WriteFile(path, nil, 0o644))
-	}
+	g.err = errors.Join(g.err, g.placeholders.hold(path, folder, ""))
 }
 
-// holdPlaceholder keeps a commondir file in gitDir while any sandbox uses it.
-func (g *gitGuard) holdPlaceholder(gitDir string) {
-	placeholder := filepath.Join(gitDir, "commondir")
-	g.readOnly = append(g.readOnly, placeholder)
-	lock, err := lockFolder(gitDir, syscall.LOCK_SH)
-	if err == nil {
-		g.locks = append(g.locks, lock)
-		if !exists(placeholder) {
-			err = os.WriteFile(placeholder, []byte(ownCommonDir), 0o644)
-		}
-	}
-	g.err = errors.Join(g.err, err)
-}
-
-// release removes the placeholders that no other sandbox needs.
 func (g *gitGuard) release() error {
 	closeAll(g.files)
-	var err error
-	for _, lock := range g.locks {
-		placeholder := filepath.Join(lock.Name(), "commondir")
-		if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && readSmall(placeholder)+"\n" == ownCommonDir {
-			err = errors.Join(err, os.Remove(placeholder))
-		}
-		lock.Close()
-	}
-	return err
+	g.placeholders.release()
+	return nil
 }

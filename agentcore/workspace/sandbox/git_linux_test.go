@@ -3,6 +3,8 @@
 package sandbox
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -61,11 +63,29 @@ func checkGit(t *testing.T, config Config) {
 }
 
 func checkReplacedConfig(t *testing.T, config Config) {
-	onHost(t, config.Dir, "git init -q")
+	onHost(t, config.Dir, "git init -q; git commit -qm first --allow-empty; git worktree add -q "+tempDir(t)+"/linked")
 	ws := open(t, config)
-	onHost(t, config.Dir, "git config user.name Changed")
-	_, err := ws.Run(t.Context(), workspace.Command{Args: []string{"sleep", "60"}})
-	expectError(t, err, ".git/config was replaced from outside")
+	session := func(script string) (string, error) {
+		result, err := ws.Run(t.Context(), workspace.Command{Shell: "agent", Args: []string{script}})
+		return string(result.Output), err
+	}
+	succeed(t, ws, "echo kept > /tmp/note")
+	for _, everyday := range []string{"git config branch.topic.remote origin", "git worktree remove linked"} {
+		onHost(t, config.Dir, everyday)
+		if output, err := session("sleep 60"); err != nil || !strings.Contains(output, "was restarted") {
+			t.Fatalf("after %s: %q, %v", everyday, output, err)
+		}
+		if output, err := session("cat /tmp/note; git config branch.topic.remote"); err != nil || output != "kept\norigin\n" {
+			t.Errorf("after %s: %q, %v", everyday, output, err)
+		}
+		refuse(t, ws, "echo x >> .git/config", "echo x > .git/commondir")
+	}
+
+	onHost(t, config.Dir, "git config core.pager changed")
+	for range 2 {
+		_, err := session("sleep 60")
+		expectError(t, err, ".git/config was replaced from outside")
+	}
 }
 
 func checkLinkedWorkTree(t *testing.T, config Config) {
@@ -86,6 +106,67 @@ func checkLinkedWorkTree(t *testing.T, config Config) {
 
 func checkSubfolder(t *testing.T, config Config) {
 	repository(t, config.Dir)
-	config.Dir = filepath.Join(config.Dir, "main", "scripts")
-	expect(t, open(t, config), "ls -A ..", "scripts")
+	top := filepath.Join(config.Dir, "main")
+	onHost(t, top, "git config core.hooksPath scripts/hooks; mkdir untracked; touch scripts/tool; git add scripts")
+	config.Dir = filepath.Join(top, "scripts")
+	ws := open(t, config)
+	expect(t, ws, "echo x > tool; git diff --name-only; git log --format=%s", "scripts/tool\nfirst")
+	expectNoMarker(t, ws, "cat ../.git/config")
+	refuse(t, ws, "touch ../new", "touch ../.git/new", "echo x > hook", "mkdir -p hooks; echo x > hooks/pre-commit", "ls ../../library")
+
+	config.Dir = filepath.Join(top, "untracked")
+	expect(t, open(t, config), "ls -A ..", "untracked")
+}
+
+// The bot is killed first, and then two runs overlap.
+func checkFolderIsLeftAsItWas(t *testing.T, config Config) {
+	repository(t, config.Dir)
+	config.Dir = filepath.Join(config.Dir, "main")
+	const list = "find . | sort"
+	before := onHost(t, config.Dir, list)
+	killed := guardGit(config.Dir, inspectHost(os.Getenv, nil))
+	closeAll(append(killed.files, killed.placeholders.locks...))
+	abandoned, err := newScratch(config.ScratchDir)
+	must(t, errors.Join(err, killed.err, abandoned.lock.Close()))
+	onHost(t, config.Dir, "test -d .husky/_; git status; git -C lib status; git fsck")
+
+	first, second := open(t, config), open(t, config)
+	must(t, first.Close())
+	refuse(t, second, "echo x > .husky/_/pre-commit", "echo x > .git/commondir")
+	must(t, second.Close())
+	if after := onHost(t, config.Dir, list); after != before {
+		t.Errorf("the folder held\n%s\nand now holds\n%s", before, after)
+	}
+	expectEmpty(t, config.ScratchDir)
+}
+
+func TestTheUsersOwnSetUpWorksInside(t *testing.T) {
+	home, config := tempDir(t), namespacesConfig(t)
+	version := onHost(t, home, `/usr/bin/python3 -c 'import sys; print("python%d.%d" % sys.version_info[:2])'`)
+	plant(t, home, map[string]string{
+		".gitconfig": "[user]\nname = Ada\nemail = home@example.invalid\n[core]\nexcludesFile = ~/ignored\n" +
+			"[includeIf \"gitdir:" + config.Dir + "/\"]\npath = work\n[github]\ntoken = " + marker,
+		"work": "[user]\nemail = work@example.invalid\n", "ignored": "*.private\n",
+		".local/bin/linter": "#!/usr/bin/python3\nimport linting", ".local/lib/" + version + "/site-packages/linting.py": "print('linted')",
+		".local/share/uv/python/3/bin/python": "#!/bin/sh\necho managed",
+	})
+	onHost(t, config.Dir, "git init -q; touch notes.private; ln -s "+home+"/.local/share/uv/python/3/bin/python python")
+	t.Setenv("HOME", home)
+	t.Setenv("XDG_CONFIG_HOME", "")
+	t.Setenv("PATH", home+"/.local/bin:/usr/local/bin:/usr/bin:/bin")
+	ws := open(t, config)
+	expect(t, ws, "linter; ./python; git add -A; git commit -qm x; git log --format='%an %ae'; git ls-files", "linted\nmanaged\nAda work@example.invalid\npython")
+	expectNoMarker(t, ws, "git config --list")
+}
+
+func TestRenamingAFrozenFolderComesWithAdvice(t *testing.T) {
+	t.Parallel()
+	site := newSite(t, namespacesConfig(t))
+	setUp(t, site, true, "git init -q; mkdir old; echo x > old/file; git add .; git commit -qm first")
+	ws := layer(t, site)
+	result, err := ws.Run(t.Context(), workspace.Command{Shell: "agent", Args: []string{"git mv old new"}})
+	if must(t, err); !strings.HasSuffix(string(result.Output), renameAdvice) {
+		t.Errorf("got %q", result.Output)
+	}
+	expect(t, ws, "mv old new; git add -A; git status -s", "R  old/file -> new/file")
 }

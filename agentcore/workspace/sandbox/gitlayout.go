@@ -1,10 +1,14 @@
 package sandbox
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/go-git/v5/plumbing/format/index"
 )
 
 func findGitDir(workTree string) string {
@@ -16,6 +20,29 @@ func findGitDir(workTree string) string {
 		return resolve(from(workTree, path))
 	}
 	return ""
+}
+
+// enclosingWorkTree returns the repository above a folder, if that tracks files in it.
+func enclosingWorkTree(folder string) string {
+	top := folder
+	for top != "/" && !exists(top, ".git") {
+		top = filepath.Dir(top)
+	}
+	gitDir := findGitDir(top)
+	if top == folder || gitDir == "" {
+		return ""
+	}
+	file, err := os.OpenFile(filepath.Join(gitDir, "index"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	var tracked index.Index
+	_ = index.NewDecoder(file).Decode(&tracked) // the entries come before what it may not know
+	if !slices.ContainsFunc(tracked.Entries, func(entry *index.Entry) bool { return within(filepath.Join(top, entry.Name), folder) }) {
+		return ""
+	}
+	return top
 }
 
 func commonDir(gitDir string) string {

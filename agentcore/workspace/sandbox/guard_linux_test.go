@@ -64,7 +64,8 @@ func checkBoundary(t *testing.T, newConfig func(testing.TB) Config) {
 		"files": checkFiles, "privileges": checkPrivileges, "network": checkNetwork, "executor": checkExecutor,
 		"death of the bot": checkDeathOfTheBot, "cache": checkCache,
 		"git": checkGit, "replaced git configuration": checkReplacedConfig, "linked work tree": checkLinkedWorkTree, "subfolder": checkSubfolder,
-		"memory limit": checkMemoryLimit, "process limit": checkProcessLimit, "disk limit": checkDiskLimit, "time limit": checkTimeLimit,
+		"folder left as it was": checkFolderIsLeftAsItWas,
+		"memory limit":          checkMemoryLimit, "process limit": checkProcessLimit, "disk limit": checkDiskLimit, "time limit": checkTimeLimit,
 	})
 }
 

@@ -66,11 +66,19 @@ func (h host) checkProject(dir string) error {
 	return nil
 }
 
+// expand returns a full path for one that starts with ~/ or is relative to folder.
+func (h host) expand(folder, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		return filepath.Join(h.home, rest)
+	}
+	return from(folder, path)
+}
+
 // parseMount reads an entry of Config.Mounts.
 func (h host) parseMount(entry string) (source, target string, err error) {
 	source, target, _ = strings.Cut(entry, ":")
-	if rest, ok := strings.CutPrefix(source, "~/"); ok {
-		source = filepath.Join(h.home, rest)
+	if strings.HasPrefix(source, "~/") {
+		source = h.expand("", source)
 	}
 	if target == "" {
 		target = source

@@ -52,6 +52,7 @@ func (s *shared) launch(ctx context.Context, b *box, v view) error {
 	}
 	b.Workspace = client
 	b.onClose(client.Close)
+	b.overlaid = v.project.Kind == executor.Overlay
 	b.watchdog = watch(process, client, s.config.Limits, started, v)
 	b.onClose(b.watchdog.stop)
 	return s.servePorts(b, client, v.trusted)
@@ -66,6 +67,9 @@ func (s *shared) spec(v view) (executor.Spec, error) {
 		Ports:       proxy.ports(s.config.ForwardPorts),
 		Canary:      s.scratch.join(claimedFile),
 		MaxFileSize: uint64(s.config.Limits.Disk),
+	}
+	if v.git != nil && len(v.git.around) > 0 && exists(v.git.around[0], "Cargo.toml") {
+		spec.Env = append([]string{"CARGO_TARGET_DIR=/tmp/target"}, spec.Env...) // a workspace's own is read-only
 	}
 	for _, mount := range v.writable() {
 		spec.Writable = append(spec.Writable, mount.Target)

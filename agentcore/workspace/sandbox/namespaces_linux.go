@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -62,7 +63,7 @@ func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error)
 func (s *shared) ownedFolders(v view) []string {
 	folders := append([]string{s.scratch.path, s.config.Dir}, v.home.Lower...)
 	if v.git != nil {
-		folders = append(folders, v.git.writable[1:]...)
+		folders = slices.Concat(folders, v.git.writable[1:], v.git.around)
 	}
 	for _, mount := range s.named {
 		if !withinAny(mount.Source, systemFolders()) {

@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"sync"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
 )
 
 // Open starts a sandbox that works in place on config.Dir. The hooks and
-// configuration of a git repository there are read-only. If Dir is a subfolder
-// of a repository, the rest of it is not visible; the home folder is refused.
+// configuration of a git repository there are read-only. If Dir is a tracked
+// subfolder of a repository, so is the rest of that; the home folder is refused.
 //
 // The workspace also has the method Refused() []egress.Refusal.
 func Open(ctx context.Context, config Config) (workspace.Workspace, error) {
@@ -19,41 +22,54 @@ func Open(ctx context.Context, config Config) (workspace.Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &box{}
-	b.onClose(s.close)
-	if err := s.openInPlace(ctx, b); err != nil {
-		return nil, errors.Join(err, b.Close())
+	w := &inPlace{shared: s, sessions: map[string]*box{}}
+	w.lasting.onClose(s.close)
+	var sweeping sync.WaitGroup
+	sweeping.Go(func() { _ = Sweep(s.config.ScratchDir) }) // what stays is tried again next time
+	w.lasting.onClose(func() error { sweeping.Wait(); return nil })
+	if w.folder, err = s.newFolder(&w.lasting); err == nil {
+		err = w.start(ctx, sync.OnceValue(func() error { return s.adoptGitSettings(ctx) }))
 	}
-	return inPlace{b, s.proxy}, nil
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
 }
 
+// inPlace is a sandbox on the user's own folder. The user's git may replace its
+// configuration meanwhile, which ends the sandbox; another then takes over.
 type inPlace struct {
-	*box
-	proxy *egress.Proxy
+	*shared
+	lasting box    // what outlives a restart
+	folder  string // holds /tmp
+
+	mu       sync.Mutex
+	box      *box
+	git      *gitGuard
+	sessions map[string]*box // where each shell session last ran
 }
 
-func (w inPlace) Refused() []egress.Refusal { return w.proxy.Refused() }
-
-func (s *shared) openInPlace(ctx context.Context, b *box) (err error) {
-	dir := s.config.Dir
-	v := view{project: writable(dir, dir), home: writable(s.home, insideHome)}
-	if s.config.Kind != None && isFolder(dir) {
-		if err := s.host.checkProject(dir); err != nil {
+// start launches a sandbox, while prepare finishes its HOME.
+func (w *inPlace) start(ctx context.Context, prepare func() error) error {
+	dir := w.config.Dir
+	v := view{folder: w.folder, project: writable(dir, dir), home: writable(w.home, insideHome)}
+	w.box, w.git = &box{}, nil
+	if w.config.Kind != None && isFolder(dir) {
+		if err := w.host.checkProject(dir); err != nil {
 			return err
 		}
-		v.git = guardGit(dir, s.host.home)
-		b.onClose(v.git.release)
-		if err := errors.Join(v.git.err, s.makeHidden()); err != nil {
+		v.git = guardGit(dir, w.host)
+		w.box.onClose(v.git.release)
+		if err := errors.Join(v.git.err, w.makeHidden()); err != nil {
 			return fmt.Errorf("protecting the files of %s: %w", dir, err)
 		}
 	}
-	if v.folder, err = s.newFolder(b); err != nil {
+	go func() { _ = prepare() }()
+	if err := errors.Join(w.launch(ctx, w.box, v), prepare()); err != nil {
 		return err
 	}
-	if err := s.launch(ctx, b, v); err != nil {
-		return err
-	}
-	return startServices(ctx, b, s.config.Start)
+	w.git = v.git
+	return startServices(ctx, w.box, w.config.Start)
 }
 
 // makeHidden makes the hidden folders in the project that do not exist yet,
@@ -65,4 +81,109 @@ func (s *shared) makeHidden() (err error) {
 		}
 	}
 	return err
+}
+
+// current returns the sandbox to use. One that has ended for good stays, and its calls say why.
+func (w *inPlace) current(ctx context.Context) (*box, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.box.Workspace == nil {
+		return nil, workspace.ErrClosed // a restart failed
+	}
+	if w.git == nil || !errors.Is(w.box.watchdog.endReason(), errReplaced) {
+		return w.box, nil
+	}
+	_ = w.box.watchdog.process.stop() // waits, so that nothing changes the files once they are judged
+	if !w.git.changedHarmlessly() {
+		return w.box, nil
+	}
+	if err := w.box.Close(); err != nil {
+		return nil, err
+	}
+	err := w.start(ctx, func() error { return nil })
+	return w.box, err
+}
+
+// Run does not let a shell session go on in a new sandbox as if nothing were lost.
+func (w *inPlace) Run(ctx context.Context, command workspace.Command) (workspace.Result, error) {
+	b, err := w.current(ctx)
+	if err != nil {
+		return workspace.Result{}, err
+	}
+	if w.moved(command.Shell, b) {
+		return w.restarted("Not run"), nil
+	}
+	result, err := b.Run(ctx, command)
+	if errors.Is(err, errReplaced) {
+		next, failure := w.current(ctx)
+		if failure != nil || next == b {
+			return result, errors.Join(err, failure)
+		}
+		w.moved(command.Shell, next)
+		return w.restarted("Interrupted"), nil
+	}
+	return result, err
+}
+
+// moved notes where a shell session runs, and reports whether it last ran elsewhere.
+func (w *inPlace) moved(session string, b *box) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last := w.sessions[session]
+	w.sessions[session] = b
+	return session != "" && last != nil && last != b
+}
+
+func (w *inPlace) restarted(what string) workspace.Result {
+	return workspace.Result{ExitCode: 1, Dir: w.config.Dir, Output: []byte(what + ": the sandbox was restarted, as the user changed git's configuration. " +
+		"Files are as they were. Background programs and exported variables are gone, and the shell is in the project's root.\n")}
+}
+
+func inCurrent[In, Out any](ctx context.Context, w *inPlace, call func(*box, context.Context, In) (Out, error), in In) (out Out, err error) {
+	b, err := w.current(ctx)
+	if err != nil {
+		return out, err
+	}
+	return call(b, ctx, in)
+}
+
+func (w *inPlace) Start(ctx context.Context, command workspace.Command) (workspace.Process, error) {
+	return inCurrent(ctx, w, (*box).Start, command)
+}
+
+func (w *inPlace) Open(ctx context.Context, path string) (io.ReadCloser, error) {
+	return inCurrent(ctx, w, (*box).Open, path)
+}
+
+func (w *inPlace) Stat(ctx context.Context, path string) (workspace.FileInfo, error) {
+	return inCurrent(ctx, w, (*box).Stat, path)
+}
+
+func (w *inPlace) ReadDir(ctx context.Context, path string) ([]workspace.FileInfo, error) {
+	return inCurrent(ctx, w, (*box).ReadDir, path)
+}
+
+func (w *inPlace) Dial(ctx context.Context, port int) (net.Conn, error) {
+	return inCurrent(ctx, w, (*box).Dial, port)
+}
+
+func (w *inPlace) WriteFile(ctx context.Context, path string, data []byte) error {
+	b, err := w.current(ctx)
+	if err != nil {
+		return err
+	}
+	return b.WriteFile(ctx, path, data)
+}
+
+func (w *inPlace) Root() string { return w.config.Dir }
+
+func (w *inPlace) Refused() []egress.Refusal { return w.proxy.Refused() }
+
+func (w *inPlace) Close() (err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.git = nil; w.box != nil {
+		err = w.box.Close()
+	}
+	return errors.Join(err, w.lasting.Close())
 }

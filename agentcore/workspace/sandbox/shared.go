@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -58,9 +57,9 @@ func newShared(config Config) (*shared, error) {
 	if err := makeFolders(s.home); err != nil {
 		return nil, errors.Join(err, s.proxy.Close(), s.scratch.remove())
 	}
+	s.tools = sync.OnceValue(func() toolchains { return s.host.findToolchains(config.Dir) })
 	s.provisioned = sync.OnceValues(s.provision)
 	go func() { _, _ = s.provisioned() }() // every sandbox asks again
-	s.tools = sync.OnceValue(func() toolchains { return s.host.findToolchains(config.Dir) })
 	return s, nil
 }
 
@@ -87,11 +86,7 @@ func (s *shared) provision() (wiring, error) {
 		address, home = listener.Addr().String(), s.home
 	}
 	provision, err := s.proxy.Provision(address, home)
-	for name, content := range provision.Files {
-		file := filepath.Join(s.home, name)
-		err = errors.Join(err, makeFolders(filepath.Dir(file)), os.WriteFile(file, content, 0o644))
-	}
-	if err != nil {
+	if err = errors.Join(err, s.writeHome(provision.Files), s.writeHome(s.userPackages())); err != nil {
 		return wiring{}, fmt.Errorf("preparing the sandbox's HOME: %w", err)
 	}
 	return newWiring(provision, s.config.Network.RegistryAuth), nil

@@ -28,6 +28,7 @@ func toolHomes() []toolHome {
 		{"MISE_DATA_DIR", ".local/share/mise"}, {"PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright"},
 		{"RUNNER_TOOL_CACHE", ""}, {"JAVA_HOME", ""}, {"GOROOT", ""}, {"MAVEN_HOME", ""}, {"GRADLE_HOME", ""},
 		{"DOTNET_ROOT", ""}, {"ANDROID_HOME", ""},
+		{"", ".local/share/uv/python"}, // for virtual environments that link there; uv installs more in HOME
 	}
 }
 
@@ -41,7 +42,9 @@ func (h host) findToolchains(project string) toolchains {
 		}
 		if filepath.IsAbs(folder) && isFolder(folder) && h.mayShow(folder) {
 			found.folders = append(found.folders, filepath.Clean(folder))
-			found.env = append(found.env, tool.variable+"="+folder)
+			if tool.variable != "" {
+				found.env = append(found.env, tool.variable+"="+folder)
+			}
 		}
 	}
 	for _, entry := range filepath.SplitList(h.getenv("PATH")) {
