@@ -34,7 +34,7 @@ func (b *Bench) Prove(ctx context.Context, before, tree, testCommand string) (pr
 		commands = b.override(proof.Detect(changed, paths(change)))
 	}
 	return proof.Prove(ctx, proof.Request{
-		Base: base, Changed: changed, Paths: paths(change), TestCommand: testCommand,
+		Base: base, Changed: changed, Paths: paths(change), TestCommand: testCommand, Secrets: b.options.Secrets,
 		Commands: commands, Stale: stale || !b.commands.Covers(commands),
 		Open: func(ctx context.Context, include func(string) bool) (workspace.Workspace, error) {
 			subset, err := git.Subset(ctx, change, func(file checkout.FileChange) bool { return slices.ContainsFunc(file.Paths(), include) })

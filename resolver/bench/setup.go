@@ -66,7 +66,8 @@ func (b *Bench) install(ctx context.Context, where workspace.Workspace) error {
 		Args: []string{"bash", "-c", b.commands.Script(b.commands.Setup)}, Timeout: max(time.Until(b.options.SetupDeadline), time.Second),
 	})
 	if b.failure = nil; err == nil && (result.ExitCode != 0 || result.TimedOut) {
-		b.failure = &Failure{b.commands.Setup, output.Of(ctx, where, result, output.ForScript(b.commands.Setup)), result.ExitCode, result.TimedOut}
+		shaping := output.Options{Limit: output.DefaultLimit, Secrets: b.options.Secrets}
+		b.failure = &Failure{b.commands.Setup, output.Of(ctx, where, result, shaping), result.ExitCode, result.TimedOut}
 	}
 	return err
 }

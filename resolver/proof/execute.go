@@ -27,6 +27,7 @@ type outcome struct {
 	passedOnce results.Set
 	// console explains a failure that no test does.
 	console string
+	secrets output.Masker
 }
 
 func (o outcome) failures() []string {
@@ -62,7 +63,7 @@ func (o outcome) explain(tests []string) string {
 	if text.Len() == 0 {
 		return o.console
 	}
-	return shorten(text.String())
+	return shorten(text.String(), o.secrets)
 }
 
 // execute runs a command with the hooks on. Passing the limit, if there is one,
@@ -106,7 +107,8 @@ func (p *prover) shell(ctx context.Context, sandbox workspace.Workspace, a attem
 	result, err := sandbox.Run(ctx, workspace.Command{Args: []string{"bash", "-c", p.Script(script)}, Timeout: timeout})
 	o := outcome{
 		Run:     Run{Stage: a.stage, Command: a.command, Retry: a.retry, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Duration: time.Since(started)},
-		console: console(ctx, sandbox, result),
+		console: console(ctx, sandbox, result, p.Secrets),
+		secrets: p.Secrets,
 	}
 	if (result.TimedOut && limit == 0) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		o.TimedOut, err = true, &outOfTime{a.command, o.console}
@@ -156,12 +158,12 @@ func printsText(command string) bool {
 
 // console shapes what a command printed. The file with all of it is not named,
 // since it goes with the sandbox.
-func console(ctx context.Context, sandbox workspace.Workspace, result workspace.Result) string {
+func console(ctx context.Context, sandbox workspace.Workspace, result workspace.Result, secrets output.Masker) string {
 	printed := string(result.Output)
 	if plain := withoutGoEvents(printed); result.Omitted == 0 || result.ExitCode == 0 || len(plain) < len(printed) {
-		return shorten(plain)
+		return shorten(plain, secrets)
 	}
-	shaped := output.Of(ctx, sandbox, result, output.Options{Limit: outputBudget})
+	shaped := output.Of(ctx, sandbox, result, output.Options{Limit: outputBudget, Secrets: secrets})
 	return strings.TrimSpace(strings.TrimSuffix(shaped, "[full output: "+result.OutputPath+"]"))
 }
 
@@ -172,6 +174,6 @@ func withoutGoEvents(printed string) string {
 	}), "")
 }
 
-func shorten(text string) string {
-	return strings.TrimSpace(output.Text(text, "", output.Options{Limit: outputBudget}))
+func shorten(text string, secrets output.Masker) string {
+	return strings.TrimSpace(output.Text(text, "", output.Options{Limit: outputBudget, Secrets: secrets}))
 }

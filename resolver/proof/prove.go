@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
@@ -32,6 +33,8 @@ type Request struct {
 	// with those of Paths applied that include accepts. Prove closes each
 	// before it opens the next.
 	Open func(ctx context.Context, include func(path string) bool) (workspace.Workspace, error)
+	// Secrets, if set, are masked in output before it is shortened.
+	Secrets output.Masker
 }
 
 // Prove runs the test command with and without the change, and then the check.
