@@ -36,6 +36,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 	for _, content := range []string{
 		"max-cost: 2.5\ntimeout: 1h30m\npr-type: draft\nsign: true\nallow-hosts: [a.example]\nsetup: [make deps, make gen]\ncheck: none\n",
 		"\ufeff---\r\nmax_cost: $2.50 # cheap\r\nTimeout: 90\r\nprType: Draft\r\nsign: yes\r\nallow-hosts: a.example\r\nsetup: |\r\n  make deps\r\n  make gen\r\ncheck: false\r\nbase:\r\n---",
+		"max-cost:\u00a02.5\ntimeout: 1.5h\npr-type: draft\nsign: on\nallow-hosts:\n\u00a0\u00a0- a.example\nsetup: [make\u00a0deps, make gen]\ncheck: none\n",
 		`{"max-cost": "2.5 USD", "timeout": "90 minutes", "pr-type": "draft", "sign": 1, "allow-hosts": "a.example,", "setup": "make deps\nmake gen", "check": "None"}`,
 	} {
 		layer, err := load(config.AlternateFile, content)

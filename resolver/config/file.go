@@ -52,6 +52,7 @@ func parseFile(data []byte) (Layer, error) {
 	if len(data) > maxFileSize {
 		return Layer{}, fmt.Errorf("it is larger than %d KiB", maxFileSize>>10)
 	}
+	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" ")) // as pasted from a web page
 	var layer Layer
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node

@@ -81,7 +81,10 @@ func readPrivateKey(value string) ([]byte, error) {
 		value = string(content)
 	}
 	_, value, _ = strings.Cut(strings.Trim(value, "\"'"), begin)
-	return []byte(begin + strings.NewReplacer(`\r`, "", `\n`, "\n").Replace(value)), nil
+	kind, rest, _ := strings.Cut(strings.NewReplacer(`\r`, " ", `\n`, " ").Replace(value), "-----")
+	// A one-line field turns the line breaks into spaces, and YAML indents them.
+	body, _, _ := strings.Cut(rest, "-----")
+	return fmt.Appendf(nil, "%s%s-----\n%s\n-----END%[2]s-----\n", begin, kind, strings.Join(strings.Fields(body), "")), nil
 }
 
 // Info gives the App's slug, permissions and events.

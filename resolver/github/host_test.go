@@ -57,7 +57,10 @@ func TestPrivateKeyAsPeopleGiveIt(t *testing.T) {
 	app := w.NewApp("fixer")
 	file := filepath.Join(t.TempDir(), "key.pem")
 	check(os.WriteFile(file, []byte("\uFEFF"+strings.ReplaceAll(app.PrivateKey, "\n", "\r\n")), 0o600))
-	for _, key := range []string{app.PrivateKey, strconv.Quote(app.PrivateKey), file + "\n"} {
+	for _, key := range []string{
+		app.PrivateKey, strconv.Quote(app.PrivateKey), file + "\n",
+		strings.ReplaceAll(app.PrivateKey, "\n", " "), strings.ReplaceAll(app.PrivateKey, "\n", "\n  "),
+	} {
 		info := must(w.host(Options{AppID: strconv.FormatInt(app.ID, 10), PrivateKey: key}).App().Info(t.Context()))
 		equal(t, []string{info.Slug, info.Permissions["contents"]}, []string{"fixer", "write"})
 	}
