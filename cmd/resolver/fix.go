@@ -35,7 +35,7 @@ func targetCommand(kind trigger.Kind, command *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		pipeline, err := newPipeline(os.Getenv, settings)
+		pipeline, err := newPipeline(personalEnv(command.Context()), settings)
 		if err != nil {
 			return err
 		}

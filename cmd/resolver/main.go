@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/internal/version"
 	"github.com/issueresolver/issue-resolver/resolver"
 )
 
@@ -55,6 +56,7 @@ func execute(ctx context.Context) int {
 	root := &cobra.Command{
 		Use:           "resolver",
 		Short:         "Turn a GitHub issue into a pull request that shows its fix works",
+		Version:       version.String(),
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { called = true },
 	}
@@ -68,6 +70,9 @@ func execute(ctx context.Context) int {
 		logCommand(),
 		policyCommand(),
 		evalCommand(),
+		initCommand(),
+		doctorCommand(),
+		appCommand(),
 	)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !called {
@@ -77,6 +82,15 @@ func execute(ctx context.Context) int {
 		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(text.Line(err.Error(), 2000)))
 	}
 	return exitStatus(err)
+}
+
+// group makes a command that only holds others. Unlike cobra's own, it refuses an unknown one.
+func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+		return command.Help()
+	}}
+	parent.AddCommand(commands...)
+	return parent
 }
 
 func exitStatus(err error) int {

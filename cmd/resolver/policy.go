@@ -53,11 +53,7 @@ func policyCommand() *cobra.Command {
 		}
 		return explain(command.OutOrStdout(), decide(string(script)))
 	}
-	policy := &cobra.Command{Use: "policy", Short: "Look at the confirmation policy", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
-		return command.Help()
-	}}
-	policy.AddCommand(check)
-	return policy
+	return group("policy", "Look at the confirmation policy", check)
 }
 
 func newDecider(command *cobra.Command) (func(string) decision, error) {

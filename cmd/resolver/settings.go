@@ -3,6 +3,7 @@ package main
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -84,13 +85,14 @@ type project struct {
 	settings config.Config
 }
 
-func openProject(command *cobra.Command) (project, error) {
+func openProject(command *cobra.Command) (project, error) { return openProjectIn(command, ".") }
+
+func openProjectIn(command *cobra.Command, dir string) (project, error) {
 	operator, err := operatorSettings(command)
 	if err != nil {
 		return project{}, err
 	}
-	dir, err := os.Getwd()
-	if err != nil {
+	if dir, err = filepath.Abs(dir); err != nil {
 		return project{}, err
 	}
 	root, err := os.OpenRoot(dir)

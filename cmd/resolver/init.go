@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:     "init",
+		Short:   "Write this repository's workflow, and list the steps that remain",
+		Example: "  resolver init\n  resolver init --check 'make test'",
+		Args:    cobra.NoArgs,
+	}
+	var call initCall
+	command.Flags().StringVar(&call.setup, "setup", "", "Write this `command` as the setting setup, in place of the detected one.")
+	command.Flags().StringVar(&call.check, "check", "", "Write this `command` as the setting check, in place of the detected one.")
+	command.Flags().BoolVar(&call.force, "force", false, "Replace a workflow file that differs.")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		dir, err := scaffold.Root(command.Context())
+		if err != nil {
+			return wrong(err)
+		}
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		call.out = command.OutOrStdout()
+		settings, err := call.run(root)
+		if err != nil {
+			return wrong(err)
+		}
+		call.printSteps(settings, repositoryURL(command))
+		return nil
+	}
+	return command
+}
+
+type initCall struct {
+	setup, check string
+	force        bool
+	out          io.Writer
+}
+
+func (c initCall) printf(format string, args ...any) {
+	fmt.Fprint(c.out, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+func (c initCall) run(root *os.Root) (config.Config, error) {
+	file, err := config.Load(root.ReadFile)
+	if err != nil {
+		return config.Config{}, err
+	}
+	settings, detected, survey := config.Merge(file), proof.Detect(root.FS(), nil), scaffold.Look(root.FS())
+	files := []scaffold.File{{Path: scaffold.WorkflowFile, Content: scaffold.Workflow(survey.CI), Replace: c.force}}
+	switch given, has := c.setup != "" || c.check != "", scaffold.HasSettings(root.FS()); {
+	case given && has:
+		return settings, errors.New("this repository has a settings file already: put setup and check in it")
+	case given || !has && detected.Check == "":
+		files = append(files, scaffold.Settings(c.setup, c.check))
+	}
+	for _, file := range files {
+		changed, err := file.Write(root)
+		if errors.Is(err, fs.ErrExist) {
+			return settings, fmt.Errorf("%w: --force replaces it", err)
+		} else if err != nil {
+			return settings, err
+		}
+		c.printf("%s %s\n", map[bool]string{true: "Wrote", false: "Kept"}[changed], file.Path)
+	}
+	c.printf("\n  setup    %s\n", describe(cmp.Or(c.setup, string(settings.Setup)), detected.Setup, "nothing to install"))
+	c.printf("  check    %s\n", describe(cmp.Or(c.check, string(settings.Check)), detected.Check, "none found, so fixes are unverified until you set one in "+config.File))
+	c.printf("  repairs  %s\n", cmp.Or(strings.Join(survey.CI, ", "), "nothing yet, since no workflow runs on pushes or pull requests"))
+	for _, rival := range survey.Rivals {
+		c.printf("\n%s answers the same label. Remove it, or each issue is fixed twice.\n", rival)
+	}
+	return settings, nil
+}
+
+func describe(set, detected, otherwise string) string {
+	if set == "" && detected != "" {
+		set = detected + "  (detected)"
+	}
+	return strings.ReplaceAll(cmp.Or(set, otherwise), "\n", "\n           ")
+}
+
+// repositoryURL returns the origin's web address, or one to fill in.
+func repositoryURL(command *cobra.Command) string {
+	endpoints, _ := gitHubOptions(os.Getenv).Endpoints.Complete() // a wrong one matches no origin
+	if origin, ok := scaffold.Origin(command.Context(), endpoints.Server); ok {
+		return endpoints.Server + "/" + origin.Owner + "/" + origin.Name
+	}
+	return endpoints.Server + "/OWNER/REPO"
+}
+
+func (c initCall) printSteps(settings config.Config, url string) {
+	c.printf(`
+Steps that remain:
+
+1. Store the model's key, and name the model unless the key is Anthropic's, OpenAI's or Google's:
+     gh secret set LLM_API_KEY
+     gh variable set LLM_MODEL --body PROVIDER/MODEL
+2. Make the labels:
+     gh label create %s
+     gh label create %s
+`, shellWord(settings.Label), shellWord(settings.ReviewLabel))
+	defaults := config.Merge()
+	for _, name := range [][3]string{
+		{"RESOLVER_LABEL", settings.Label, defaults.Label}, {"RESOLVER_REVIEW_LABEL", settings.ReviewLabel, defaults.ReviewLabel},
+		{"RESOLVER_COMMAND", settings.Command, defaults.Command},
+	} {
+		if name[1] != name[2] { // a workflow's conditions cannot read the settings file
+			c.printf("     gh variable set %s --body %s\n", name[0], shellWord(name[1]))
+		}
+	}
+	c.printf(`3. Turn on "Allow GitHub Actions to create and approve pull requests":
+     %s/settings/actions
+4. Commit .github to the default branch, then label an issue %s.
+
+CI waits for approval on the pull requests that Actions opens. To let it start unattended, run
+resolver app create, and set the variable RESOLVER_APP_ID and the secret RESOLVER_APP_PRIVATE_KEY.
+`, url, settings.Label)
+}
+
+// shellWord quotes a text for a command that people paste.
+func shellWord(word string) string {
+	quoted, _ := syntax.Quote(word, syntax.LangBash) // only a NUL has no quoting, and gives nothing
+	return quoted
+}

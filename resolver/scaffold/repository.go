@@ -1,0 +1,54 @@
+package scaffold
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// Root returns the top folder of the repository around the current one.
+func Root(ctx context.Context) (string, error) {
+	root, err := git(ctx, "rev-parse", "--show-toplevel")
+	if _, ran := errors.AsType[*exec.ExitError](err); ran {
+		return "", errors.New("this folder is not in a git repository that you own: change to a clone of yours")
+	}
+	return root, err
+}
+
+// Origin returns the repository that the current folder was cloned from, if it is on this server.
+func Origin(ctx context.Context, server string) (github.Access, bool) {
+	remote, _ := git(ctx, "remote", "get-url", "origin") // without one, nothing matches
+	if !strings.Contains(remote, ":") {
+		return github.Access{}, false // a folder
+	}
+	return ParseRepository(remote, server)
+}
+
+// ParseRepository reads OWNER/REPO, or any address of a repository on this server.
+func ParseRepository(text, server string) (github.Access, bool) {
+	if text = strings.TrimSpace(text); strings.Contains(text, ":") {
+		remote, err := transport.NewEndpoint(text)
+		own, ownErr := url.Parse(server)
+		if err != nil || ownErr != nil || !strings.EqualFold(remote.Host, own.Hostname()) {
+			return github.Access{}, false
+		}
+		text = remote.Path
+	}
+	target, err := trigger.ParseTarget(strings.TrimSuffix(strings.Trim(text, "/"), ".git") + "#1")
+	return github.Access{Owner: target.Owner, Name: target.Repository}, err == nil && (target.Server == "" || target.Server == server)
+}
+
+func git(ctx context.Context, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, err := exec.CommandContext(ctx, "git", args...).Output()
+	return strings.TrimSuffix(string(output), "\n"), err
+}

@@ -1,0 +1,69 @@
+// Package scaffold works out the files that a repository needs to use the Action.
+package scaffold
+
+import (
+	"encoding/json"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/issueresolver/issue-resolver/examples/workflows"
+)
+
+// WorkflowFile is where the workflow goes.
+const WorkflowFile = ".github/workflows/resolver.yml"
+
+// Workflow returns the example workflow, set to repair these workflows if there are any.
+func Workflow(repaired []string) string {
+	if len(repaired) == 0 {
+		return workflows.Resolver
+	}
+	var patterns []string
+	for _, name := range repaired {
+		// GitHub reads each as a pattern, so "C++" needs escapes.
+		quoted, _ := json.Marshal(regexp.MustCompile(`^!|[][*?+\\]`).ReplaceAllString(name, `\$0`)) // a string always encodes
+		patterns = append(patterns, string(quoted))
+	}
+	return strings.Replace(workflows.Resolver, "workflows: [CI]", "workflows: ["+strings.Join(patterns, ", ")+"]", 1)
+}
+
+// Survey is what a repository's other workflows mean for ours.
+type Survey struct {
+	// CI names the workflows that run on pushes or pull requests.
+	CI []string
+	// Rivals lists the files that already run this bot or OpenHands, and would answer the same label.
+	Rivals []string
+}
+
+// Look reads a repository's workflows. It passes over those that GitHub could not read either.
+func Look(files fs.FS) Survey {
+	var survey Survey
+	rival := regexp.MustCompile(`(?m)^[^#\n]*uses:.*(/issue-resolver@|/openhands-resolver\.yml@)`)
+	names, _ := fs.Glob(files, path.Dir(WorkflowFile)+"/*.y*ml") // the pattern is valid
+	for _, name := range names {
+		workflow := struct {
+			Name string
+			On   yaml.Node
+		}{Name: name}
+		data, err := fs.ReadFile(files, name)
+		switch {
+		case name == WorkflowFile || err != nil || yaml.Unmarshal(data, &workflow) != nil:
+		case rival.Match(data):
+			survey.Rivals = append(survey.Rivals, name)
+		case testsBranches(&workflow.On) && !slices.Contains(survey.CI, workflow.Name):
+			survey.CI = append(survey.CI, workflow.Name)
+		}
+	}
+	return survey
+}
+
+// testsBranches reads "on" as one event, a list of them, or a mapping.
+func testsBranches(on *yaml.Node) bool {
+	return slices.ContainsFunc(append([]*yaml.Node{on}, on.Content...), func(event *yaml.Node) bool {
+		return event.Value == "push" || event.Value == "pull_request"
+	})
+}
