@@ -20,6 +20,7 @@ inputs:
     description: The address of the model's API, if not the provider's own.
   stop-only:
     description: If true, only a request to stop is obeyed, and no model is needed. For a job outside the concurrency group.
+  # The settings, written by: go test ./resolver/config -update
   label:
     description: The label that asks for a fix. Default fix-me.
   review-label:
@@ -35,13 +36,13 @@ inputs:
   start:
     description: A shell command that starts services in every sandbox.
   pr-type:
-    description: What a fix becomes. With auto, a pull request that is ready when proven and a draft otherwise. Default auto.
+    description: What a fix becomes. With auto, a pull request that is ready when proven and a draft otherwise. The choices are auto, draft, ready, branch. Default auto.
   sign:
     description: Make Verified commits even where the repository does not require them.
   review-bots:
     description: Bots whose review threads are addressed like those of maintainers.
   tools:
-    description: More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project.
+    description: More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project. The choices are auto, none, tasks, process, grep, glob, apply_patch, browser, delegate, mcp. Default auto.
   max-iterations:
     description: The most model calls in a run. Default 100.
   max-cost:
@@ -69,7 +70,7 @@ inputs:
   registry-auth:
     description: Credentials that the proxy adds for private registries, one a line.
   sandbox:
-    description: The kind of sandbox. Default auto.
+    description: The kind of sandbox. The choices are auto, namespaces, docker, none. Default auto.
   state-dir:
     description: Where logs and patches are kept. The user's state folder if empty.
 
@@ -99,10 +100,40 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build resolver
+    - name: Download resolver
+      id: download
       shell: bash
-      working-directory: ${{ github.action_path }}
-      run: go build -o "$RUNNER_TEMP/resolver" ./cmd/resolver
+      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh" download
+      env:
+        PROGRAM_DIR: ${{ runner.temp }}/resolver-program
+        # In a composite action these are empty within run, and set within env.
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+
+    - name: Look for an earlier build
+      id: cache
+      if: steps.download.outputs.key != ''
+      uses: actions/cache/restore@v5.0.5
+      with:
+        path: ${{ runner.temp }}/resolver-program
+        key: ${{ steps.download.outputs.key }}
+
+    - name: Build resolver
+      id: build
+      if: steps.download.outputs.key != '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh" build
+      env:
+        PROGRAM_DIR: ${{ runner.temp }}/resolver-program
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+
+    - name: Keep the build
+      if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v5.0.5
+      with:
+        path: ${{ runner.temp }}/resolver-program
+        key: ${{ steps.download.outputs.key }}
 
     - name: Allow user namespaces
       if: runner.os == 'Linux' && inputs.sandbox != 'none' && inputs.sandbox != 'docker'
@@ -118,7 +149,7 @@ runs:
       id: resolver
       shell: bash
       # exec, because a cancel signals only the step's first process.
-      run: exec "$RUNNER_TEMP/resolver" action
+      run: exec "$RUNNER_TEMP/resolver-program/resolver" action
       env:
         INPUT_GITHUB-TOKEN: ${{ inputs.github-token || env.GITHUB_TOKEN || github.token }}
         INPUT_APP-ID: ${{ inputs.app-id }}
