@@ -164,5 +164,5 @@ func (j *addressJob) brief(ctx context.Context, r *run) (event.Message, error) {
 		return review.ID != r.Trigger.ReviewID && (j.scope.Threads != nil || review.ID <= heard(r.markers).Review)
 	})
 	facts.SetDiscussion(shown, r.contextTokens(), j.author(r))
-	return event.Message{Text: prompts.Render("pull/address", facts), Images: append(images, r.imagesIn(ctx, shown)...)}, nil
+	return event.Message{Text: prompts.Render("pull/address", facts), Images: append(images, r.images(ctx, github.Issue{}, posts(shown)...)...)}, nil
 }

@@ -1,13 +1,11 @@
 package resolver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/delegate"
@@ -18,9 +16,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/skill"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/bench"
-	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/config"
-	"github.com/issueresolver/issue-resolver/resolver/github"
 )
 
 // AgentSpec returns the bot's agent for a model: it never waits for a person,
@@ -128,53 +124,4 @@ func (n *setupNews) update(change func()) {
 	if change(); n.failure != nil && n.conversation != nil && n.run.sent(causeSetup) == 0 && n.conversation.State().Status != event.Finished {
 		_ = n.conversation.SendMessage(event.Message{Cause: causeSetup, Text: prompts.Render("task/setup-failed", *n.failure)}) // during a run it is only queued
 	}
-}
-
-// briefing gathers what the first message of every job holds.
-func (r *run) briefing(ctx context.Context) (briefing.Facts, []llm.Image, error) {
-	earlier, err := r.git.Compare(ctx, r.task.Before, r.task.Start)
-	if err != nil {
-		return briefing.Facts{}, nil, err
-	}
-	facts := briefing.Facts{
-		Repository: r.client.FullName(), Sender: r.Trigger.Sender, Instruction: r.Trigger.Instruction,
-		Commands: r.bench.Commands(), Secrets: r.secrets.Names(), EarlierFiles: briefing.Paths(earlier),
-	}
-	for _, marker := range r.markers {
-		if marker.Note != "" {
-			facts.Note = marker.Note
-		}
-	}
-	// A run that learns nothing passes the note on.
-	r.marker.Note = facts.Note
-	linked, images := r.references(ctx, r.issue)
-	facts.SetIssues(r.issue, linked, r.Model.Info().ContextWindow)
-	return facts, images, nil
-}
-
-// references fetches what an issue links to and shows. The run can do without either.
-func (r *run) references(ctx context.Context, issue github.Issue) (linked []github.Issue, images []llm.Image) {
-	if r.GitHub == nil {
-		return nil, nil
-	}
-	var fetching sync.WaitGroup
-	fetching.Go(func() {
-		found, err := r.client.LinkedIssues(ctx, issue, cmp.Or(r.Trigger.At, time.Now().Add(time.Hour)))
-		if err != nil {
-			r.notice("The linked issues could not be read: %s", plain(err.Error()))
-		}
-		for _, other := range found {
-			other, _, _ = r.withoutStatus(ctx, other) // the identity is known by now
-			linked = append(linked, other)
-		}
-	})
-	fetched, skipped := r.client.Images(ctx, issue)
-	for _, image := range fetched {
-		images = append(images, llm.Image{MediaType: image.MediaType, Data: image.Data})
-	}
-	for _, why := range skipped {
-		r.notice("An image was skipped: %s", plain(why))
-	}
-	fetching.Wait()
-	return linked, images
 }

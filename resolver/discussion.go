@@ -2,9 +2,7 @@ package resolver
 
 import (
 	"context"
-	"slices"
 
-	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
@@ -118,16 +116,4 @@ func (j *discussedJob) author(r *run) func(github.Post) string {
 		}
 		return post.Author.Login
 	}
-}
-
-// imagesIn fetches the images that reviewers have attached.
-func (r *run) imagesIn(ctx context.Context, discussion github.Discussion) (images []llm.Image) {
-	fetched, skipped := r.client.Images(ctx, github.Issue{}, posts(discussion)...)
-	for _, image := range fetched {
-		images = append(images, llm.Image{MediaType: image.MediaType, Data: image.Data})
-	}
-	for _, why := range slices.Compact(skipped) {
-		r.notice("An image was skipped: %s", plain(why))
-	}
-	return images
 }

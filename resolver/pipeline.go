@@ -66,9 +66,9 @@ type Checkpoint interface {
 	Load(ctx context.Context) ([]byte, error)
 }
 
-// ErrHandedOver, as the cause of a cancelled context or from MayWrite, ends a
-// run without an outcome or any further write, because another process will
-// resume it. Any other cancellation stops the run and saves its work.
+// ErrHandedOver ends a run without an outcome or any further write, because
+// another process will resume it. Give it as the cause of a cancelled context,
+// or from MayWrite. Any other cancellation stops the run and saves its work.
 var ErrHandedOver = errors.New("the run was handed over to another worker")
 
 // SettingError is a wrong setting or credential, which no retry will mend.
@@ -104,6 +104,10 @@ func (r *run) execute(ctx context.Context) (Outcome, error) {
 	} else if err != nil {
 		return Outcome{}, err
 	}
+	return r.workAndPublish(ctx)
+}
+
+func (r *run) workAndPublish(ctx context.Context) (Outcome, error) {
 	done, err := r.work(ctx)
 	if err != nil {
 		return Outcome{}, err

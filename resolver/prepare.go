@@ -50,6 +50,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.plan(ctx, heads); err != nil {
 		return err
 	}
+	r.askAboutSignatures(ctx)
 	return r.openBench(ctx)
 }
 
@@ -200,13 +201,8 @@ func (r *run) openBench(ctx context.Context) error {
 	if options.Resume, err = r.restore(ctx); err != nil {
 		return err
 	}
-	if r.bench, err = bench.Open(ctx, options); err != nil {
-		return asSettingError(err)
-	}
-	for _, missing := range r.bench.Missing() {
-		r.notice("%s is missing from the checkout: %s.", code(missing.Path), plain(string(missing.Reason)))
-	}
-	return nil
+	r.bench, err = bench.Open(ctx, options)
+	return asSettingError(err)
 }
 
 // asSettingError marks the failures that come from a wrong setting or credential.

@@ -48,16 +48,8 @@ func (p *Pipeline) Solve(ctx context.Context, request Request, problem Problem) 
 	} else if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := r.solve(ctx)
+	outcome, err := r.workAndPublish(ctx)
 	return r.conclude(ctx, outcome, err)
-}
-
-func (r *run) solve(ctx context.Context) (Outcome, error) {
-	done, err := r.work(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return r.publish(ctx, done)
 }
 
 func (r *run) prepareProblem(ctx context.Context, problem Problem) (err error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
@@ -13,7 +12,6 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/report"
-	"github.com/issueresolver/issue-resolver/resolver/state"
 )
 
 const (
@@ -109,116 +107,6 @@ func (r *run) moveOnto(ctx context.Context, done *result, head string) (obstacle
 		return "the tests fail with both changes", nil
 	}
 	return "", nil
-}
-
-// setAside saves work that must not count as delivered, in a commit that CI
-// skips and that later work replaces.
-func (r *run) setAside(ctx context.Context, done *result, outcome Outcome) (Outcome, error) {
-	if done.proof != nil {
-		outcome.Proof = done.proof.Verdict
-	}
-	if !r.job.pushes() || done.tree == r.tree(r.task.Parent) {
-		return outcome, nil
-	}
-	aside := r.task.Aside
-	if aside.Name == "" {
-		r.noticePatch()
-		return outcome, nil
-	}
-	parents := r.parents()
-	if aside.Head != "" && aside.Name != r.task.Target.Name && !r.isUnfinished(aside.Head) {
-		parents = append(parents, aside.Head)
-	}
-	subject := "Unfinished work"
-	if r.task.Updating {
-		subject = unfinishedMerge
-	}
-	message := fmt.Sprintf("%s on #%d [skip ci]\n\n%s", subject, r.Trigger.Number, unfinishedTrailer(done.tree))
-	err := r.push(ctx, aside, done.tree, message, parents)
-	if _, raced := errors.AsType[*checkout.MovedError](err); raced {
-		aside = r.spareBranch()
-		err = r.push(ctx, aside, done.tree, message, parents)
-	}
-	if err != nil {
-		return r.pushFailed(outcome, err)
-	}
-	return r.onBranch(outcome, aside.Name), nil
-}
-
-// setAsideFailing keeps a change that fails its tests off the pull request.
-func (r *run) setAsideFailing(ctx context.Context, done *result) (Outcome, error) {
-	outcome, err := r.setAside(ctx, done, Outcome{Kind: report.Pushed, Reason: "the change fails its tests, so the pull request was left as it is"})
-	if outcome.Branch == "" {
-		outcome.Kind = report.Failed
-	}
-	return outcome, err
-}
-
-// spareBranch is one that nobody else can be using.
-func (r *run) spareBranch() Branch { return Branch{Name: issueBranch(r.Trigger.Number) + "-" + r.ID} }
-
-// dropAside deletes unfinished work that has now been delivered.
-func (r *run) dropAside(ctx context.Context) {
-	if aside := r.task.Aside; r.task.hasPullRequest() && r.isUnfinished(aside.Head) {
-		if err := r.writer.DeleteBranch(ctx, aside.Name, aside.Head); err != nil {
-			r.notice("%s is no longer needed, but could not be deleted.", code(aside.Name))
-		}
-	}
-}
-
-func (r *run) parents() []string { return slices.Concat([]string{r.task.Parent}, r.task.Merged) }
-
-// push makes the same commit whenever it is repeated, also in a resumed run.
-func (r *run) push(ctx context.Context, branch Branch, tree, message string, parents []string) error {
-	if branch.Name == r.Trigger.DefaultBranch {
-		return errors.New("the bot never pushes to the default branch")
-	}
-	if r.pushed = parents[0]; len(parents) == 1 && tree == r.tree(r.pushed) {
-		return r.writer.Push(ctx, r.pushed, branch.Name, branch.Head)
-	}
-	commit, err := r.git.WriteCommit(checkout.Commit{
-		Tree: tree, Parents: parents, Message: message + "\n", Time: r.Log.Since(0)[0].Time,
-		Author: checkout.Person{Name: r.identity.Name, Email: r.identity.Email},
-	})
-	if err == nil {
-		r.pushed, err = r.pushNew(ctx, commit, branch)
-	}
-	return err
-}
-
-func (r *run) pushFailed(outcome Outcome, err error) (Outcome, error) {
-	r.noticePatch()
-	err = withRemedy(err)
-	outcome.Kind, outcome.Reason = report.Failed, strings.TrimPrefix(outcome.Reason+"; the push failed: "+err.Error(), "; ")
-	return outcome, err
-}
-
-// withRemedy adds to a refused push what the maintainer can do about it.
-func withRemedy(err error) error {
-	refused, ok := errors.AsType[*checkout.RefusedError](err)
-	if !ok {
-		return err
-	}
-	remedy := map[checkout.Refusal]string{
-		checkout.RefusedPermission: "the token cannot push: give it the permission contents: write",
-		checkout.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
-		checkout.RefusedProtection: "a rule protects the branch: let the bot push to it",
-		checkout.RefusedSignature:  "commits must be signed, which takes an App or the Actions token",
-	}[refused.Cause]
-	if remedy == "" {
-		return err
-	}
-	return fmt.Errorf("%s (%w)", remedy, err)
-}
-
-func (r *run) noticePatch() { r.notice("%s", r.patchPlace()) }
-
-func (r *run) patchPlace() string {
-	where := "on the machine that ran the bot"
-	if r.LogURL != "" {
-		where = fmt.Sprintf("and with [the run](%s)", r.LogURL)
-	}
-	return fmt.Sprintf("The change and the log are kept in %s of the state folder, %s.", code(state.RunPath(r.ID)), where)
 }
 
 func (r *run) onBranch(outcome Outcome, branch string) Outcome {

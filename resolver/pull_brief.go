@@ -3,14 +3,11 @@ package resolver
 import (
 	"cmp"
 	"context"
-	"slices"
-	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
 const maxClosedIssues, maxUnshownFiles = 5, 200
@@ -40,21 +37,6 @@ func (j *pullJob) briefing(ctx context.Context, r *run, from string, diffBytes i
 	pull.Diff = diff.Text(maxUnshownFiles)
 	return pull, images, err
 }
-
-func lastNote(markers []report.Marker) string {
-	for _, marker := range slices.Backward(markers) {
-		if marker.Note != "" {
-			return marker.Note
-		}
-	}
-	return ""
-}
-
-// contextTokens is also a number of bytes that fills about a quarter of the model's context.
-func (r *run) contextTokens() int { return r.Model.Info().ContextWindow }
-
-// askedAt is the time up to which a stranger's text counts as approved.
-func (r *run) askedAt() time.Time { return cmp.Or(r.Trigger.At, time.Now().Add(time.Hour)) }
 
 // pullDiff is the diff that GitHub shows, which decides where comments may go.
 func (r *run) pullDiff(ctx context.Context) (checkout.Diff, error) {

@@ -49,6 +49,9 @@ type run struct {
 	// pushed is the commit of the last push.
 	pushed string
 
+	// requiresSignatures waits for the answer, which is asked for early.
+	requiresSignatures func() (bool, error)
+
 	scratch *state.Scratch
 	git     *checkout.Repository
 	bench   *bench.Bench
@@ -121,7 +124,7 @@ func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome
 	} else if err != nil && outcome.Kind == "" {
 		outcome = Outcome{Kind: report.Failed, Reason: err.Error()}
 	}
-	r.noticeRefusedHosts()
+	r.noticeWhatWasLacking()
 	outcome.Cost, outcome.Reason = event.Sum(r.Log.Since(0)).Cost, text.Line(r.secrets.Mask(outcome.Reason), maxReason)
 	if header, begun := logged[report.Header](r); begun && r.status == nil {
 		r.Trigger.Number = header.Number
@@ -156,9 +159,12 @@ func cancelled(ctx context.Context) string {
 	return "the run was cancelled"
 }
 
-func (r *run) noticeRefusedHosts() {
+func (r *run) noticeWhatWasLacking() {
 	if r.bench == nil {
 		return
+	}
+	for _, missing := range r.bench.Missing() {
+		r.notice("%s is missing from the checkout: %s.", code(missing.Path), plain(string(missing.Reason)))
 	}
 	for _, refusal := range r.bench.Refused() {
 		r.notice("The sandbox could not reach %s: %s.", code(refusal.Host), plain(refusal.Reason+"; "+refusal.Remedy))

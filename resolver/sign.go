@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/github"
@@ -23,7 +24,7 @@ func (signature) Topic() string { return "signature" }
 // pushNew pushes a commit that the bot wrote, or its Verified twin where one is
 // wanted, and returns the one that it pushed.
 func (r *run) pushNew(ctx context.Context, commit string, branch Branch) (string, error) {
-	if !r.wantsSignatures(ctx) {
+	if !r.wantsSignatures() {
 		err := r.writer.Push(ctx, commit, branch.Name, branch.Head)
 		if refused, ok := errors.AsType[*checkout.RefusedError](err); !ok || refused.Cause != checkout.RefusedSignature {
 			return commit, err
@@ -40,13 +41,23 @@ func (r *run) pushNew(ctx context.Context, commit string, branch Branch) (string
 	return commit, r.writer.Push(ctx, commit, branch.Name, branch.Head)
 }
 
-// wantsSignatures asks about the base, which would refuse the merge much later.
-// A branch that has such a rule itself refuses the push at once.
-func (r *run) wantsSignatures(ctx context.Context) bool {
-	if r.config.Sign {
-		return true
-	}
-	required, err := r.client.RequiresSignatures(ctx, r.task.Base)
+// askAboutSignatures asks about the base, which would refuse the merge much
+// later. A branch that has such a rule itself refuses the push at once.
+func (r *run) askAboutSignatures(ctx context.Context) {
+	base := r.task.Base
+	r.requiresSignatures = sync.OnceValues(func() (bool, error) {
+		if r.config.Sign || r.DryRun || !r.job.pushes() {
+			return r.config.Sign, nil
+		}
+		ctx, cancel := graceful(ctx)
+		defer cancel()
+		return r.client.RequiresSignatures(ctx, base)
+	})
+	go r.requiresSignatures() //nolint:errcheck // the push asks again
+}
+
+func (r *run) wantsSignatures() bool {
+	required, err := r.requiresSignatures()
 	if err != nil {
 		r.notice("Whether commits must be signed is not known: %s", plain(err.Error()))
 	}

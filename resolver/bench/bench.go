@@ -6,7 +6,7 @@ package bench
 import (
 	"cmp"
 	"context"
-	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -42,7 +42,6 @@ type SandboxError struct{ error }
 // Bench is one run's checkout and sandboxes.
 type Bench struct {
 	options  Options
-	worktree *checkout.Worktree
 	site     *sandbox.Site
 	commands proof.Commands
 	root     string
@@ -52,49 +51,61 @@ type Bench struct {
 	base      workspace.Workspace
 	baseInUse sync.RWMutex
 
-	cancel context.CancelFunc
-	// The fields below ready are set when it closes.
-	ready   chan struct{}
-	layer   workspace.Workspace
-	failure *Failure
-	err     error
+	// The fields below each step are set when it ends.
+	checkedOut *step
+	worktree   *checkout.Worktree
+	ready      *step
+	layer      workspace.Workspace
+	failure    *Failure
 
 	background sync.WaitGroup
+	cancel     context.CancelFunc
 	desk       *desk
 }
 
-// Open checks out the frozen commit and starts a sandbox, which checks its own
-// boundary. Set-up then goes on in the background, until it ends or the bench
+// Open returns once a sandbox has started and checked its own boundary. The
+// checkout and the set-up go on in the background, until they end or the bench
 // closes.
 func Open(ctx context.Context, options Options) (*Bench, error) {
-	b := &Bench{options: options, ready: make(chan struct{})}
-	if err := b.open(ctx); err != nil {
-		return nil, errors.Join(err, b.release())
+	files, err := options.Git.FS(options.Frozen)
+	if err != nil {
+		return nil, err
 	}
-	ctx, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	b := &Bench{options: options, checkedOut: newStep(), ready: newStep()}
+	b.commands = b.override(proof.Detect(files, nil))
+	options.Sandbox.Mounts = append(options.Sandbox.Mounts, options.Git.Dir())
+	if err := os.MkdirAll(options.Sandbox.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	if b.site, err = sandbox.NewSite(ctx, options.Sandbox); err != nil {
+		return nil, SandboxError{err}
+	}
+	var background context.Context
+	background, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	b.background.Go(func() { b.checkedOut.end(b.checkOut(background)) })
+	if err := b.startBase(ctx); err != nil {
+		return nil, cmp.Or(err, b.Close())
+	}
 	b.background.Go(func() {
-		b.err = b.setUp(ctx)
-		close(b.ready)
-		if b.err == nil && b.failure == nil {
-			_ = b.site.SaveCache(ctx) // a cache only saves time
+		if b.ready.end(b.setUp(background)); b.ready.err == nil && b.failure == nil {
+			_ = b.site.SaveCache(background) // a cache only saves time
 		}
 	})
 	return b, nil
 }
 
-func (b *Bench) open(ctx context.Context) error {
+func (b *Bench) checkOut(ctx context.Context) (err error) {
 	o := b.options
-	files, err := o.Git.FS(o.Frozen)
-	if err != nil {
-		return err
-	}
-	b.commands = b.override(proof.Detect(files, nil))
-	o.Sandbox.Mounts = append(o.Sandbox.Mounts, o.Git.Dir())
-	if b.site, err = sandbox.NewSite(ctx, o.Sandbox); err != nil {
-		return SandboxError{err}
-	}
-	if b.worktree, err = o.Git.Checkout(ctx, checkout.CheckoutOptions{Dir: o.Sandbox.Dir, Commit: o.Frozen, Trusted: o.Trusted}); err != nil {
-		return err
+	b.worktree, err = o.Git.Checkout(ctx, checkout.CheckoutOptions{Dir: o.Sandbox.Dir, Commit: o.Frozen, Trusted: o.Trusted})
+	return err
+}
+
+// startBase lets nothing run in the checkout while git is still filling it.
+func (b *Bench) startBase(ctx context.Context) (err error) {
+	if b.options.Sandbox.Start != "" {
+		if err := b.checkedOut.wait(ctx); err != nil {
+			return err
+		}
 	}
 	if b.base, err = b.site.Base(ctx, true); err != nil {
 		return SandboxError{err}
@@ -118,7 +129,12 @@ func (b *Bench) override(detected proof.Commands) proof.Commands {
 func (b *Bench) Commands() proof.Commands { return b.commands }
 
 // Missing names the LFS files and submodules that could not be had.
-func (b *Bench) Missing() []checkout.Omission { return b.worktree.Missing }
+func (b *Bench) Missing() []checkout.Omission {
+	if !b.checkedOut.succeeded() {
+		return nil
+	}
+	return b.worktree.Missing
+}
 
 // Refused lists the hosts that the sandboxes were not allowed to reach.
 func (b *Bench) Refused() []egress.Refusal { return b.site.Refused() }
@@ -138,25 +154,9 @@ func (b *Bench) Export(ctx context.Context) (checkout.Change, []checkout.Omissio
 	return change, omitted, err
 }
 
-func (b *Bench) wait(ctx context.Context) error {
-	select {
-	case <-b.ready:
-		return b.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // Close ends every process and removes the checkout.
 func (b *Bench) Close() error {
 	b.cancel()
 	b.background.Wait()
-	return b.release()
-}
-
-func (b *Bench) release() error {
-	if b.site == nil {
-		return nil
-	}
 	return b.site.Close()
 }

@@ -41,7 +41,7 @@ func (d *desk) Close() error { return nil }
 
 // writable returns the agent's layer, once there is one.
 func (d *desk) writable(ctx context.Context) (workspace.Workspace, error) {
-	if err := d.bench.wait(ctx); err != nil {
+	if err := d.bench.ready.wait(ctx); err != nil {
 		return nil, err
 	}
 	if failure := d.bench.failure; !d.used.Swap(true) && failure != nil {
@@ -63,12 +63,15 @@ func (d *desk) changed(ctx context.Context, err error) error {
 // and otherwise the agent's layer. Freezing waits until it is released.
 func (d *desk) readable(ctx context.Context) (w workspace.Workspace, release func(), err error) {
 	b := d.bench
+	if err := b.checkedOut.wait(ctx); err != nil {
+		return nil, nil, err
+	}
 	b.baseInUse.RLock()
 	if b.base != nil && b.options.Start == b.options.Frozen && b.options.Resume == "" {
 		return b.base, sync.OnceFunc(b.baseInUse.RUnlock), nil
 	}
 	b.baseInUse.RUnlock()
-	if err := b.wait(ctx); err != nil {
+	if err := b.ready.wait(ctx); err != nil {
 		return nil, nil, err
 	}
 	return b.layer, func() {}, nil

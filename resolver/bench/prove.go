@@ -15,7 +15,7 @@ import (
 // Prove tests tree against before, in fresh layers that hold nothing of the agent's.
 func (b *Bench) Prove(ctx context.Context, before, tree, testCommand string) (proof.Report, error) {
 	git := b.options.Git
-	if err := b.wait(ctx); err != nil {
+	if err := b.ready.wait(ctx); err != nil {
 		return proof.Report{}, err
 	}
 	// A deadline is for the tests: the proof names the one that it cut short.

@@ -30,6 +30,9 @@ func (f Failure) Summary() string {
 // setUp installs the dependencies, freezes the result and lays the agent's
 // files over it.
 func (b *Bench) setUp(ctx context.Context) error {
+	if err := b.checkedOut.wait(ctx); err != nil {
+		return err
+	}
 	err := b.install(ctx, b.base)
 	if err == nil && (b.commands.Setup != "" || b.options.Sandbox.Start != "") {
 		err = b.worktree.Snapshot(ctx, b.base)
