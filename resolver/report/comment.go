@@ -25,7 +25,7 @@ func (r *Run) Comment() string {
 		return paragraphs(r.progress(), r.checklist(), r.footer())
 	}
 	return markdown.Shorten(paragraphs(
-		r.headline(), r.prose(r.Outcome.Message), r.verdict(), r.files(), r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
+		r.headline(), r.prose(r.Outcome.Message), r.invitation(), r.verdict(), r.files(), r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
 	), maxBody)
 }
 
@@ -46,19 +46,24 @@ func (r *Run) headline() string {
 	branch := fmt.Sprintf("[%s](%s)", markdown.Code(o.Branch), o.CompareURL)
 	line := map[Kind]string{
 		Opened: "**Opened " + pull + ".**", Updated: "**Updated " + pull + ".**", Pushed: "**Pushed** " + branch + ".",
-		Reviewed: "**Reviewed.**", Answered: "**Nothing was changed.**", Asked: "**A question before going on.**",
+		Reviewed: "**Reviewed.**", Answered: "**Nothing was changed.**", Asked: "**A question:**",
 		Stopped: "**Stopped.**", Failed: "**Failed.**", Ignored: "**Nothing to do.**", Patched: "**Wrote a patch.**",
 	}[o.Kind]
 	line = r.symbol() + " " + line + " " + r.prose(sentence(o.Reason))
 	switch command := markdown.Code(r.Command); {
-	case o.Kind == Asked:
-		line += " Answer, then comment " + command + "."
 	case o.Branch != "" && (o.Kind == Stopped || o.Kind == Failed):
 		line += "\n\nThe work so far is on " + branch + ". Comment " + command + " to go on from there."
 	case o.Kind == Stopped:
 		line += " Comment " + command + " to try again."
 	}
 	return strings.TrimSpace(line)
+}
+
+func (r *Run) invitation() string {
+	if r.Outcome.Kind != Asked {
+		return ""
+	}
+	return "Once it is answered, comment " + markdown.Code(r.Command) + "."
 }
 
 func (r *Run) symbol() string {

@@ -1,0 +1,135 @@
+package report_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/report"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// logOf makes a log of payloads and facts, seven seconds apart.
+func logOf(parts ...[]any) (events []event.Event) {
+	for _, part := range parts {
+		for _, item := range part {
+			if fact, ok := item.(report.Fact); ok {
+				data, _ := json.Marshal(fact)
+				item = event.Note{Topic: fact.Topic(), Data: data}
+			}
+			events = append(events, event.Event{Seq: len(events), Time: time.Unix(int64(7*len(events)), 0), Payload: item.(event.Payload)})
+		}
+	}
+	return events
+}
+
+func call(name, arguments string) event.Reply {
+	return event.Reply{Message: llm.Message{Calls: []llm.Call{{ID: arguments, Name: name, Arguments: arguments}}}, Cost: 0.04}
+}
+
+var (
+	opening = []any{
+		report.Preparing,
+		report.Header{ID: "1", Repository: "acme/stats", Number: 7, Title: "Median is wrong", Command: "/resolver", LogURL: "https://example.com/run"},
+		event.Briefing{Model: "anthropic/claude-sonnet-4-5"}, report.Working,
+		call("read", `{"path":"stats.go"}`), call("bash", `{"command":"go test ./..."}`),
+	}
+	changed = []any{report.Change{Files: []checkout.FileChange{{Path: "stats.go", Added: 1, Removed: 1}, {Path: "stats_test.go", Added: 6}}}}
+	commit  = strings.Repeat("c", 40)
+	proven  = []any{
+		report.Proving,
+		report.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
+			Verdict: proof.Proven, Reason: "stats.TestEven failed before the change and passed after it, and the check has no new failure.", Fixed: []string{"stats.TestEven"},
+			Runs: []proof.Run{
+				{Stage: proof.After, Command: "go test -run Even", Passed: 1, Duration: time.Second},
+				{Stage: proof.Before, Command: "go test -run Even", Failed: 1, ExitCode: 1, Duration: time.Second, Output: "got 3, want 2.5"},
+				{Stage: proof.Before, Command: "go test -run Even", Failed: 1, ExitCode: 1, Retry: true},
+				{Stage: proof.Check, Command: "go test ./...", Passed: 212, Duration: 9 * time.Second},
+			},
+		}},
+		report.Outcome{Kind: report.Opened, Proof: proof.Proven, PullRequestNumber: 8},
+	}
+	failing = []any{
+		call("bash", `{"command":"sudo apt install x"}`),
+		event.Rejection{CallID: `{"command":"sudo apt install x"}`, Assessment: security.Assessment{Rule: "privilege"}},
+		report.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
+			Verdict: proof.Failing, Reason: "The check has 1 new failure.", Preexisting: []string{"stats.TestOld"},
+			Problem: &proof.Problem{Cause: proof.CheckFails, Output: "got 1, want 2"},
+			Flags:   []proof.Flag{{Path: "stats_test.go", Detail: "TestMode was deleted"}},
+			Runs:    []proof.Run{{Stage: proof.Check, Command: "go test ./... | cat", Passed: 210, Failed: 2, ExitCode: 1, Duration: time.Minute}},
+		}},
+		report.Outcome{Kind: report.Opened, Proof: proof.Failing, PullRequestNumber: 8},
+	}
+	stopped = []any{report.Outcome{
+		Kind: report.Stopped, Reason: "the limit of 100 steps was reached; the setting is max-iterations", Branch: "resolver/issue-7", CompareURL: "https://example.com/compare",
+	}}
+	asked = []any{report.Outcome{Kind: report.Asked, Message: "Should an empty list give 0 or an error?"}}
+)
+
+func TestWhatMaintainersRead(t *testing.T) {
+	for name, got := range map[string]string{
+		"working":              report.Summarize(logOf(opening)).Comment(),
+		"proven":               report.Summarize(logOf(opening, changed, proven)).Comment(),
+		"failing":              report.Summarize(logOf(opening, changed, failing)).Comment(),
+		"stopped":              report.Summarize(logOf(opening, changed, stopped)).Comment(),
+		"asked":                report.Summarize(logOf(opening, asked)).Comment(),
+		"pull-request-proven":  report.Summarize(logOf(opening, changed, proven)).PullRequestBody("`Median` now averages the two middle values."),
+		"pull-request-failing": report.Summarize(logOf(opening, changed, failing)).PullRequestBody("`Median` now averages the two middle values."),
+	} {
+		path := filepath.Join("testdata", name+".md")
+		if *update {
+			if err := os.WriteFile(path, []byte(got+"\n"), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want, _ := os.ReadFile(path); string(want) != got+"\n" {
+			t.Errorf("%s: %s", name, cmp.Diff(string(want), got+"\n"))
+		}
+	}
+}
+
+func TestAVersion1MarkerOpens(t *testing.T) {
+	const stored = "Done.\r\n\r\n<!-- resolver run=20270102-071500-abcdef eyJ2IjoxLCJyZXF1ZXN0ZXIiOiJtYWludGFpbmVyIiwib3V0Y29tZSI6InN0b3BwZWQiLCJub3RlIjoiSGFsZi4ifQ== -->\r\n"
+	id, marker, ok := report.ReadMarker(stored)
+	if want := (report.Marker{Version: 1, Requester: "maintainer", Outcome: report.Stopped, Note: "Half."}); !ok || id != "20270102-071500-abcdef" || marker != want {
+		t.Errorf("%s, %+v, %t", id, marker, ok)
+	}
+	if _, _, ok := report.ReadMarker(stored + "\nquoted"); ok {
+		t.Error("a marker in the middle of a comment was believed")
+	}
+}
+
+func BenchmarkReports(b *testing.B) {
+	for _, steps := range []int{35, 350, 3500} {
+		var work []any
+		for i := range steps {
+			arguments := fmt.Sprintf(`{"command":"grep -rn name%d src"}`, i)
+			work = append(work, call("bash", arguments), event.Observation{CallID: arguments, Text: strings.Repeat("src/app.py:1: a <line>\n", 60)})
+		}
+		events := logOf(opening, work, changed, proven)
+		for format, write := range map[string]func(*report.Run){
+			"comment": func(r *report.Run) { r.Comment() }, "text": func(r *report.Run) { r.Text() },
+			"markdown": func(r *report.Run) { r.Markdown() }, "html": func(r *report.Run) { _ = r.WriteHTML(io.Discard) },
+		} {
+			b.Run(fmt.Sprint(format, "/", steps), func(b *testing.B) {
+				for b.Loop() {
+					write(report.Summarize(events))
+				}
+			})
+		}
+	}
+}
