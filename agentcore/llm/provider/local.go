@@ -28,6 +28,7 @@ type served struct {
 	// lacksTools is set if the chat template has no place for tools. llama.cpp then
 	// drops them, and past calls, without a word.
 	lacksTools bool
+	sampling   wire.Sampling
 }
 
 // askServer leaves zero whatever the server does not tell.
@@ -43,8 +44,12 @@ func askServer(p place) served {
 		return served{window: int(entry(ask(p, askTime, "/v1/models", "").Get("data"), "id", p.id).Get("max_model_len").Int())}
 	case "ollama":
 		name, _ := wire.Marshal(map[string]string{"model": p.id}) // strings always encode
-		can := ask(p, askTime, "/api/show", string(name)).Get("capabilities").Raw
-		found := served{ollamaWindow, strings.Contains(can, `"vision"`), can != "" && !strings.Contains(can, `"tools"`)}
+		shown := ask(p, askTime, "/api/show", string(name))
+		can := shown.Get("capabilities").Raw
+		found := served{
+			window: ollamaWindow, sees: strings.Contains(can, `"vision"`), lacksTools: can != "" && !strings.Contains(can, `"tools"`),
+			sampling: ollamaSampling(shown.Get("parameters").Str),
+		}
 		if p.ContextWindow > 0 {
 			return found
 		}
@@ -55,6 +60,19 @@ func askServer(p place) served {
 		return found
 	}
 	return served{}
+}
+
+// ollamaSampling returns what Ollama's own API would use for a model. Its Chat
+// API sets both values to 1 unless they are sent, at which small models ramble.
+func ollamaSampling(parameters string) wire.Sampling {
+	values := map[string]float64{"temperature": 0.8, "top_p": 0.9}
+	for line := range strings.Lines(parameters) {
+		name, text, _ := strings.Cut(line, " ")
+		if value := gjson.Parse(text); value.Type == gjson.Number {
+			values[name] = value.Num
+		}
+	}
+	return wire.Sampling{Temperature: new(values["temperature"]), TopP: new(values["top_p"])}
 }
 
 func entry(list gjson.Result, field, name string) gjson.Result {

@@ -114,21 +114,41 @@ func TestAServerWithoutToolsGetsThemAsText(t *testing.T) {
 		{"ollama/m", `{"capabilities":["completion","tools"]}`, false},
 		{"ollama/m", `{}`, false},
 	} {
-		sent := make(chan []byte, 1)
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if body, _ := io.ReadAll(r.Body); strings.HasSuffix(r.URL.Path, "/completions") {
-				sent <- body
-				w.WriteHeader(http.StatusBadRequest)
-			}
-			fmt.Fprint(w, c.told)
-		}))
-		r := &rig{T: t, spec: llm.Spec{Model: c.model, BaseURL: server.URL}, request: task()}
-		r.fails(llm.Invalid, "")
-		server.Close()
-		if body := string(<-sent); strings.Contains(body, "You have these tools") != c.asText || strings.Contains(body, `"tools":`) == c.asText {
+		if body := sentTo(t, c.model, c.told); strings.Contains(body, "You have these tools") != c.asText || strings.Contains(body, `"tools":`) == c.asText {
 			t.Errorf("%+v: sent %s", c, body)
 		}
 	}
+}
+
+func TestOllamaKeepsTheModelsOwnSampling(t *testing.T) {
+	t.Parallel()
+	for told, want := range map[string]string{
+		`{"parameters":"stop          \"top_p 5\"\ntemperature   0\nnum_thread    1"}`: `"temperature":0,"top_p":0.9`,
+		`{"parameters":"top_p   0.95"}`: `"temperature":0.8,"top_p":0.95`,
+	} {
+		if body := sentTo(t, "ollama/m", told); !strings.Contains(body, want) {
+			t.Errorf("%s: sent %s", told, body)
+		}
+	}
+	if body := sentTo(t, "llamacpp/m", "{}"); strings.Contains(body, "temperature") {
+		t.Errorf("sent %s", body)
+	}
+}
+
+// sentTo returns the request that a local server gets, after it told this of its model.
+func sentTo(t *testing.T, model, told string) string {
+	sent := make(chan []byte, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.HasSuffix(r.URL.Path, "/completions") {
+			sent <- body
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		fmt.Fprint(w, told)
+	}))
+	defer server.Close()
+	r := &rig{T: t, spec: llm.Spec{Model: model, BaseURL: server.URL}, request: task()}
+	r.fails(llm.Invalid, "")
+	return string(<-sent)
 }
 
 func TestWrongNamesAndAddresses(t *testing.T) {

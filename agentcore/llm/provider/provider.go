@@ -86,7 +86,7 @@ func connect(p place) llm.Model {
 }
 
 func build(p place, told served) *wire.Model {
-	target := wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey}
+	target := wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey, Sampling: told.sampling}
 	model := &wire.Model{Stall: usualStall, Patience: usualPatience, Author: p.Model + "#" + string(p.api())}
 	model.CutsSilently = p.host.name == "ollama"
 	if p.host.local {

@@ -18,6 +18,7 @@ type body struct {
 	CacheKey            string            `json:"prompt_cache_key,omitempty"`
 	Tools               []tool            `json:"tools,omitempty"`
 	Messages            []message         `json:"messages"`
+	wire.Sampling
 }
 
 type tool struct {
@@ -56,7 +57,7 @@ type part struct {
 
 func encode(target wire.Target, request llm.Request) body {
 	dialect := dialectOf(target)
-	out := body{Model: target.ID, Stream: true, StreamOptions: map[string]bool{"include_usage": true}}
+	out := body{Model: target.ID, Stream: true, StreamOptions: map[string]bool{"include_usage": true}, Sampling: target.Sampling}
 	dialect.configure(&out, target, request)
 	for _, definition := range request.Tools {
 		out.Tools = append(out.Tools, tool{"function", function{Name: definition.Name, Description: definition.Description, Parameters: definition.Schema}})

@@ -36,6 +36,13 @@ type Target struct {
 	BaseURL  string // with the API's version, and no final slash
 	Key      string
 	Effort   string // a level that the model has, or empty
+	Sampling Sampling
+}
+
+// Sampling is sent only to a server that would otherwise override the model's own.
+type Sampling struct {
+	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
 }
 
 // NoSignature is what Gemini takes for the signature of a call that it did not make.
