@@ -82,7 +82,7 @@ func (b *browser) execute(ctx context.Context, a arguments) (tool.Observation, e
 	defer cancel()
 	if b.tab == nil {
 		var err error
-		if b.tab, err = launch(limited, b.env.Workspace, b.options); err != nil {
+		if b.tab, err = launch(limited, b.env, b.options); err != nil {
 			return tool.Failure(ctx, err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/browser"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/tooltest"
@@ -54,7 +55,7 @@ func TestAVisitToADevServer(t *testing.T) {
 	if path, err := browser.Find(t.Context(), w); path == "" {
 		t.Fatalf("Chromium is not installed: %v", err)
 	}
-	b := newBrowser(t, tool.Env{Workspace: w}, browser.Options{})
+	b := newBrowser(t, tool.Env{Workspace: w, Secrets: secret.NewRegistry()}, browser.Options{})
 	home := args{"action": "navigate", "url": site.URL}
 
 	tooltest.Succeeds(t, b, home, "Shop <"+site.URL+"/>\nWelcome\n[1 text: item = old] [2 select: size = *small, large]\n[3 button: Try] [4 link: Order]")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
@@ -41,7 +42,8 @@ func Find(ctx context.Context, w workspace.Workspace) (string, error) {
 	return strings.TrimSpace(string(result.Output)), nil
 }
 
-func launch(ctx context.Context, w workspace.Workspace, options Options) (*tab, error) {
+func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
+	w := env.Workspace
 	var err error
 	if options.Path == "" {
 		if options.Path, err = Find(ctx, w); options.Path == "" {
@@ -52,14 +54,14 @@ func launch(ctx context.Context, w workspace.Workspace, options Options) (*tab, 
 	if err != nil || made.ExitCode != 0 {
 		return nil, errors.Join(fmt.Errorf("making the browser's profile: %s", made.Output), err)
 	}
-	t := &tab{w: w, profile: strings.TrimSpace(string(made.Output))}
+	t := &tab{w: w, secrets: env.Secrets, profile: strings.TrimSpace(string(made.Output))}
 	args := append([]string{"sh", "-c", startScript, "sh", options.Path, "--user-data-dir=" + t.profile}, strings.Fields(flags)...)
 	if options.NoSandbox {
 		args = append(args, "--no-sandbox")
 	}
 	// With these, its sockets and crash reports go when the profile does.
-	env := []string{"TMPDIR=" + t.profile, "XDG_CONFIG_HOME=" + t.profile, "XDG_CACHE_HOME=" + t.profile}
-	if t.process, err = w.Start(ctx, workspace.Command{Args: args, Env: env}); err != nil {
+	folders := []string{"TMPDIR=" + t.profile, "XDG_CONFIG_HOME=" + t.profile, "XDG_CACHE_HOME=" + t.profile}
+	if t.process, err = w.Start(ctx, workspace.Command{Args: args, Env: folders}); err != nil {
 		t.removeProfile()
 		return nil, err
 	}

@@ -32,6 +32,7 @@ var pageScript string
 
 // tab is a running browser and its one page.
 type tab struct {
+	secrets tool.Secrets
 	w       workspace.Workspace
 	process workspace.Process
 	profile string
@@ -153,7 +154,7 @@ func (t *tab) note(text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.notes) < maxNotes {
-		t.notes = append(t.notes, "\n["+output.Clip(text, maxNoteWidth)+"]")
+		t.notes = append(t.notes, "\n["+output.Clip(t.secrets.Mask(text), maxNoteWidth)+"]")
 	}
 }
 

@@ -2,11 +2,15 @@ package sandbox
 
 import (
 	"io/fs"
+	"math"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"golang.org/x/sys/unix"
 )
 
 // credentialFiles are the places, in and beside the folders that a sandbox
@@ -68,22 +72,42 @@ func standIn(file string) string {
 	return ""
 }
 
-// findPrivateFiles lists what not every user may read in the system folders.
-func findPrivateFiles() []string {
+// findPrivateFiles lists what the bot's user may read in the system folders, and
+// not every user. Root is given the whole search. For others it covers the
+// places of a service's settings, such as /etc/NAME/env, and is quick.
+func (s *shared) findPrivateFiles() []string {
 	var private []string
-	for _, folder := range systemFolders() {
+	if os.Geteuid() == 0 {
+		private = privateIn(systemFolders(), math.MaxInt, nil)
+	} else {
+		private = privateIn([]string{"/etc", "/opt", "/usr/local/etc"}, 2, slices.Concat(s.tools().path, s.tools().folders))
+	}
+	given := []string{s.config.Dir}
+	for _, mount := range s.named {
+		given = append(given, mount.Source)
+	}
+	return slices.DeleteFunc(private, func(path string) bool { return withinAny(path, given) })
+}
+
+// privateIn looks depth levels down, and spares the folders that hold what is needed.
+func privateIn(folders []string, depth int, needed []string) []string {
+	var private []string
+	for _, folder := range folders {
 		_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
+			if err != nil || entry.Type() == fs.ModeSymlink {
 				return nil
 			}
 			info, err := entry.Info()
-			switch {
-			case err != nil:
-			case info.IsDir() && info.Mode()&0o005 != 0o005:
+			if err != nil {
+				return nil
+			}
+			public := info.Mode()&0o004 != 0 && (!info.IsDir() || info.Mode()&0o001 != 0)
+			isNeeded := func(tool string) bool { return within(tool, path) }
+			if !public && (os.Geteuid() == 0 || unix.Access(path, unix.R_OK) == nil) && !slices.ContainsFunc(needed, isNeeded) {
 				private = append(private, path)
+			}
+			if info.IsDir() && (!public || strings.Count(path[len(folder):], "/") >= depth) {
 				return fs.SkipDir
-			case info.Mode()&0o004 == 0:
-				private = append(private, path)
 			}
 			return nil
 		})

@@ -26,8 +26,6 @@ type user struct {
 	// trees are folders, and the mounts that make them the sandbox user's own.
 	trees     []string
 	treeFiles []*os.File
-	// covered are files that the user could read and should not.
-	covered []string
 	// separate means that the user is not the bot's own on the host.
 	separate bool
 }
@@ -49,8 +47,6 @@ func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error)
 		if unix.Stat(s.config.Dir, &project) == nil && project.Uid != 0 {
 			return running{}, fmt.Errorf("%s belongs to user %d, whom root cannot stand in for here (no ID-mapped mounts): run as that user", s.config.Dir, project.Uid)
 		}
-		// Root without capabilities still owns root's files, so they are covered one by one.
-		own.covered = s.privateFiles()
 	}
 	process, err := s.startAs(ctx, v, own)
 	if err != nil && !errors.Is(err, executor.ErrOverlay) && ctx.Err() == nil {
@@ -80,7 +76,11 @@ func (s *shared) startAs(ctx context.Context, v view, u user) (running, error) {
 	}
 	// The executor is loading meanwhile.
 	uid, gid := identity()
-	mounts, err := s.mounts(v, uid, gid, u.covered)
+	var covered []string
+	if !u.separate { // without capabilities, the user still owns its files
+		covered = s.privateFiles()
+	}
+	mounts, err := s.mounts(v, uid, gid, covered)
 	stage := filepath.Join(v.folder, "root")
 	spec, specErr := s.spec(v)
 	if err = errors.Join(err, specErr, makeFolders(stage)); err != nil {

@@ -121,6 +121,22 @@ func TestNoPathExposesPrivateFolders(t *testing.T) {
 	})
 }
 
+func TestAServicesOwnSettingsAreFound(t *testing.T) {
+	t.Parallel()
+	system := tempDir(t)
+	plant(t, system, map[string]string{"public": "", "bot.env": "", "bot/env": "", "bot/deep/env": "", "keys/a": "", "tool/bin/tool": ""})
+	for name, mode := range map[string]os.FileMode{
+		".": 0o755, "public": 0o644, "bot": 0o755, "bot/deep": 0o755,
+		"bot.env": 0o600, "bot/env": 0o640, "bot/deep/env": 0o600, "keys": 0o700, "tool": 0o750,
+	} {
+		must(t, os.Chmod(filepath.Join(system, name), mode))
+	}
+	found := privateIn([]string{system}, 2, []string{system + "/tool/bin"})
+	if got := strings.ReplaceAll(strings.Join(found, " "), system+"/", ""); got != "bot/env bot.env keys" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestSettingsLoseOnlyTheirCredentials(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct {

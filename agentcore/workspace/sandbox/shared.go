@@ -23,7 +23,7 @@ type shared struct {
 	home    string // HOME on the host
 	// tools are looked for while the first executor loads.
 	tools func() toolchains
-	// privateFiles lists what only root may read in the system folders.
+	// privateFiles are covered when the sandbox has the bot's own user.
 	privateFiles func() []string
 
 	proxy *egress.Proxy
@@ -38,7 +38,8 @@ func newShared(config Config) (*shared, error) {
 		return nil, err
 	}
 	config.Dir = resolve(config.Dir)
-	s := &shared{config: config, host: inspectHost(os.Getenv, config.Hide), privateFiles: sync.OnceValue(findPrivateFiles)}
+	s := &shared{config: config, host: inspectHost(os.Getenv, config.Hide)}
+	s.privateFiles = sync.OnceValue(s.findPrivateFiles)
 	for _, entry := range config.Mounts {
 		source, target, err := s.host.parseMount(entry)
 		if err != nil {
