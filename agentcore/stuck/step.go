@@ -20,7 +20,7 @@ const shortestError = 24
 // part of it, so rewording changes nothing.
 type step struct {
 	calls            int
-	action           uint64
+	action, images   uint64
 	results          []string
 	failed           bool
 	polling, refused bool
@@ -38,11 +38,14 @@ func newStep(calls []llm.Call) step {
 
 func (s *step) observe(observation event.Observation) {
 	s.results = append(s.results, observation.Text)
+	for _, image := range observation.Images {
+		s.images += hash(string(image.Data))
+	}
 	s.failed = s.failed || observation.IsError && len(observation.Text) >= shortestError
 }
 
 func (s step) same(other step) bool {
-	return !s.polling && s.action == other.action && s.result() == other.result()
+	return !s.polling && s.action == other.action && s.images == other.images && s.result() == other.result()
 }
 
 func (s step) sameError(other step) bool {
@@ -58,9 +61,15 @@ func (s step) result() (sum uint64) {
 }
 
 // volatile matches what differs between two runs of one command: durations,
-// times of day, addresses and temporary paths.
+// times of day, addresses and the names of temporary folders. The rest of a path
+// stays, since a whole project may lie in such a folder.
 var volatile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|\S*/(tmp|var/folders)/\S+|full output: [^\]]+`)
+	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|/(tmp|var/folders/\S+?/T)/[^\s/]+(/pytest-\d+)?|full output: [^\]]+`)
+})
+
+// sleeps matches a sleep of a second or more, in a shell or in a script.
+var sleeps = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[\s;&|({"'./])sleep[ (]"?[1-9$]`)
 })
 
 // essence returns arguments without what does not alter their effect, and
@@ -81,10 +90,9 @@ func essence(arguments string) (string, bool) {
 					break
 				}
 				words = append(words, word)
-				waits = waits || strings.HasSuffix(word, "sleep")
 			}
 		}
-		fields["command"] = words
+		fields["command"], waits = words, waits || sleeps().MatchString(strings.Join(words, " "))
 	}
 	return fmt.Sprint(fields), waits
 }

@@ -38,7 +38,18 @@ func TestDetector(t *testing.T) {
 		"refusals": {func(i int) []event.Payload {
 			return []event.Payload{ran("", fmt.Sprint("sudo ", i), "")[0], event.Rejection{}}
 		}, "5 stop refusals"},
-		"polling":          {func(int) []event.Payload { return ran("", "sleep 5; cat job.log", "working") }, ""},
+		"polling":           {func(int) []event.Payload { return ran("", "sleep 5; cat job.log", "working") }, ""},
+		"polling in Python": {func(int) []event.Payload { return ran("", "python -c 'import time; time.sleep(9)'; cat log", "") }, ""},
+		"no real sleep":     {func(int) []event.Payload { return ran("", "sleep 0; grep -rn sleep .", "a") }, "3 nudge repeat, 6 stop repeat"},
+		"other missing files": {func(i int) []event.Payload {
+			return ran("", fmt.Sprint("cat ", i), fmt.Sprintf("error: open /tmp/project/%d.go: no such file", i))
+		}, ""},
+		"other temporary folders": {func(i int) []event.Payload {
+			return ran("", "go test", fmt.Sprintf("FAIL /tmp/TestA%d/001/a /tmp/pytest-of-a/pytest-%d/a", i, i))
+		}, "3 nudge repeat, 6 stop repeat"},
+		"other pictures": {func(i int) []event.Payload {
+			return []event.Payload{ran("", "scroll", "")[0], event.Observation{Images: []llm.Image{{Data: []byte{byte(i)}}}}}
+		}, ""},
 		"progress":         {func(i int) []event.Payload { return ran("", "cat job.log", fmt.Sprint(i, " done")) }, ""},
 		"searches in vain": {func(i int) []event.Payload { return ran("", fmt.Sprint("grep x", i), "error: exit 1") }, ""},
 		"the user speaks":  {func(int) []event.Payload { return append(ran("", "ls", "a"), event.Message{Text: "again"}) }, ""},
