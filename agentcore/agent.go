@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -30,8 +31,9 @@ import (
 // DefaultMaxIterations bounds a conversation whose Spec sets no limit.
 const DefaultMaxIterations = 500
 
-// Spec is the serialisable form of an agent. Only the model is required.
+// Spec is the serialisable form of an agent. The zero Spec is the default agent.
 type Spec struct {
+	// Model, if empty, is what provider.FromEnv finds in the environment.
 	Model llm.Spec `json:"model"`
 	// Instructions is the system prompt.
 	Instructions string `json:"instructions,omitempty"`
@@ -75,6 +77,7 @@ func DefaultTools() []tool.Spec {
 type Agent struct {
 	spec      Spec
 	model     llm.Model
+	keys      []string // the models', which no log may hold
 	analyzer  security.Analyzer
 	factories map[string]tool.Factory
 	// given names the tools that exist once for all conversations.
@@ -129,12 +132,23 @@ func NewAgent(spec Spec, options ...Option) (*Agent, error) {
 		agent.analyzer, err = security.NewStrict(agent.spec.Rules)
 	}
 	if err == nil && agent.model == nil {
-		agent.model, err = provider.Open(agent.spec.Model)
+		err = agent.openModel()
 	}
 	if err != nil {
 		return nil, err
 	}
+	agent.keys = provider.Keys(agent.spec.Model)
 	return agent, nil
+}
+
+func (a *Agent) openModel() (err error) {
+	if a.spec.Model == (llm.Spec{}) {
+		if a.spec.Model, err = provider.FromEnv(os.Getenv); err != nil {
+			return err
+		}
+	}
+	a.model, err = provider.Open(a.spec.Model)
+	return err
 }
 
 // Spec returns a copy of the agent's specification, with its defaults filled in.
@@ -168,7 +182,7 @@ func (a *Agent) validate() error {
 }
 
 func (s Spec) clone() Spec {
-	s.Tools = slices.Clone(s.Tools)
+	s.Model, s.Tools = s.Model.Clone(), slices.Clone(s.Tools)
 	for i, spec := range s.Tools {
 		s.Tools[i].Options = slices.Clone(spec.Options)
 	}

@@ -101,3 +101,72 @@ func TestATaskThatCanNeverFitIsAnError(t *testing.T) {
 	state, _ := converse(t, t.TempDir(), scripted(agentcore.Spec{}, model, echo)).Ask(t.Context(), "Go.")
 	wantStatus(t, state, event.Error, "too_long")
 }
+
+// narrow plays steps within a small window, and answers every summary with summary.
+func narrow(window int, summary llmtest.Step, steps ...llmtest.Step) *llmtest.Model {
+	return llmtest.New().WithInfo(llm.Info{ContextWindow: window, MaxOutputTokens: window / 4}).ThenAlways(func(request llm.Request) (llm.Response, error) {
+		if request.Purpose == llm.PurposeSummary {
+			return summary(request)
+		}
+		step := llmtest.Say("Done.")
+		if len(steps) > 0 {
+			step, steps = steps[0], steps[1:]
+		}
+		return step(request)
+	})
+}
+
+func words(counts ...int) (steps []llmtest.Step) {
+	for _, n := range counts {
+		steps = append(steps, llmtest.Call("probe", map[string]int{"n": n}))
+	}
+	return steps
+}
+
+func TestALargeLastResultIsKeptIfItFitsAndElseTheModelIsTold(t *testing.T) {
+	t.Parallel()
+	for last, kept := range map[int]bool{750: true, 100_000: false} {
+		model := narrow(4096, llmtest.Say("Notes."), words(600, 601, last)...)
+		conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{Tools: []tool.Spec{}}, model, wordy))
+		wantStatus(t, must(conversation.Ask(t.Context(), "Go.")), event.Finished, "")
+		if got := lastMessage(model); condensations(conversation.Events()) != 1 || len(got.Results) == 1 != kept || strings.Contains(got.Text, "too long to keep") == kept {
+			t.Errorf("%d words: %d condensations, then %.200v", last, condensations(conversation.Events()), got)
+		}
+	}
+}
+
+func TestAFailedSummaryKeepsTheEarlierOne(t *testing.T) {
+	t.Parallel()
+	summaries := llmtest.New(llmtest.Say("The cause is in parse.go."))
+	summary := func(request llm.Request) (llm.Response, error) { return summaries.Complete(t.Context(), request) }
+	model := narrow(8000, summary, words(9000, 9001, 9002)...)
+	conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{Tools: []tool.Spec{}}, model, wordy))
+	wantStatus(t, must(conversation.Ask(t.Context(), "Go.")), event.Finished, "")
+	if got := lastMessage(model).Text; len(summaries.Requests()) != 3 || !strings.Contains(got, "The cause is in parse.go.") {
+		t.Errorf("after %d summaries the model saw %s", len(summaries.Requests()), got)
+	}
+}
+
+func TestTheImagesOfTheTaskAndTheLatestRequestOutliveCondensing(t *testing.T) {
+	t.Parallel()
+	model := narrow(12_000, llmtest.Say("Notes."), append([]llmtest.Step{llmtest.Say("Seen.")}, words(9000, 9001)...)...)
+	conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{Tools: []tool.Spec{}}, model, wordy))
+	for _, name := range []string{"task", "request"} {
+		if err := conversation.Send("Look.", llm.Image{MediaType: name}); err != nil {
+			t.Fatal(err)
+		}
+		must(conversation.Run(t.Context()))
+	}
+	if got := fmt.Sprint(lastMessage(model).Images); got != "[{task []} {request []}]" || condensations(conversation.Events()) != 2 {
+		t.Errorf("%d condensations left %s", condensations(conversation.Events()), got)
+	}
+}
+
+func TestAConversationGoesOnAfterAMessageThatIsTooLong(t *testing.T) {
+	t.Parallel()
+	conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{}, narrow(8000, llmtest.Say("Notes."))))
+	must(conversation.Ask(t.Context(), "Go."))
+	state, _ := conversation.Ask(t.Context(), strings.Repeat("word ", 9000))
+	wantStatus(t, state, event.Error, "too_long")
+	wantStatus(t, must(conversation.Ask(t.Context(), "Never mind that.")), event.Finished, "")
+}

@@ -44,9 +44,6 @@ type Conversation struct {
 	replay  replay
 	running bool
 	pausing bool
-	// inbox holds what is sent during a step. Logged at once, it would stand
-	// before a reply that never saw it.
-	inbox []event.Message
 }
 
 // ConversationOption sets up a conversation. What the caller passes in, the
@@ -82,7 +79,7 @@ func NewConversation(ctx context.Context, agent *Agent, options ...ConversationO
 }
 
 func (c *Conversation) open(ctx context.Context) error {
-	for _, key := range c.agent.spec.Model.Keys() {
+	for _, key := range c.agent.keys {
 		c.secrets.Hide(key)
 	}
 	c.log.SetMask(c.secrets.Mask)
@@ -108,7 +105,7 @@ func (c *Conversation) open(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := c.brief(); err != nil {
+	if err := cmp.Or(c.brief(), c.deliver()); err != nil {
 		return err
 	}
 	c.started.Store(true)

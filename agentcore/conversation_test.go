@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -22,6 +23,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/internal/fakemodel"
 )
 
 func must[T any](value T, err error) T {
@@ -114,7 +116,9 @@ func TestAnAgentWorksAndFinishes(t *testing.T) {
 func TestAnAgentIsValidatedImmutableAndSerialisable(t *testing.T) {
 	t.Parallel()
 	spec := agentcore.Spec{Model: llm.Spec{Model: "anthropic/claude-sonnet-4-5", APIKey: "sk-test-key"}, Tools: agentcore.DefaultTools()}
+	spec.Model.Summary = &llm.Spec{Model: "anthropic/claude-haiku-4-5"}
 	agent := must(agentcore.NewAgent(spec))
+	spec.Model.Summary.Model = "changed"
 	spec.Tools[0].Name, agent.Spec().Tools[1].Name = "changed", "changed"
 	stored := must(json.Marshal(agent))
 	var loaded agentcore.Spec
@@ -303,5 +307,59 @@ func TestSecretsReachOnlyTheCommandsThatNameThem(t *testing.T) {
 	results, log := lastMessage(model).Results, string(must(json.Marshal(conversation.Events())))
 	if strings.Count(results[0].Text, "<secret-hidden>") != 2 || !strings.HasPrefix(results[1].Text, "0") || strings.Contains(log, "horse") {
 		t.Errorf("%+v\n%s", results, log)
+	}
+}
+
+func TestAModelAndKeyFromTheEnvironmentWorkAndTheKeyIsMasked(t *testing.T) {
+	server := fakemodel.Start(llmtest.New().ThenAlways(llmtest.Say("Done.")))
+	defer server.Close()
+	for name, value := range server.Env(llm.Messages) {
+		t.Setenv(name, value)
+	}
+	for _, model := range []llm.Spec{{}, {Model: "anthropic/claude-haiku-4-5", BaseURL: server.URL}} {
+		conversation := converse(t, t.TempDir(), must(agentcore.NewAgent(agentcore.Spec{Model: model})))
+		wantStatus(t, must(conversation.Ask(t.Context(), "My .env has "+fakemodel.Key)), event.Finished, "")
+		if log := string(must(json.Marshal(conversation.Events()))); strings.Contains(log, fakemodel.Key) {
+			t.Errorf("%+v: the key is in %s", model, log)
+		}
+	}
+}
+
+func TestAToolNameThatProvidersRefuseIsNamedAtOnce(t *testing.T) {
+	t.Parallel()
+	spaced := tool.New("get weather", "", func(context.Context, struct{}) (tool.Observation, error) { return tool.Observation{}, nil })
+	if _, err := agentcore.NewConversation(t.Context(), scripted(agentcore.Spec{}, llmtest.New(), spaced)); !strings.Contains(fmt.Sprint(err), `"get weather"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// plain is the least that a user's own model can be.
+type plain struct{}
+
+func (plain) Info() llm.Info { return llm.Info{} }
+func (plain) Complete(context.Context, llm.Request) (llm.Response, error) {
+	return llm.Response{Message: llm.Message{Text: "Done."}}, nil
+}
+
+func TestAModelThatSaysNothingOfItselfWorks(t *testing.T) {
+	t.Parallel()
+	conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{}, plain{}))
+	for i := range 20 {
+		if state := must(conversation.Ask(t.Context(), strings.Repeat("Go. ", 100))); state.Answer != "Done." || state.Steps != i+1 {
+			t.Fatalf("%+v", state)
+		}
+	}
+}
+
+func TestRepliesThatBreakOffArePaidForWithinTheLimit(t *testing.T) {
+	t.Parallel()
+	server := fakemodel.Start(llmtest.New().ThenAlways(llmtest.Say("Done.")))
+	defer server.Close()
+	server.Inject(slices.Repeat([]fakemodel.Fault{{Break: true, After: true}}, 100)...)
+	spec := agentcore.Spec{Model: server.Spec(llm.Messages), Limits: agentcore.Limits{MaxCost: 0.5}}
+	spec.Model.MaxOutputTokens, spec.Model.RetrySeconds = 1000, 60
+	state := must(converse(t, t.TempDir(), must(agentcore.NewAgent(spec))).Ask(t.Context(), strings.Repeat("word ", 40_000)))
+	if wantStatus(t, state, event.Paused, "max-cost"); state.Cost < 0.2 || state.Cost > 0.5 {
+		t.Errorf("%d attempts cost $%v", len(server.Exchanges()), state.Cost)
 	}
 }

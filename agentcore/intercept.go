@@ -62,25 +62,6 @@ func (c *Conversation) tell(contexts []intercept.Context) error {
 	return nil
 }
 
-// admit logs a message, unless it is the user's and an interceptor blocks it.
-func (c *Conversation) admit(ctx context.Context, message event.Message) (*intercept.Block, error) {
-	if message.Cause != "" {
-		return nil, c.log.Append(message)
-	}
-	verdict, err := c.intercept(ctx, intercept.Moment{Point: intercept.Message, Text: message.Text})
-	switch {
-	case err != nil:
-		return nil, err
-	case verdict.Block != nil:
-		return verdict.Block, c.log.Append(event.Note{Topic: "message", Text: verdict.Block.Error()})
-	}
-	// The context comes first, so that no crash leaves the message without it.
-	if err := c.tell(verdict.Context); err != nil {
-		return nil, err
-	}
-	return nil, c.log.Append(message)
-}
-
 // stop ends the run, unless an interceptor sends the agent back to work.
 func (c *Conversation) stop(ctx context.Context) error {
 	if read(c, func(r *replay) bool { return r.accepted }) {
@@ -91,7 +72,7 @@ func (c *Conversation) stop(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case block == nil && read(c, func(*replay) bool { return len(c.inbox) > 0 }):
+	case block == nil && read(c, func(r *replay) bool { return len(r.inbox) > 0 }):
 		return nil // the user spoke meanwhile
 	case block == nil:
 		return halt{Status: event.Finished}

@@ -80,7 +80,10 @@ func TestABlockedMessageReachesNeitherModelNorLog(t *testing.T) {
 	t.Parallel()
 	var c *agentcore.Conversation
 	model := llmtest.New(func(r llm.Request) (llm.Response, error) {
-		return must(counting(r)), c.Send("PASSWORD, during a run")
+		if err := c.Send("PASSWORD, during a run"); !errors.As(err, new(*intercept.Block)) {
+			t.Errorf("the sender was told %v", err)
+		}
+		return counting(r)
 	}, llmtest.Say("Done."))
 	c = converse(t, t.TempDir(), intercepted(model, blockAt(intercept.Message, "PASSWORD")))
 	if _, err := c.Ask(t.Context(), "PASSWORD"); !errors.As(err, new(*intercept.Block)) {

@@ -41,7 +41,7 @@ func (c *Conversation) Run(ctx context.Context) (State, error) {
 	status, err := conclude(runCtx, err)
 	err = cmp.Or(err, c.log.Append(status))
 	state := c.State()
-	return state, cmp.Or(err, ignoreBlock(c.release(context.WithoutCancel(ctx))))
+	return state, cmp.Or(err, c.release())
 }
 
 // step does the one thing that the log calls for next.
@@ -52,7 +52,7 @@ func (c *Conversation) step(ctx context.Context, began time.Time) error {
 		}
 		return c.act(ctx, pending)
 	}
-	if err := ignoreBlock(c.deliver(context.WithoutCancel(ctx))); err != nil {
+	if err := c.deliver(); err != nil {
 		return err
 	}
 	if read(c, func(r *replay) bool { return r.concluded }) {

@@ -2,12 +2,14 @@ package agentcore_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
@@ -68,5 +70,51 @@ func TestResumeFromEveryPointRunsNoCallTwiceAndPaysForNoStepAgain(t *testing.T) 
 		if state := must(resumed.Run(t.Context())); state.Answer != "Done." || state.Steps != 4 {
 			t.Errorf("cut at %d: %+v", cut, state)
 		}
+	}
+}
+
+func TestAMessageSentDuringAStepSurvivesACrashAndArrivesOnce(t *testing.T) {
+	t.Parallel()
+	var first *agentcore.Conversation
+	var sent int
+	picture := llm.Image{MediaType: "image/png", Data: []byte("picture")}
+	model := llmtest.New(func(request llm.Request) (llm.Response, error) {
+		err := errors.Join(first.Send("And this.", picture), first.Send("And that."))
+		sent = len(first.Events())
+		return must(counting(request)), err
+	}, llmtest.Say("Done."))
+	dir := t.TempDir()
+	first = converse(t, dir, scripted(agentcore.Spec{}, model, echo))
+	must(first.Ask(t.Context(), "Go."))
+	for cut := sent; cut <= len(first.Events()); cut++ {
+		model := llmtest.New().ThenAlways(llmtest.Say("Done."))
+		resumed := converse(t, dir, scripted(agentcore.Spec{}, model, echo), agentcore.WithLog(event.NewLog(nil, slices.Clone(first.Events()[:cut]))))
+		must(resumed.Ask(t.Context(), "Go on."))
+		if heard := fmt.Sprint(model.Requests()[0].Messages); strings.Count(heard, "And th") != 2 ||
+			!strings.Contains(heard, "And this.\n\nAnd that.") || strings.Count(heard, "image/png") != 1 {
+			t.Errorf("cut at %d: the model saw %s", cut, heard)
+		}
+	}
+}
+
+func TestMessagesSentFromManyGoroutinesAllArrive(t *testing.T) {
+	t.Parallel()
+	model := llmtest.New().ThenAlways(llmtest.Say("Done."))
+	conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{}, model))
+	var senders sync.WaitGroup
+	for range 8 {
+		senders.Go(func() {
+			for range 20 {
+				if _, err := conversation.Ask(t.Context(), "Hear me."); err != nil && !errors.Is(err, agentcore.ErrRunning) {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	senders.Wait()
+	must(conversation.Ask(t.Context(), "All?"))
+	requests := model.Requests()
+	if heard := strings.Count(fmt.Sprint(requests[len(requests)-1].Messages), "Hear me."); heard != 160 {
+		t.Errorf("the model got %d of 160", heard)
 	}
 }

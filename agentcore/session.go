@@ -55,11 +55,7 @@ func (c *Conversation) SetSecret(name, value string) error {
 // CheckSecret reports a secret that no variable can carry. The error shows
 // neither argument, since the two may have been swapped.
 func CheckSecret(name, value string) error {
-	const (
-		digits             = "0123456789"
-		letters            = "_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-		maxName, maxLength = 256, 64 << 10
-	)
+	const maxName, maxLength = 256, 64 << 10
 	if name == "" || len(name) > maxName || strings.Trim(name, letters+digits) != "" || strings.Contains(digits, name[:1]) {
 		return fmt.Errorf("a secret's name must be a variable's: up to %d letters, digits and underscores, and no digit first", maxName)
 	}

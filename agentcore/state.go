@@ -43,6 +43,7 @@ type replay struct {
 	detector stuck.Detector
 	policy   security.Policy
 
+	inbox     []letter       // sent during a step, and not yet in the history
 	approved  string         // the call that may run without confirmation
 	unheard   bool           // a message has come since the last reply
 	concluded bool           // the agent has had its last word
@@ -67,6 +68,9 @@ func (r *replay) apply(e event.Event) {
 		r.state.StatusChange = payload
 		r.accepted = r.accepted || payload.Status == event.Finished
 	case event.Message:
+		if len(r.inbox) > 0 && r.inbox[0].Queued == payload.Queued {
+			r.inbox = r.inbox[1:]
+		}
 		if strings.HasPrefix(payload.Cause, intercept.CausePrefix) {
 			r.applyContext(e.Seq, payload.Cause)
 		} else {
@@ -75,9 +79,7 @@ func (r *replay) apply(e event.Event) {
 	case event.Condensation:
 		maps.DeleteFunc(r.told, func(_ string, seq int) bool { return seq < payload.KeepFrom })
 	case event.Note:
-		if payload.Topic == topicSubAgent {
-			r.subAgents++
-		}
+		r.applyNote(e.Seq, payload)
 	case event.Reply:
 		r.applyReply(payload)
 	case event.Observation:
@@ -91,6 +93,19 @@ func (r *replay) apply(e event.Event) {
 		r.leave(event.Waiting)
 	case event.PolicyChange:
 		r.policy = security.Policy(payload)
+	}
+}
+
+func (r *replay) applyNote(seq int, note event.Note) {
+	switch note.Topic {
+	case topicSubAgent:
+		r.subAgents++
+	case topicQueued:
+		var queued letter
+		if json.Unmarshal(note.Data, &queued) == nil {
+			queued.Queued = seq
+			r.inbox = append(r.inbox, queued)
+		}
 	}
 }
 

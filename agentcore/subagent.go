@@ -98,10 +98,7 @@ func (b billed) Complete(ctx context.Context, request llm.Request) (llm.Response
 		request.Purpose = cmp.Or(request.Purpose, llm.PurposeDelegate)
 	}
 	response, err := b.Model.Complete(ctx, request)
-	if err != nil {
-		return response, err
-	}
-	return response, b.log.Append(event.SideCall{Purpose: b.id, Model: response.Model, Usage: response.Usage, Cost: response.Cost})
+	return response, cmp.Or(bill(b.log, b.id, response, err), err)
 }
 
 // openSubLog numbers sub-agents by the parent's log, so that a resume goes on counting.

@@ -1,6 +1,7 @@
 package agentcore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
+// purposeFailed marks the side call that stands for a step that was billed but failed.
+const purposeFailed = "failed"
+
 // think gets the model's next reply, or makes room for it.
 func (c *Conversation) think(ctx context.Context) error {
 	request := read(c, func(r *replay) llm.Request { return r.history.Request() })
@@ -23,18 +27,32 @@ func (c *Conversation) think(ctx context.Context) error {
 	}
 	request.CacheKey = cacheKey(request)
 	response, err := c.budget.Complete(ctx, model, request, tokens)
-	if llm.KindOf(err) == llm.TooLong {
-		if keep := spec.Cut(request.Messages, tokens, model.Info(), true); keep > 0 {
-			return c.condense(ctx, request.Messages, keep, true)
+	if err == nil {
+		if strings.TrimSpace(response.Message.Text) == "" {
+			response.Message.Text = ""
 		}
+		response.Stop = cmp.Or(response.Stop, llm.StopComplete)
+		return c.log.Append(event.Reply(response))
 	}
-	if err != nil {
+	if err := bill(c.log, purposeFailed, response, err); err != nil {
 		return err
 	}
-	if strings.TrimSpace(response.Message.Text) == "" {
-		response.Message.Text = ""
+	if llm.KindOf(err) == llm.TooLong && !spec.Disabled {
+		if keep := spec.Cut(request.Messages, tokens, model.Info(), true); keep > 0 {
+			return c.condense(ctx, request.Messages, keep, true)
+		} else if read(c, func(r *replay) bool { return r.history.Superseded() }) {
+			return c.condense(ctx, request.Messages, 1, true)
+		}
 	}
-	return c.log.Append(event.Reply(response))
+	return err
+}
+
+// bill records a model call that leaves no reply in log, if the budget counted it.
+func bill(log *event.Log, purpose string, response llm.Response, failure error) error {
+	if failure != nil && response.Cost == 0 {
+		return nil
+	}
+	return log.Append(event.SideCall{Purpose: purpose, Model: response.Model, Usage: response.Usage, Cost: response.Cost})
 }
 
 func (c *Conversation) condense(ctx context.Context, messages []llm.Message, keep int, overflow bool) error {
@@ -56,16 +74,16 @@ func (c *Conversation) summarize(ctx context.Context, messages []llm.Message) (s
 	model := c.agent.model
 	request := condenser.SummaryRequest(messages, model.Info())
 	response, err := c.budget.Complete(ctx, model, request, llm.EstimateTokens(request))
+	if err := bill(c.log, request.Purpose, response, err); err != nil {
+		return "", err
+	}
 	if _, exhausted := errors.AsType[*budget.Exhausted](err); exhausted || err != nil && ctx.Err() != nil {
 		return "", err
 	}
-	if err == nil {
-		spent := event.SideCall{Purpose: request.Purpose, Model: response.Model, Usage: response.Usage, Cost: response.Cost}
-		if err := c.log.Append(spent); err != nil || strings.TrimSpace(response.Message.Text) != "" {
-			return response.Message.Text, err
-		}
+	if err == nil && strings.TrimSpace(response.Message.Text) != "" {
+		return response.Message.Text, nil
 	}
-	return condenser.Outline(messages, model.Info()), nil
+	return condenser.Outline(read(c, func(r *replay) string { return r.history.Summary() }), messages, model.Info()), nil
 }
 
 // cacheKey sends requests with the same beginning to the same cache.

@@ -7,11 +7,19 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/delegate"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/prompts"
+)
+
+// What the names of tools and secrets are made of.
+const (
+	digits      = "0123456789"
+	letters     = "_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	maxToolName = 64
 )
 
 // toolbox holds one conversation's tools, in the order that the model sees them.
@@ -36,6 +44,9 @@ func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env, spawn d
 	for _, definition := range t.definitions() {
 		if slices.Contains(t.names, definition.Name) {
 			return fmt.Errorf("two tools are named %q", definition.Name)
+		}
+		if name := definition.Name; name == "" || len(name) > maxToolName || strings.Trim(name, letters+digits+"-") != "" {
+			return fmt.Errorf("providers refuse the tool name %q: use up to %d letters, digits, underscores and hyphens", name, maxToolName)
 		}
 		t.names = append(t.names, definition.Name)
 	}

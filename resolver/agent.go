@@ -122,6 +122,6 @@ func (n *setupNews) update(change func()) {
 	defer n.mu.Unlock()
 	// Once the agent has finished, as for an end hook, a message would reopen its work.
 	if change(); n.failure != nil && n.conversation != nil && n.run.sent(causeSetup) == 0 && n.conversation.State().Status != event.Finished {
-		_ = n.conversation.SendMessage(event.Message{Cause: causeSetup, Text: prompts.Render("task/setup-failed", *n.failure)}) // during a run it is only queued
+		_ = n.conversation.SendContext(context.Background(), event.Message{Cause: causeSetup, Text: prompts.Render("task/setup-failed", *n.failure)}) // during a run it is only queued
 	}
 }

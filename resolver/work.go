@@ -61,7 +61,7 @@ func (r *run) work(ctx context.Context) (*result, error) {
 		if err != nil || feedback.Text == "" {
 			return done, nil
 		}
-		if err := conversation.SendMessage(feedback); err != nil {
+		if err := conversation.SendContext(ctx, feedback); err != nil {
 			return nil, err
 		}
 	}

@@ -3,7 +3,9 @@
 package budget
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -17,8 +19,12 @@ const (
 	Timeout       = "timeout"
 )
 
-// smallestReply is the fewest output tokens that are worth a call.
-const smallestReply = 512
+const (
+	// smallestReply is the fewest output tokens that are worth a call.
+	smallestReply = 512
+	// assumedReply is the output limit of a model that states none.
+	assumedReply = 32_000
+)
 
 // Exhausted is the error for a call that a limit does not allow.
 type Exhausted struct {
@@ -60,11 +66,24 @@ func (b *Budget) Share(steps int) *Budget {
 }
 
 // Complete makes a model call of about promptTokens within the budget, or
-// returns *Exhausted.
+// returns *Exhausted. A call that fails counts only if it cost something.
 func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Request, promptTokens int) (llm.Response, error) {
 	held, err := b.reserve(ctx, model.Info(), &request, promptTokens)
 	if err != nil {
 		return llm.Response{}, err
+	}
+	// A failed attempt that was billed may leave too little for the next.
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if b.limit.Cost > 0 {
+		request.Wasted = func(dollars float64) {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			held, b.reserved.Cost = held+dollars, b.reserved.Cost+dollars
+			if b.spent.Cost+b.reserved.Cost > b.limit.Cost {
+				stop(&Exhausted{MaxCost, fmt.Sprintf("a reply broke off, and another attempt could pass the limit of $%g", b.limit.Cost)})
+			}
+		}
 	}
 	var response llm.Response
 	if b.parent != nil {
@@ -76,7 +95,10 @@ func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Requ
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.reserved = Amount{b.reserved.Steps - 1, b.reserved.Cost - held}
-	if err == nil {
+	if exhausted, ok := errors.AsType[*Exhausted](context.Cause(ctx)); ok && err != nil {
+		err = exhausted
+	}
+	if err == nil || response.Cost > 0 {
 		b.spent = Amount{b.spent.Steps + 1, b.spent.Cost + response.Cost}
 	}
 	close(b.settled)
@@ -86,20 +108,17 @@ func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Requ
 
 // reserve waits for calls in flight while only they stand in the way.
 func (b *Budget) reserve(ctx context.Context, info llm.Info, request *llm.Request, promptTokens int) (float64, error) {
-	longest := info.MaxOutputTokens
-	if request.MaxOutputTokens > 0 {
-		longest = min(longest, request.MaxOutputTokens)
-	}
-	prompt := float64(promptTokens) * max(info.Price.Input, info.Price.CacheWrite) / 1e6
+	longest, price := cmp.Or(request.OutputLimit(info), assumedReply), info.Price.At(promptTokens)
+	prompt := float64(promptTokens) * max(price.Input, price.CacheWrite) / 1e6
 	for {
 		b.mu.Lock()
-		output, err := b.admit(prompt, info.Price.Output/1e6, longest)
+		output, err := b.admit(prompt, price.Output/1e6, longest)
 		alone, settled := b.reserved.Steps == 0, b.settled
 		if err == nil && (alone || output == longest) {
-			held := prompt + float64(output)*info.Price.Output/1e6
+			held := prompt + float64(output)*price.Output/1e6
 			b.reserved, b.dearest = Amount{b.reserved.Steps + 1, b.reserved.Cost + held}, prompt
 			b.mu.Unlock()
-			if output < longest {
+			if b.limit.Cost > 0 { // a model that stands in may have a higher limit of its own
 				request.MaxOutputTokens = output
 			}
 			return held, nil

@@ -1,6 +1,7 @@
 package budget_test
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"sync"
@@ -13,12 +14,10 @@ import (
 
 func TestParallelCallersNeverPassALimit(t *testing.T) {
 	const promptTokens, longest = 20_000, 8_000
-	info := llm.Info{MaxOutputTokens: longest, Price: llm.Price{Input: 3, CacheWrite: 3.75, Output: 15}}
+	info := llm.Info{MaxOutputTokens: longest, Price: llm.Price{Input: 1.5, CacheWrite: 1.875, Output: 10, LongPrompt: promptTokens - 1}}
 	dearest := func(request llm.Request) (llm.Response, error) {
-		usage := llm.Usage{CacheWrite: promptTokens, Output: longest}
-		if request.MaxOutputTokens > 0 {
-			usage.Output = request.MaxOutputTokens
-		}
+		// A model that stands in may write more than the main one can.
+		usage := llm.Usage{CacheWrite: promptTokens, Output: cmp.Or(request.MaxOutputTokens, 4*longest)}
 		return llm.Response{Message: llm.Message{Text: "ok"}, Usage: usage, Cost: info.Price.Cost(usage)}, nil
 	}
 	random := rand.New(rand.NewPCG(1, 2))

@@ -2,6 +2,8 @@
 package condenser
 
 import (
+	"cmp"
+
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
@@ -26,7 +28,7 @@ const (
 // if the history should stay as it is. The history is about tokens long;
 // overflow says that the provider has just refused it.
 func (s Spec) Cut(messages []llm.Message, tokens int, info llm.Info, overflow bool) int {
-	limit := info.ContextWindow - min(info.MaxOutputTokens, info.ContextWindow/4)
+	limit := window(info) - min(info.MaxOutputTokens, window(info)/4)
 	if s.MaxTokens > 0 {
 		limit = min(limit, s.MaxTokens)
 	}
@@ -34,6 +36,12 @@ func (s Spec) Cut(messages []llm.Message, tokens int, info llm.Info, overflow bo
 		return 0
 	}
 	keep := tailStart(messages, min(keptTokens, min(tokens, limit)/4))
+	if keep == len(messages) { // the model has yet to read the last results, so they get more room
+		keep = max(tailStart(messages, min(tokens, limit)/2), len(messages)-2)
+	}
+	if keep <= 1 && overflow {
+		keep = len(messages)
+	}
 	if keep <= 1 {
 		return 0
 	}
@@ -43,6 +51,9 @@ func (s Spec) Cut(messages []llm.Message, tokens int, info llm.Info, overflow bo
 	}
 	return keep
 }
+
+// window assumes a common size for a model that states none.
+func window(info llm.Info) int { return cmp.Or(info.ContextWindow, 128_000) }
 
 // pays compares what later steps save with the summary and the cache it voids.
 func pays(tokens int, price llm.Price) bool {
@@ -59,7 +70,7 @@ func pays(tokens int, price llm.Price) bool {
 func tailStart(messages []llm.Message, budget int) int {
 	start := len(messages)
 	for i := len(messages) - 1; i > 0; i-- {
-		if budget -= llm.EstimateTokens(llm.Request{Messages: messages[i : i+1]}); budget < 0 {
+		if budget -= messages[i].EstimateTokens(); budget < 0 {
 			break
 		}
 		if messages[i].Role == llm.Assistant {

@@ -14,20 +14,22 @@ const bytesPerToken = 3
 // SummaryRequest asks for a summary of messages, which begin with the task.
 // They go as plain text, so any model can answer and none can call a tool.
 func SummaryRequest(messages []llm.Message, info llm.Info) llm.Request {
-	budget := min(transcriptTokens, info.ContextWindow/2) * bytesPerToken
+	budget := min(transcriptTokens, window(info)/2) * bytesPerToken
 	// The end of the first message holds the previous summary.
 	task := text.Middle(messages[0].Text, budget/3)
 	return llm.Request{
 		Purpose:         llm.PurposeSummary,
 		System:          prompts.Render("agent/summarize", nil),
 		Messages:        []llm.Message{{Role: llm.User, Text: "Task: " + task + "\n" + transcript(messages[1:], budget-len(task))}},
-		MaxOutputTokens: min(2*summaryTokens, info.ContextWindow/4),
+		MaxOutputTokens: min(2*summaryTokens, window(info)/4),
 	}
 }
 
-// Outline stands in for a summary that the model failed to write.
-func Outline(messages []llm.Message, info llm.Info) string {
-	return transcript(messages[1:], min(summaryTokens, info.ContextWindow/16)*bytesPerToken)
+// Outline stands in for a summary that the model failed to write. It keeps the
+// earlier summary, which the new one replaces.
+func Outline(earlier string, messages []llm.Message, info llm.Info) string {
+	budget := min(summaryTokens, window(info)/16) * bytesPerToken
+	return strings.TrimSpace(text.Middle(earlier, budget) + "\n" + transcript(messages[1:], budget))
 }
 
 // transcript gives every part of the messages an equal share of budget bytes.

@@ -50,7 +50,8 @@ type PolicyChange security.Policy
 func (p PolicyChange) masked(Mask) Payload { return p }
 
 // SideCall records a model call that is not a step of this conversation's
-// agent but is paid from its budget: a summary, or a step of a sub-agent.
+// agent but is paid from its budget: a summary, a step of a sub-agent, or a
+// call that failed after it was billed.
 type SideCall struct {
 	Purpose string    `json:"purpose"`
 	Model   string    `json:"model"`

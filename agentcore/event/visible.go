@@ -34,6 +34,9 @@ type Message struct {
 	// Cause is empty for the user's own words. Otherwise it names why the
 	// program spoke, such as "wrap-up".
 	Cause string `json:"cause,omitempty"`
+	// Queued is the position of the Note that kept the message while a step was
+	// under way, if it had to wait. The conversation sets it.
+	Queued int `json:"queued,omitempty"`
 }
 
 func (m Message) masked(mask Mask) Payload {

@@ -17,8 +17,12 @@ type History struct {
 	messages []llm.Message
 	seqs     []int // of the event that began each message
 
-	task    string      // the first message, without any summary
+	task    event.Message // all that came before the first reply
+	replied bool
 	request event.Event // the user's latest message after the task
+	summary string
+	// quoted is the position of the request that the summary repeats, if any.
+	quoted int
 
 	// measured is the provider's count of the tokens in messages[:measuredUpTo].
 	measured, measuredUpTo int
@@ -43,8 +47,12 @@ func (h *History) Apply(e event.Event) {
 	}
 }
 
-// Empty reports whether no message has been sent yet.
-func (h *History) Empty() bool { return len(h.messages) == 0 }
+// Summary returns the latest condensation's summary, if there has been one.
+func (h *History) Summary() string { return h.summary }
+
+// Superseded reports whether condensing would drop a message of the user's that
+// the last condensation had to keep. One that was too long need not stay so.
+func (h *History) Superseded() bool { return h.quoted > 0 && h.quoted < h.request.Seq }
 
 // Briefing returns the system prompt and tools in force.
 func (h *History) Briefing() event.Briefing { return h.briefing }
@@ -93,8 +101,8 @@ func (h *History) addText(e event.Event, message event.Message) {
 	turn := h.userTurn(e.Seq)
 	turn.Text = paragraphs(turn.Text, message.Text)
 	turn.Images = slices.Concat(turn.Images, message.Images)
-	if len(h.messages) == 1 && h.request.Payload == nil {
-		h.task = paragraphs(h.task, message.Text)
+	if !h.replied {
+		h.task = event.Message{Text: turn.Text, Images: turn.Images}
 	} else if message.Cause == "" {
 		h.request = e
 	}
@@ -105,7 +113,7 @@ func (h *History) addReply(seq int, reply event.Reply) {
 	if reply.Message.Text == "" && len(reply.Message.Calls) == 0 {
 		return
 	}
-	reply.Message.Role = llm.Assistant
+	h.replied, reply.Message.Role = true, llm.Assistant
 	h.messages, h.seqs = append(h.messages, reply.Message), append(h.seqs, seq)
 	h.measured, h.measuredUpTo = reply.Usage.Prompt()+reply.Usage.Output, len(h.messages)
 }
@@ -126,12 +134,17 @@ func (h *History) condense(condensation event.Condensation) {
 	if keep == 0 {
 		return
 	}
-	notes := struct{ Summary, Request string }{Summary: condensation.Summary}
-	if request, ok := h.request.Payload.(event.Message); ok && h.request.Seq < condensation.KeepFrom {
-		notes.Request = request.Text
+	var request event.Message
+	h.summary, h.quoted = condensation.Summary, 0
+	if latest, ok := h.request.Payload.(event.Message); ok && h.request.Seq < condensation.KeepFrom {
+		request, h.quoted = latest, h.request.Seq
 	}
+	_, lastResults := h.lastStep()
+	notes := prompts.Render("agent/summary", map[string]any{
+		"Summary": h.summary, "Request": request.Text, "Unread": keep == len(h.messages) && len(lastResults) > 0,
+	})
 	h.messages, h.seqs = slices.Delete(h.messages, 1, keep), slices.Delete(h.seqs, 1, keep)
-	h.messages[0].Text = paragraphs(h.task, prompts.Render("agent/summary", notes))
+	h.messages[0].Text, h.messages[0].Images = paragraphs(h.task.Text, notes), slices.Concat(h.task.Images, request.Images)
 	h.prefixChanged()
 }
 

@@ -11,6 +11,7 @@ import (
 type Model interface {
 	// Complete returns the next assistant message. It retries what is worth
 	// retrying, so an error is final; failures of the provider are an *Error.
+	// Beside an error, the response holds the cost of what was billed in vain.
 	Complete(ctx context.Context, request Request) (Response, error)
 	Info() Info
 }
@@ -47,6 +48,9 @@ type Request struct {
 	CacheKey string
 	// Purpose is empty for a step of the agent and names any side call.
 	Purpose string
+	// Wasted, if set, is told the cost of each failed attempt that was billed,
+	// before the next is made. The response's Cost includes it too.
+	Wasted func(dollars float64) `json:"-"`
 }
 
 // OutputLimit returns how many tokens a model may write for this request.

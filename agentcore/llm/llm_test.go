@@ -55,3 +55,11 @@ func TestEstimateTokensCountsEveryPart(t *testing.T) {
 		}
 	}
 }
+
+func TestALongPromptMakesTheWholeRequestDearer(t *testing.T) {
+	price := llm.Price{Input: 2, CacheRead: 1, Output: 10, LongPrompt: 1e6}
+	at, past := llm.Usage{Input: 1e6, Output: 1e6}, llm.Usage{Input: 1e6, CacheRead: 1e6, Output: 1e6}
+	if price.Cost(at) != 12 || price.Cost(past) != 21 {
+		t.Errorf("got $%v at the limit and $%v past it", price.Cost(at), price.Cost(past))
+	}
+}

@@ -51,6 +51,22 @@ const (
 	Gemini    API = "gemini"
 )
 
+// Clone returns a copy that shares nothing with s.
+func (s Spec) Clone() Spec {
+	if s.Price != nil {
+		s.Price = new(*s.Price)
+	}
+	if s.SeesImages != nil {
+		s.SeesImages = new(*s.SeesImages)
+	}
+	for _, other := range []**Spec{&s.Fallback, &s.Vision, &s.Summary} {
+		if *other != nil {
+			*other = new((*other).Clone())
+		}
+	}
+	return s
+}
+
 // Keys returns every key in the spec, so that they can be masked.
 func (s *Spec) Keys() []string {
 	if s == nil {

@@ -27,10 +27,22 @@ type Price struct {
 	CacheRead  float64 `json:"cache_read,omitempty"`
 	CacheWrite float64 `json:"cache_write,omitempty"`
 	Output     float64 `json:"output"`
+	// LongPrompt, if positive, is the size past which a whole request is dearer:
+	// twice for its prompt, and one and a half times for its reply.
+	LongPrompt int `json:"long_prompt,omitempty"`
 }
 
-// Cost returns the dollars that usage costs at this price.
+// At returns the rates for a request whose prompt has this many tokens.
+func (p Price) At(promptTokens int) Price {
+	if p.LongPrompt <= 0 || promptTokens <= p.LongPrompt {
+		return p
+	}
+	return Price{Input: 2 * p.Input, CacheRead: 2 * p.CacheRead, CacheWrite: 2 * p.CacheWrite, Output: 1.5 * p.Output}
+}
+
+// Cost returns the dollars that the usage of one request costs.
 func (p Price) Cost(usage Usage) float64 {
+	p = p.At(usage.Prompt())
 	return (p.Input*float64(usage.Input) + p.CacheRead*float64(usage.CacheRead) +
 		p.CacheWrite*float64(usage.CacheWrite) + p.Output*float64(usage.Output)) / 1e6
 }

@@ -11,6 +11,7 @@ import (
 	"charm.land/catwalk/pkg/embedded"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
 )
 
 const (
@@ -80,6 +81,7 @@ func describe(p place, local served) (llm.Info, string) {
 			info.ContextWindow = cmp.Or(int(listed.ContextWindow), assumedWindow)
 			info.MaxOutputTokens = min(cmp.Or(int(listed.DefaultMaxTokens), assumedOutput), usualOutput)
 			info.SeesImages, info.Price = listed.SupportsImages, listedPrice(listed)
+			info.Price.LongPrompt = longPrompt(listed)
 			effort = nearestEffort(effort, listed)
 		} else {
 			info.ContextWindow, info.SeesImages = assumedWindow, makerOf(plainName(p.id)) != ""
@@ -110,6 +112,17 @@ func listedPrice(model catwalk.Model) llm.Price {
 		}
 	}
 	return withCachePrices(price, model.ID)
+}
+
+// longPrompt returns where a model's higher rates begin, which the catalogue omits.
+func longPrompt(model catwalk.Model) int {
+	switch name := plainName(model.ID); {
+	case wire.OpenAIReasons(name) && model.ContextWindow > 1_000_000:
+		return 272_000
+	case strings.HasPrefix(name, "gemini-") && strings.Contains(name, "-pro"), name == "claude-sonnet-4", name == "claude-sonnet-4-5":
+		return 200_000
+	}
+	return 0
 }
 
 // withCachePrices makes sure that no token is free for want of a price.

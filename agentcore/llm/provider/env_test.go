@@ -132,14 +132,15 @@ func TestEveryOptionIsReadAndOnlyKeysAreNotSerialised(t *testing.T) {
 }
 
 func TestFacts(t *testing.T) {
-	sonnet := llm.Price{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15}
+	sonnet := llm.Price{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15, LongPrompt: 200_000}
 	for model, want := range map[string]llm.Price{
 		"claude-sonnet-4-5":                                        sonnet,
 		"litellm_proxy/anthropic/claude-sonnet-4.5":                sonnet,
 		"bedrock/global.anthropic.claude-sonnet-4-5-20250929-v1:0": sonnet,
 		"vertex/claude-sonnet-4-5@20250929":                        sonnet,
-		"gpt-5.6-sol":                                              {Input: 5, CacheRead: 0.5, CacheWrite: 6.25, Output: 30},
-		"gpt-5.5-pro":                                              {Input: 30, CacheRead: 30, CacheWrite: 30, Output: 180},
+		"gpt-5.6-sol":                                              {Input: 5, CacheRead: 0.5, CacheWrite: 6.25, Output: 30, LongPrompt: 272_000},
+		"gpt-5.5-pro":                                              {Input: 30, CacheRead: 30, CacheWrite: 30, Output: 180, LongPrompt: 272_000},
+		"gemini-2.5-pro":                                           {Input: 1.25, CacheRead: 0.125, CacheWrite: 1.25, Output: 10, LongPrompt: 200_000},
 		"gemini-3.7-flash":                                         {Input: 0.75, CacheRead: 0.075, CacheWrite: 0.75, Output: 3.75},
 		"ollama/gpt-5":                                             {},
 		"claude-next":                                              {Input: 10, CacheRead: 1, CacheWrite: 12.5, Output: 50},

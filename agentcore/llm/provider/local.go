@@ -29,6 +29,8 @@ type served struct {
 	// drops them, and past calls, without a word.
 	lacksTools bool
 	sampling   wire.Sampling
+	// silent is set if the server gave no answer.
+	silent bool
 }
 
 // askServer leaves zero whatever the server does not tell.
@@ -38,17 +40,18 @@ func askServer(p place) served {
 		props := ask(p, askTime, "/props", "")
 		return served{
 			window: int(props.Get("default_generation_settings.n_ctx").Int()), sees: props.Get("modalities.vision").Bool(),
-			lacksTools: props.Get("chat_template_caps.supports_tools").Type == gjson.False,
+			lacksTools: props.Get("chat_template_caps.supports_tools").Type == gjson.False, silent: !props.Exists(),
 		}
 	case "vllm":
-		return served{window: int(entry(ask(p, askTime, "/v1/models", "").Get("data"), "id", p.id).Get("max_model_len").Int())}
+		models := ask(p, askTime, "/v1/models", "")
+		return served{window: int(entry(models.Get("data"), "id", p.id).Get("max_model_len").Int()), silent: !models.Exists()}
 	case "ollama":
 		name, _ := wire.Marshal(map[string]string{"model": p.id}) // strings always encode
 		shown := ask(p, askTime, "/api/show", string(name))
 		can := shown.Get("capabilities").Raw
 		found := served{
 			window: ollamaWindow, sees: strings.Contains(can, `"vision"`), lacksTools: can != "" && !strings.Contains(can, `"tools"`),
-			sampling: ollamaSampling(shown.Get("parameters").Str),
+			sampling: ollamaSampling(shown.Get("parameters").Str), silent: !shown.Exists(),
 		}
 		if p.ContextWindow > 0 {
 			return found

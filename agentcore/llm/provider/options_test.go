@@ -1,11 +1,14 @@
 package provider_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -17,6 +20,8 @@ func TestEffortAndDialects(t *testing.T) {
 	t.Parallel()
 	for spec, want := range map[llm.Spec]string{
 		{Model: "claude-sonnet-4-5"}:                      `"stream":true,"tools"`,
+		{Model: "claude-sonnet-4.5"}:                      `"stream":true,"tools"`,
+		{Model: "claude-sonnet-4"}:                        `"stream":true,"tools"`,
 		{Model: "claude-sonnet-4-5", Effort: "medium"}:    `"thinking":{"type":"enabled","budget_tokens":8192}`,
 		{Model: "claude-opus-5-5", Effort: "xhigh"}:       `"thinking":{"type":"adaptive"},"output_config":{"effort":"xhigh"}`,
 		{Model: "claude-sonnet-4-6", Effort: "minimal"}:   `"output_config":{"effort":"low"}`,
@@ -168,4 +173,35 @@ func TestWrongNamesAndAddresses(t *testing.T) {
 	r.fails(llm.Invalid, "a web page came back")
 	r.model, r.spec.RetrySeconds, r.spec.BaseURL = nil, 1, strings.Replace(server.URL, "http:", "https:", 1)
 	r.fails(llm.Unavailable, "check LLM_BASE_URL")
+}
+
+func TestALocalServerThatIsDownOrLoadingHoldsNobodyAndIsAskedAgain(t *testing.T) {
+	t.Parallel()
+	var up atomic.Bool
+	loaded := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !up.Load() {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		} else if r.URL.Path == "/api/generate" {
+			<-loaded
+		}
+		fmt.Fprint(w, `{"models":[{"name":"m","context_length":9000}]}`)
+	}))
+	defer server.Close()
+	r := &rig{T: t, spec: llm.Spec{Model: "ollama/m", BaseURL: server.URL}, request: task()}
+	r.fails(llm.Invalid, "400")
+	up.Store(true)
+	if name := r.model.Info().Name; name != "ollama/m" {
+		t.Errorf("while it loads, the model is %q", name)
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := r.model.Complete(cancelled, r.request); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	close(loaded)
+	if err := llm.Check(t.Context(), r.model); err != nil || r.model.Info().ContextWindow != 9000 {
+		t.Errorf("once it has loaded: %+v, %v", r.model.Info(), err)
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -49,7 +48,7 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	model := connect(p)
+	var model llm.Model = &lazy{place: p}
 	var others [3]llm.Model
 	for i, role := range roles(&spec) {
 		if *role.spec != nil {
@@ -71,18 +70,17 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 	return model, nil
 }
 
-func connect(p place) llm.Model {
-	return lazy(sync.OnceValue(func() llm.Model {
-		told := askServer(p)
-		model := build(p, told)
-		switch {
-		case p.TextTools || told.lacksTools:
-			return texttools.Wrap(model)
-		case p.api() == llm.Chat && (p.host.local || p.host.name == "compatible" || p.imitation()):
-			return texttools.Recover(model)
-		}
-		return model
-	}))
+// connect also reports whether a local server could not be asked about its model.
+func connect(p place) (_ llm.Model, unheard bool) {
+	told := askServer(p)
+	model := build(p, told)
+	switch {
+	case p.TextTools || told.lacksTools:
+		return texttools.Wrap(model), told.silent
+	case p.api() == llm.Chat && (p.host.local || p.host.name == "compatible" || p.imitation()):
+		return texttools.Recover(model), told.silent
+	}
+	return model, told.silent
 }
 
 func build(p place, told served) *wire.Model {
@@ -123,16 +121,6 @@ func adapt(p place, target wire.Target) (wire.Adapter, error) {
 		return gemini.New(target, nil)
 	}
 	return chat.New(target), nil
-}
-
-// lazy keeps the catalogue, a cloud's credentials and questions to a local server
-// off the caller's path until the model is first used.
-type lazy func() llm.Model
-
-func (l lazy) Info() llm.Info                  { return l().Info() }
-func (l lazy) Check(ctx context.Context) error { return llm.Check(ctx, l()) }
-func (l lazy) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
-	return l().Complete(ctx, request)
 }
 
 // unusable stands for an adapter whose credentials could not be loaded.

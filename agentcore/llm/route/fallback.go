@@ -33,7 +33,7 @@ func (f *fallback) Complete(ctx context.Context, request llm.Request) (llm.Respo
 	if !down(outage) {
 		return response, outage
 	}
-	response, err := second.Complete(ctx, request)
+	response, err := takeOver(ctx, second, request, response)
 	if down(err) {
 		return response, fmt.Errorf("%w; and then %w", outage, err)
 	}

@@ -3,6 +3,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -52,15 +53,29 @@ type sideCalls struct {
 	purpose string
 }
 
-func (s *sideCalls) Info() llm.Info { return s.group[0].Info() }
+// Info leaves out the images that side can see, since it takes no steps.
+func (s *sideCalls) Info() llm.Info {
+	info := s.group.Info()
+	info.SeesImages = s.group[0].Info().SeesImages
+	return info
+}
 
 func (s *sideCalls) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
-	if request.Purpose == s.purpose {
-		if response, err := s.group[1].Complete(ctx, request); llm.KindOf(err) == "" {
-			return response, err
-		}
+	if request.Purpose != s.purpose {
+		return s.group[0].Complete(ctx, request)
 	}
-	return s.group[0].Complete(ctx, request)
+	response, err := s.group[1].Complete(ctx, request)
+	if llm.KindOf(err) == "" {
+		return response, err
+	}
+	return takeOver(ctx, s.group[0], request, response)
+}
+
+// takeOver has model answer a request that another failed at, and keeps that one's cost.
+func takeOver(ctx context.Context, model llm.Model, request llm.Request, failed llm.Response) (llm.Response, error) {
+	response, err := model.Complete(ctx, request)
+	response.Cost += failed.Cost
+	return response, err
 }
 
 // group is a main model, first, and those that may answer for it.
@@ -79,6 +94,7 @@ func (g group) Info() llm.Info {
 			CacheRead:  max(info.Price.CacheRead, other.Price.CacheRead),
 			CacheWrite: max(info.Price.CacheWrite, other.Price.CacheWrite),
 			Output:     max(info.Price.Output, other.Price.Output),
+			LongPrompt: min(cmp.Or(info.Price.LongPrompt, other.Price.LongPrompt), cmp.Or(other.Price.LongPrompt, info.Price.LongPrompt)),
 		}
 	}
 	return info

@@ -50,7 +50,7 @@ func TestImagesAndSummariesGoToTheirModels(t *testing.T) {
 	if strings.Join(got, " ") != "main vision main side" {
 		t.Errorf("got %v", got)
 	}
-	if info := model.Info(); info.Name != "main" || !info.SeesImages || info.Price.Input != 3 || info.Price.Output != 99 {
+	if info := model.Info(); info.Name != "main" || !info.SeesImages || info.Price.Input != 50 || info.Price.Output != 99 {
 		t.Errorf("got %+v", info)
 	}
 }

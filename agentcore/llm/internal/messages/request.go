@@ -128,7 +128,8 @@ func reasoning(target wire.Target, request llm.Request) (*thinking, map[string]s
 
 // adaptive reports whether a model is Claude 4.6 or later.
 func adaptive(id string) bool {
-	older := []string{"claude-3", "-4-0", "-4-1", "-4-5", "-4-2025", "-4@"}
+	id = strings.ReplaceAll(id, ".", "-") + "@" // gateways write 4.5, and leave dates out
+	older := []string{"claude-3", "claude-4-sonnet", "claude-4-opus", "-4-0", "-4-1", "-4-5", "-4-2025", "-4@"}
 	return strings.Contains(id, "claude") && !slices.ContainsFunc(older, func(mark string) bool { return strings.Contains(id, mark) })
 }
 

@@ -49,29 +49,31 @@ func (m *Model) Info() llm.Info { return m.Facts }
 
 // Complete implements [llm.Model].
 func (m *Model) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
+	if err := llm.ValidateHistory(request.Messages); err != nil {
+		return llm.Response{}, m.explain(ctx, &llm.Error{Kind: llm.Invalid, Message: err.Error()})
+	}
+	request = m.prepare(request)
 	if err := m.admit(request); err != nil {
 		return llm.Response{}, m.explain(ctx, err)
 	}
-	request = m.prepare(request)
 	response, err := m.send(ctx, request)
 	if failure, ok := errors.AsType[*Failure](err); ok && failure.refusesReasoning() && dropNatives(request.Messages) {
 		// Reasoning goes stale for more causes than can be foreseen (a new key, a
 		// masked secret), and the work can go on without it.
-		if response, err = m.send(ctx, request); err == nil {
+		wasted := response.Cost
+		response, err = m.send(ctx, request)
+		if response.Cost += wasted; err == nil {
 			response.Message.Native = cmp.Or(response.Message.Native, &llm.Native{Model: m.Author, Data: []byte("null")})
 			response.Message.Native.Restart = true
 		}
 	}
 	if err != nil {
-		return llm.Response{}, m.explain(ctx, err)
+		return response, m.explain(ctx, err)
 	}
 	return response, nil
 }
 
 func (m *Model) admit(request llm.Request) error {
-	if err := llm.ValidateHistory(request.Messages); err != nil {
-		return &llm.Error{Kind: llm.Invalid, Message: err.Error()}
-	}
 	if !m.CutsSilently {
 		return nil
 	}
@@ -85,13 +87,16 @@ func (m *Model) admit(request llm.Request) error {
 func (m *Model) send(ctx context.Context, request llm.Request) (response llm.Response, err error) {
 	var wasted float64 // a stream that breaks is still billed
 	err = m.retry(ctx, func(ctx context.Context) (err error) {
-		if response, err = m.Adapter.Send(ctx, request); err != nil {
-			wasted += m.Facts.Price.Cost(response.Usage)
+		response, err = m.Adapter.Send(ctx, request)
+		if cost := m.Facts.Price.Cost(response.Usage); err != nil && cost > 0 {
+			if wasted += cost; request.Wasted != nil {
+				request.Wasted(cost)
+			}
 		}
 		return err
 	})
 	if err != nil {
-		return llm.Response{}, err
+		return llm.Response{Model: m.Facts.Name, Cost: wasted}, err
 	}
 	response.Model, response.Message.Role = m.Facts.Name, llm.Assistant
 	response.Stop = cmp.Or(response.Stop, llm.StopComplete)
