@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/internal/fakemodel"
 )
 
@@ -157,5 +158,27 @@ func TestTheSDKsSendNothingFromTheEnvironment(t *testing.T) {
 		if r.step(); strings.Contains(fmt.Sprint(r.server.Exchanges()[0].Header), "ambient") {
 			t.Errorf("%s sent %v", api, r.server.Exchanges()[0].Header)
 		}
+	}
+}
+
+func TestAzureRefusalsAreNamedAndNoRedirectIsFollowed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, llm.Responses)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method == http.MethodPost {
+			http.Redirect(w, request, r.server.URL+"/v1/responses", http.StatusTemporaryRedirect)
+		} else if request.RequestURI == "/openai/v1/models?api-version=v1" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	defer server.Close()
+	r.spec = llm.Spec{Model: "azure/gpt-5", APIKey: "k", BaseURL: server.URL}
+	if err := llm.Check(t.Context(), r.open()); llm.KindOf(err) != llm.Unauthorized {
+		t.Errorf("got %v", err)
+	}
+	r.fails(llm.Invalid, "redirected")
+	r.expect(0, 0)
+	if _, err := provider.Open(llm.Spec{Model: "azure/gpt-5", APIKey: "k", BaseURL: "http://r.test"}); !strings.Contains(fmt.Sprint(err), "https://") {
+		t.Errorf("got %v", err)
 	}
 }

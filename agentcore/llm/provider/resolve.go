@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -68,6 +69,8 @@ func (p place) checkAddress() error {
 		return errors.New("LLM_BASE_URL is not a URL: write it as https://host/path")
 	case address.User != nil:
 		return errors.New("LLM_BASE_URL holds a user or password: put the credential in LLM_API_KEY")
+	case p.host.name == "azure" && address.Scheme == "http" && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback():
+		return errors.New("an Azure key is never sent unencrypted: start LLM_BASE_URL or AZURE_OPENAI_ENDPOINT with https://")
 	case address.RawQuery != "" && p.host.name != "azure":
 		return errors.New("LLM_BASE_URL has a query: remove everything from the question mark on")
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/openai/openai-go/v3"
+	"github.com/openai/openai-go/v3/azure"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
 )
@@ -14,6 +15,7 @@ import (
 // OpenAI is the connection that the Responses and Chat adapters share.
 type OpenAI struct {
 	Target
+	prefix string // of every path
 	// execute is one method of the SDK's client. A field of the client's own type
 	// would make the linker keep every service of the SDK.
 	execute func(ctx context.Context, method, path string, body, into any, options ...option.RequestOption) error
@@ -22,14 +24,18 @@ type OpenAI struct {
 // NewOpenAI connects to a target. It avoids the SDK's constructor, which would
 // send OPENAI_* variables to whichever server this is.
 func NewOpenAI(target Target) *OpenAI {
-	key := option.WithAPIKey(target.Key)
-	if target.Provider == "azure" {
-		key = option.WithHeader("Api-Key", target.Key)
+	options := []option.RequestOption{option.WithBaseURL(target.BaseURL + "/"), option.WithHTTPClient(Client()), option.WithAPIKey(target.Key)}
+	prefix := ""
+	if target.Provider == "azure" { // its options add /openai to each path, and may choose the transport
+		direct := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+		prefix, options = "v1/", []option.RequestOption{
+			azure.WithEndpoint(strings.TrimSuffix(target.BaseURL, "/openai/v1"), "v1"), azure.WithAPIKey(target.Key),
+			azure.WithUnsafeAllowHTTP(), // on loopback only
+			option.WithHTTPClient(direct), option.WithMiddleware(inspect),
+		}
 	}
-	client := &openai.Client{Options: []option.RequestOption{
-		option.WithBaseURL(target.BaseURL + "/"), option.WithHTTPClient(Client()), option.WithMaxRetries(0), key,
-	}}
-	return &OpenAI{target, client.Execute}
+	client := &openai.Client{Options: append(options, option.WithMaxRetries(0))}
+	return &OpenAI{target, prefix, client.Execute}
 }
 
 // Stream posts a body and passes on each event's data until take has the last.
@@ -39,7 +45,7 @@ func (o *OpenAI) Stream(ctx context.Context, path string, body any, take func(da
 		return Unsendable(err)
 	}
 	var response *http.Response
-	if err := o.execute(ctx, http.MethodPost, path, data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
+	if err := o.execute(ctx, http.MethodPost, o.prefix+path, data, &response, option.WithHeader("Content-Type", "application/json")); err != nil {
 		return err
 	}
 	defer response.Body.Close()
@@ -60,7 +66,7 @@ func (o *OpenAI) Probe(ctx context.Context) error {
 	case "openrouter": // its list of models is public
 		path = "key"
 	}
-	return o.execute(ctx, http.MethodGet, path, nil, new([]byte))
+	return o.execute(ctx, http.MethodGet, o.prefix+path, nil, new([]byte))
 }
 
 // OpenAIDetails says which of a prompt's tokens met the cache.

@@ -27,7 +27,11 @@ func Client() *http.Client { return &http.Client{Transport: transport{}} }
 type transport struct{}
 
 func (transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := http.DefaultTransport.RoundTrip(request)
+	return inspect(request, http.DefaultTransport.RoundTrip)
+}
+
+func inspect(request *http.Request, send func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+	response, err := send(request)
 	if err != nil {
 		return nil, err
 	}
