@@ -28,12 +28,13 @@ import (
 // place starts a conversation somewhere.
 type place func(t testing.TB, spec agentcore.Spec, model llm.Model) (agentcore.Session, error)
 
+func agent(t testing.TB, spec agentcore.Spec, model llm.Model) *agentcore.Agent {
+	agent, err := agentcore.NewAgent(spec, agentcore.WithModel(model))
+	must(t, err)
+	return agent
+}
+
 func places() map[string]place {
-	agent := func(t testing.TB, spec agentcore.Spec, model llm.Model) *agentcore.Agent {
-		agent, err := agentcore.NewAgent(spec, agentcore.WithModel(model))
-		must(t, err)
-		return agent
-	}
 	return map[string]place{
 		"local": func(t testing.TB, spec agentcore.Spec, model llm.Model) (agentcore.Session, error) {
 			return agentcore.NewConversation(t.Context(), agent(t, spec, model), agentcore.WithWorkspace(workspacetest.Local(t)))
@@ -63,11 +64,15 @@ type starter func(spec agentcore.Spec, steps ...llmtest.Step) agentcore.Session
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
+	conform(t, places())
+}
+
+func conform(t *testing.T, places map[string]place) {
 	checks := map[string]func(*testing.T, starter){
 		"work": checkWork, "misuse": checkMisuse, "confirm": checkConfirm, "subscriber": checkSubscriber, "secret": checkSecret,
 		"pause": checkPause, "cancel": checkCancel, "failure": checkFailure, "limit": checkLimit, "extensions": checkExtensions,
 	}
-	for where, place := range places() {
+	for where, place := range places {
 		for name, check := range checks {
 			t.Run(where+"/"+name, func(t *testing.T) {
 				t.Parallel()
