@@ -1,15 +1,13 @@
 package resolver
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/briefing/repomap"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
-
-// Below this context size, quoted code would crowd out the work.
-const smallestContextForExcerpts = 16_000
 
 // overview is the map of the agent's files that precedes its first message.
 func (r *run) overview() string {
@@ -22,8 +20,14 @@ func (r *run) overview() string {
 		said = append(said, markdown.Visible(comment.Body))
 	}
 	overview := repomap.Of(files, strings.Join(said, "\n"))
-	if r.Model.Info().ContextWindow < smallestContextForExcerpts {
-		overview.Excerpts = nil
-	}
+	// Quoted code may take an eighth of the context, at four bytes a token.
+	room := r.Model.Info().ContextWindow / 2
+	overview.Excerpts = slices.DeleteFunc(overview.Excerpts, func(excerpt repomap.Excerpt) bool {
+		if len(excerpt.Text) > room {
+			return true
+		}
+		room -= len(excerpt.Text)
+		return false
+	})
 	return prompts.Render("task/map", overview)
 }
