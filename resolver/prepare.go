@@ -193,6 +193,8 @@ func (r *run) openBench(ctx context.Context) error {
 		SetupDeadline: time.Now().Add(r.config.Timeout / 2),
 	}
 	options.Sandbox.ScratchDir = r.scratch.Path
+	// Set-up may fetch from the server that holds a Problem's later history.
+	options.Sandbox.Network.ForgetSetup = r.GitHub == nil
 	options.Sandbox.Hide = append(options.Sandbox.Hide, r.CredentialFiles...)
 	if r.CacheDir != "" {
 		options.Sandbox.CacheDir = filepath.Join(HomesDir(r.CacheDir), r.client.FullName())

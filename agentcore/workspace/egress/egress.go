@@ -58,6 +58,8 @@ type Config struct {
 	// Untrusted are folders that the repository controls. No package manager
 	// found in them is asked for its registry.
 	Untrusted []string
+	// ForgetSetup keeps the hosts that set-up used closed to the other sandboxes.
+	ForgetSetup bool
 	// Resolver looks up names; nil means the system's.
 	Resolver Resolver
 }
@@ -88,6 +90,7 @@ type Proxy struct {
 	authority         *authority
 	network           *network
 	registries        *registries
+	forgetSetup       bool
 	life              context.Context
 	end               context.CancelFunc
 
@@ -99,7 +102,7 @@ type Proxy struct {
 
 // New makes a Proxy. It starts no process and opens no connection.
 func New(config Config) (*Proxy, error) {
-	p := &Proxy{setupHosts: map[string]bool{}, redirects: map[string]bool{}, refused: map[string]Refusal{}}
+	p := &Proxy{forgetSetup: config.ForgetSetup, setupHosts: map[string]bool{}, redirects: map[string]bool{}, refused: map[string]Refusal{}}
 	var errs [5]error
 	p.allowed, errs[0] = parseHostPatterns(config.AllowHosts)
 	p.operator, errs[1] = parseHostPatterns(config.OperatorHosts)

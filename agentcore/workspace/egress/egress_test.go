@@ -202,6 +202,15 @@ func TestSetUpOpensItsHostsForDownloads(t *testing.T) {
 	agent.expect(200, "POST "+allowed+" data")
 }
 
+func TestSetUpsHostsCanBeForgotten(t *testing.T) {
+	w := newWorld(t)
+	used := w.site("used.test", nil)
+	w.config.ForgetSetup = true
+	p := w.start(true)
+	w.client(p, Setup).expect(200, "GET "+used)
+	w.client(p, Restricted).expect(403, "GET "+used)
+}
+
 func TestOnlyTheOperatorOpensPrivateAddresses(t *testing.T) {
 	w := newWorld(t)
 	repository, operator := w.site("repository.test", nil), w.site("operator.test", nil)

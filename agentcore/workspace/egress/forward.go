@@ -28,7 +28,7 @@ func (p *Proxy) hasCredential(t target) bool {
 }
 
 func (p *Proxy) noteUse(t target, rights Rights) {
-	if rights == Setup {
+	if rights == Setup && !p.forgetSetup {
 		p.remember(p.setupHosts, t.String())
 	}
 }
