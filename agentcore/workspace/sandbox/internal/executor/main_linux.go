@@ -28,6 +28,7 @@ func init() {
 		fmt.Fprintln(os.Stderr, "the executor must be the first process of a sandbox")
 		os.Exit(2)
 	}
+	unmapStartupPages()
 	stream := newStdio()
 	ws, err := prepare(stream)
 	if err != nil {
