@@ -77,7 +77,6 @@ func DefaultTools() []tool.Spec {
 type Agent struct {
 	spec      Spec
 	model     llm.Model
-	keys      []string // the models', which no log may hold
 	analyzer  security.Analyzer
 	factories map[string]tool.Factory
 	// given names the tools that exist once for all conversations.
@@ -137,7 +136,6 @@ func NewAgent(spec Spec, options ...Option) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	agent.keys = provider.Keys(agent.spec.Model)
 	return agent, nil
 }
 

@@ -6,8 +6,10 @@ import (
 )
 
 // Ask gives one task to a new agent, in the current folder and without a
-// sandbox, and returns when the agent stops.
+// sandbox, and returns when the agent stops. Nobody could confirm a call, so the
+// agent is Unattended.
 func Ask(ctx context.Context, spec Spec, task string, options ...Option) (State, error) {
+	spec.Unattended = true
 	agent, err := NewAgent(spec, options...)
 	if err != nil {
 		return State{}, err

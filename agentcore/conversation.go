@@ -13,6 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/hook"
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -79,7 +80,7 @@ func NewConversation(ctx context.Context, agent *Agent, options ...ConversationO
 }
 
 func (c *Conversation) open(ctx context.Context) error {
-	for _, key := range c.agent.keys {
+	for _, key := range slices.Concat(c.agent.spec.Model.Keys(), llm.Keys(c.agent.model)) {
 		c.secrets.Hide(key)
 	}
 	c.log.SetMask(c.secrets.Mask)

@@ -20,6 +20,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/route"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -316,12 +318,26 @@ func TestAModelAndKeyFromTheEnvironmentWorkAndTheKeyIsMasked(t *testing.T) {
 	for name, value := range server.Env(llm.Messages) {
 		t.Setenv(name, value)
 	}
-	for _, model := range []llm.Spec{{}, {Model: "anthropic/claude-haiku-4-5", BaseURL: server.URL}} {
-		conversation := converse(t, t.TempDir(), must(agentcore.NewAgent(agentcore.Spec{Model: model})))
+	named := llm.Spec{Model: "anthropic/claude-haiku-4-5", BaseURL: server.URL}
+	for model, agent := range map[string]*agentcore.Agent{
+		"unnamed": must(agentcore.NewAgent(agentcore.Spec{})),
+		"named":   must(agentcore.NewAgent(agentcore.Spec{Model: named})),
+		"routed":  scripted(agentcore.Spec{}, route.Images(must(provider.Open(named)), llmtest.New())),
+	} {
+		conversation := converse(t, t.TempDir(), agent)
 		wantStatus(t, must(conversation.Ask(t.Context(), "My .env has "+fakemodel.Key)), event.Finished, "")
 		if log := string(must(json.Marshal(conversation.Events()))); strings.Contains(log, fakemodel.Key) {
-			t.Errorf("%+v: the key is in %s", model, log)
+			t.Errorf("%s: the key is in %s", model, log)
 		}
+	}
+}
+
+func TestAskGoesOnPastACallThatNobodyCanConfirm(t *testing.T) {
+	t.Parallel()
+	model := llmtest.New(llmtest.Call("probe", "{}"), llmtest.Say("It was refused."))
+	state := must(agentcore.Ask(t.Context(), agentcore.Spec{Policy: security.Always()}, "Go.", agentcore.WithModel(model), agentcore.WithTool(echo)))
+	if wantStatus(t, state, event.Finished, ""); !lastMessage(model).Results[0].IsError {
+		t.Errorf("the call ran: %+v", lastMessage(model))
 	}
 }
 

@@ -26,6 +26,15 @@ func Check(ctx context.Context, model Model) error {
 	return nil
 }
 
+// Keys returns the keys that a model sends, so that they can be masked. A model
+// takes part by having a Keys method.
+func Keys(model Model) []string {
+	if keeper, ok := model.(interface{ Keys() []string }); ok {
+		return keeper.Keys()
+	}
+	return nil
+}
+
 // Info holds the facts about a model that budgets and condensers need.
 type Info struct {
 	Name            string // provider/model

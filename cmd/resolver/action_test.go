@@ -76,6 +76,7 @@ func TestAWrongSettingGetsOneLineBeforeAnythingIsWrittenOrSpent(t *testing.T) {
 		{"INPUT_APP-ID", "12", "GITHUB_APP_PRIVATE_KEY"},
 		{"LLM_API_KEY", "sk-wrong-key-123", "LLM_API_KEY"},
 		{"LLM_MODEL", "anthropic/", "anthropic/"},
+		{"LLM_REASONING_EFFORT", "hard", "LLM_REASONING_EFFORT"},
 		{"LLM_BASE_URL", "::", "LLM_BASE_URL"},
 		{"INPUT_MAX-COST", "five", "the input max-cost"},
 		{"RESOLVER_SANDBOX", "off", "RESOLVER_SANDBOX"},

@@ -11,7 +11,6 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 )
 
@@ -22,11 +21,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	model, err := provider.FromEnv(os.Getenv)
-	if err != nil {
-		return err
-	}
-	agent, err := agentcore.NewAgent(agentcore.Spec{Model: model, Policy: security.Always()})
+	agent, err := agentcore.NewAgent(agentcore.Spec{Policy: security.Always()})
 	if err != nil {
 		return err
 	}

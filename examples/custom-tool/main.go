@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 )
 
@@ -33,11 +31,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	model, err := provider.FromEnv(os.Getenv)
-	if err != nil {
-		return err
-	}
-	state, err := agentcore.Ask(ctx, agentcore.Spec{Model: model, Tools: []tool.Spec{}}, "What time is it in Tokyo?",
+	state, err := agentcore.Ask(ctx, agentcore.Spec{Tools: []tool.Spec{}}, "What time is it in Tokyo?",
 		agentcore.WithTool(tool.New("clock", "Tell the time in a zone.", clock, tool.ReadOnly())))
 	fmt.Println(state.Answer)
 	return err

@@ -6,11 +6,9 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"os"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/delegate"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 )
 
@@ -21,12 +19,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	model, err := provider.FromEnv(os.Getenv)
-	if err != nil {
-		return err
-	}
 	spec := agentcore.Spec{
-		Model:  model,
 		Tools:  append(agentcore.DefaultTools(), tool.Spec{Name: delegate.Name}),
 		Limits: agentcore.Limits{MaxCost: 1},
 		SubAgents: []delegate.Agent{{

@@ -8,10 +8,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
-	"os"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 )
 
@@ -27,11 +25,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	model, err := provider.FromEnv(os.Getenv)
-	if err != nil {
-		return err
-	}
-	spec := agentcore.Spec{Model: model, Tools: []tool.Spec{{Name: "mcp", Options: json.RawMessage(servers)}}}
+	spec := agentcore.Spec{Tools: []tool.Spec{{Name: "mcp", Options: json.RawMessage(servers)}}}
 	state, err := agentcore.Ask(ctx, spec, "Say what this project does.")
 	fmt.Println(state.Answer)
 	return err

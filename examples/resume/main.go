@@ -11,7 +11,6 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 )
 
 func main() {
@@ -21,11 +20,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	model, err := provider.FromEnv(os.Getenv)
-	if err != nil {
-		return err
-	}
-	agent, err := agentcore.NewAgent(agentcore.Spec{Model: model, Unattended: true})
+	agent, err := agentcore.NewAgent(agentcore.Spec{Unattended: true})
 	if err != nil {
 		return err
 	}

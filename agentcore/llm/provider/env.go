@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -34,20 +33,6 @@ func FromEnv(getenv func(string) string) (llm.Spec, error) {
 		*role.spec = &other.Spec
 	}
 	return spec, nil
-}
-
-// Keys returns the keys that the models of a spec use, those that the
-// environment supplies included, so that they can be masked.
-func Keys(spec llm.Spec) (keys []string) {
-	if p, _ := resolve(spec, nil, os.Getenv); p.APIKey != "" { // Open reports a mistake
-		keys = append(keys, p.APIKey)
-	}
-	for _, role := range roles(&spec) {
-		if *role.spec != nil {
-			keys = append(keys, Keys(**role.spec)...)
-		}
-	}
-	return keys
 }
 
 // role is a part that a second model can play.

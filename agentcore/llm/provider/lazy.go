@@ -56,6 +56,8 @@ func (l *lazy) Info() llm.Info {
 	}
 }
 
+func (l *lazy) Keys() []string { return l.place.Keys() }
+
 func (l *lazy) Check(ctx context.Context) error {
 	return l.use(ctx, func(model llm.Model) error { return llm.Check(ctx, model) })
 }

@@ -100,6 +100,13 @@ func (g group) Info() llm.Info {
 	return info
 }
 
+func (g group) Keys() (keys []string) {
+	for _, model := range g {
+		keys = append(keys, llm.Keys(model)...)
+	}
+	return keys
+}
+
 // Check reports a wrong setting of any member. An outage of the others is no
 // reason not to start.
 func (g group) Check(ctx context.Context) error {

@@ -24,6 +24,8 @@ type reader struct {
 	textOnly bool
 }
 
+func (r reader) Keys() []string { return llm.Keys(r.Model) }
+
 func (r reader) Check(ctx context.Context) error { return llm.Check(ctx, r.Model) }
 
 func (r reader) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
