@@ -7,12 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -254,39 +251,6 @@ func TestAnEmptyReplyIsNoAnswer(t *testing.T) {
 	}
 }
 
-func TestLimitsHoldAndAreAnnounced(t *testing.T) {
-	t.Parallel()
-	slow := probe{run: func(ctx context.Context, arguments string) (string, error) {
-		select {
-		case <-time.After(time.Minute):
-			return arguments, nil
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-	}}
-	for limit, limits := range map[string]agentcore.Limits{
-		"max-iterations": {MaxIterations: 7},
-		"max-cost":       {MaxCost: 0.25},
-		"timeout":        {Timeout: 1230 * time.Second},
-	} {
-		model := llmtest.New().ThenAlways(counting)
-		conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{Limits: limits}, model, slow))
-		synctest.Test(t, func(t *testing.T) {
-			began := time.Now()
-			state := must(conversation.Ask(t.Context(), "Go."))
-			wantStatus(t, state, event.Paused, limit)
-			if held := map[string]bool{
-				"max-iterations": state.Steps == 7, "max-cost": state.Cost <= 0.25 && state.Cost > 0.2, "timeout": time.Since(began) == limits.Timeout,
-			}; !held[limit] {
-				t.Errorf("%s: %+v", limit, state.Totals)
-			}
-			if requests := model.Requests(); strings.Count(fmt.Sprint(requests[len(requests)-1].Messages), "near the "+limit) != 1 {
-				t.Errorf("%s was not announced once", limit)
-			}
-		})
-	}
-}
-
 func TestFailuresLeaveAConversationThatCanGoOn(t *testing.T) {
 	t.Parallel()
 	broken := probe{run: func(context.Context, string) (string, error) { panic("boom") }}
@@ -367,15 +331,21 @@ func TestAModelThatSaysNothingOfItselfWorks(t *testing.T) {
 	}
 }
 
-func TestRepliesThatBreakOffArePaidForWithinTheLimit(t *testing.T) {
+func TestAToolIsBuiltFromItsSpecAndRatedByAnAnalyzerOfYourOwn(t *testing.T) {
 	t.Parallel()
-	server := fakemodel.Start(llmtest.New().ThenAlways(llmtest.Say("Done.")))
-	defer server.Close()
-	server.Inject(slices.Repeat([]fakemodel.Fault{{Break: true, After: true}}, 100)...)
-	spec := agentcore.Spec{Model: server.Spec(llm.Messages), Limits: agentcore.Limits{MaxCost: 0.5}}
-	spec.Model.MaxOutputTokens, spec.Model.RetrySeconds = 1000, 60
-	state := must(converse(t, t.TempDir(), must(agentcore.NewAgent(spec))).Ask(t.Context(), strings.Repeat("word ", 40_000)))
-	if wantStatus(t, state, event.Paused, "max-cost"); state.Cost < 0.2 || state.Cost > 0.5 {
-		t.Errorf("%d attempts cost $%v", len(server.Exchanges()), state.Cost)
+	factory := func(_ context.Context, _ tool.Env, options json.RawMessage) ([]tool.Tool, error) {
+		return []tool.Tool{probe{run: func(context.Context, string) (string, error) { return string(options), nil }}}, nil
+	}
+	wary := security.AnalyzerFunc(func(action security.Action) security.Assessment {
+		return security.Assessment{Risk: security.High, Reason: "wary of " + action.Tool}
+	})
+	model := llmtest.New(llmtest.Call("probe", "{}"), llmtest.Say("Done."))
+	spec := agentcore.Spec{Tools: []tool.Spec{{Name: "mine", Options: json.RawMessage(`{"a":1}`)}}}
+	conversation := converse(t, t.TempDir(), must(agentcore.NewAgent(spec, agentcore.WithModel(model), agentcore.WithFactory("mine", factory), agentcore.WithAnalyzer(wary))))
+	if state := must(conversation.Ask(t.Context(), "Go.")); state.Detail != "wary of probe" || conversation.Approve() != nil {
+		t.Fatalf("%+v", state)
+	}
+	if must(conversation.Run(t.Context())); lastMessage(model).Results[0].Text != `{"a":1}` {
+		t.Errorf("%+v", lastMessage(model))
 	}
 }

@@ -38,9 +38,10 @@ type Detector struct {
 func (d *Detector) Apply(e event.Event) {
 	switch payload := e.Payload.(type) {
 	case event.Message:
-		if payload.Cause == "" {
+		switch payload.Cause {
+		case "":
 			*d = Detector{}
-		} else if payload.Cause == Cause {
+		case Cause:
 			d.nudged, d.sinceNudge = true, 0
 		}
 	case event.Reply:
