@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -27,7 +26,7 @@ const (
 
 func sign(secret, body string) string {
 	mac := hmac.New(sha256.New, []byte(secret))
-	io.WriteString(mac, body)
+	mac.Write([]byte(body))
 	return fmt.Sprintf("sha256=%x", mac.Sum(nil))
 }
 

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,21 +37,14 @@ type envelope struct {
 // take stores a verified delivery, unless it is not for the bot. It calls no
 // API, and writes nothing for an event that it ignores.
 func (s *Server) take(ctx context.Context, d delivery, payload []byte) error {
-	if d.Event == "" || !json.Valid(payload) {
-		return &refusal{http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of JSON"}
-	}
-	if d.Event != "push" {
-		if _, err := trigger.Origin(d.Event, payload); err != nil {
-			return ignoredOrMalformed(err)
-		}
-	}
 	var e envelope
-	if err := json.Unmarshal(payload, &e); err != nil {
-		return &refusal{http.StatusBadRequest, "the payload is not GitHub's JSON"}
+	if d.Event == "" || json.Unmarshal(payload, &e) != nil {
+		return &refusal{http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of GitHub's JSON"}
 	}
 	switch owner := e.Repository.Owner.Login; {
-	case !s.serves(owner):
-		return notServed
+	case !s.serves(owner) || owner == "":
+		_, err := trigger.Origin(d.Event, payload)
+		return cmp.Or(ignoredOrMalformed(err), error(notServed))
 	case d.Event == "push" && e.mayChangeSettings():
 		return s.store.SettingsChanged(ctx, store.Name(owner, e.Repository.Name))
 	case d.Event == "push":
@@ -84,9 +78,9 @@ func (s *Server) decide(ctx context.Context, event string, payload []byte, e env
 		return request, true, nothingToStop
 	}
 	if !known {
-		return request, false, nil
+		_, err = trigger.Origin(event, payload)
 	}
-	return request, true, ignoredOrMalformed(err)
+	return request, known, ignoredOrMalformed(err)
 }
 
 func ignoredOrMalformed(err error) error {
