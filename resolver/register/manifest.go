@@ -16,9 +16,10 @@ func Permissions() map[string]string {
 	return map[string]string{"actions": "read", "contents": "write", "issues": "write", "metadata": "read", "pull_requests": "write"}
 }
 
-// Events returns the events that can start or stop a run.
+// Events returns the events that can start or stop a run, and push, which tells
+// the server that a settings file may have changed.
 func Events() []string {
-	return []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "workflow_run"}
+	return []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "workflow_run"}
 }
 
 // App describes the App to be made.
