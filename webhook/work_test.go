@@ -65,6 +65,7 @@ func TestRequestsDuringARunAreMergedIntoTheNextButNotAStrangers(t *testing.T) {
 	r := newRig(t).start().midRun()
 	r.settle(r.Say("/resolver mind the zebra \x00"))
 	r.settle(r.Say("/resolver mind the okapi"))
+	r.GitHub.Advance(2 * time.Second) // what was said up to a request is part of the issue
 	r.settle(r.Issue.Comment("stranger", "/resolver mind the skunk").Event)
 	r.settle(r.Issue.Comment("stranger", "/resolver stop").Event)
 	if queued := listRuns(t, r.url, "state=queued"); len(queued) != 1 || queued[0].Sender != story.Maintainer {
