@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-// Image is the engine's only image. It sets FROM_IMAGE=yes.
+// Image is the image that the engine starts with. It sets FROM_IMAGE=yes.
 const Image = "sandbox-test:latest"
 
 // Start runs a Docker engine of the test's own, with an image made of a
@@ -39,19 +39,8 @@ func Start(t *testing.T) string {
 		_ = engine.Wait()
 		must(t, exec.Command(asRoot[0], append(asRoot[1:], "rm", "-rf", folder)...).Run())
 	})
-	build := exec.Command("bash", "-ec", `export DOCKER_HOST=`+address+`
-		timeout 60 sh -c 'until docker version >/dev/null 2>&1; do sleep 0.1; done' || { cat log; exit 1; }
-		mkdir -p image/{usr/bin,usr/lib,usr/lib64,etc}; ln -s usr/bin usr/lib usr/lib64 image
-		for name in bash sh cat chmod cp cut dd echo env git grep head id ln ls mkdir mkfifo mv printf ps rm rmdir sed seq setsid sleep sort \
-			stat stty tail tee test timeout touch tr true false truncate tty uname unshare wc xargs yes; do
-			program=$(PATH=/usr/bin:/bin type -P $name); cp -L $program image/usr/bin; ldd $program
-		done | grep -o '/[^ ]*' | sort -u | xargs cp -L --parents -t image
-		mkdir -p image/usr/lib/git-core; ln -s ../../bin/git image/usr/lib/git-core/git
-		tar -C image --owner=0 --group=0 -c . | docker import --change 'ENV FROM_IMAGE=yes' - `+Image)
-	build.Dir, build.Env = folder, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + folder}
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("making the image: %v: %s", err, output)
-	}
+	run(t, address, folder, `timeout 120 sh -c 'until docker version >/dev/null 2>&1; do sleep 0.1; done' || { cat log; exit 1; }`)
+	Recipe{Name: Image, Instruction: "ENV FROM_IMAGE=yes"}.Import(t, address)
 	return address
 }
 
