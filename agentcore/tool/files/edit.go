@@ -41,7 +41,7 @@ func Edit(env tool.Env) tool.Tool {
 func edit(ctx context.Context, w workspace.Workspace, a editArguments) (tool.Observation, error) {
 	before, err := workspace.ReadFile(ctx, w, a.Path, maxEditable)
 	if err != nil {
-		return tool.Failure(ctx, err)
+		return readFailure(ctx, a.Path, err)
 	}
 	d := parseDocument(string(before))
 	var places []string

@@ -28,6 +28,15 @@ func changed(text string, paths ...string) (tool.Observation, error) {
 	return tool.Observation{Text: text}.WithData(Changed{Paths: paths})
 }
 
+// readFailure names a missing file as the model did: its whole path would send
+// the model looking outside the project.
+func readFailure(ctx context.Context, path string, err error) (tool.Observation, error) {
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s: no such file or folder", path)
+	}
+	return tool.Failure(ctx, err)
+}
+
 func writes(w workspace.Workspace, paths ...string) security.Action {
 	return security.Action{Root: w.Root(), Dir: w.Root(), Writes: paths}
 }

@@ -48,7 +48,7 @@ func Read(env tool.Env) tool.Tool {
 			a.Offset = max(a.Offset, 1)
 			observation, err := read(ctx, env, a)
 			if err != nil {
-				return tool.Failure(ctx, err)
+				return readFailure(ctx, a.Path, err)
 			}
 			return observation, nil
 		},

@@ -33,7 +33,7 @@ func TestReadText(t *testing.T) {
 	tooltest.Succeeds(t, read, args{"path": "wide"}, "word [this line goes on")
 	tooltest.Fails(t, read, args{"path": "many", "offset": 3000}, "many has 2500 lines")
 	tooltest.Fails(t, read, args{"path": "binary"}, "not UTF-8 text")
-	tooltest.Fails(t, read, args{"path": "missing"}, "no such file")
+	tooltest.Fails(t, read, args{"path": "./missing"}, "./missing: no such file or folder")
 	if call := tooltest.Bind(t, read, args{"path": "many"}); !call.ReadOnly || call.Action.Reads[0] != "many" {
 		t.Errorf("got %+v", call)
 	}
