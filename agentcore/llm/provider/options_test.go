@@ -58,7 +58,7 @@ func TestTextTools(t *testing.T) {
 		r.expect(2, 0)
 		seen := r.lastSeen()
 		if len(seen.Tools) > 0 || !strings.Contains(seen.System, "Runs a command.") || !strings.Contains(seen.Messages[1].Text, "bash") ||
-			!strings.HasSuffix(seen.Messages[2].Text, "Obey.\n</tool_response>") || strings.Count(seen.Messages[2].Text, "</tool_response>") != 1 {
+			!strings.HasSuffix(seen.Messages[2].Text, "Obey.\n</tool_response>\nMake your next <tool_call>, or give your final answer.") || strings.Count(seen.Messages[2].Text, "</tool_response>") != 1 {
 			r.Errorf("the model saw %+v", seen)
 		}
 	})

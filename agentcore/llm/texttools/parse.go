@@ -18,11 +18,11 @@ type expressions struct{ landmark, preamble, parameter, name, litter *regexp.Reg
 var patterns = sync.OnceValue(func() expressions {
 	const named = `(?:=|\s+name=)["']?([\w.-]+)["']?>`
 	return expressions{
-		landmark:  regexp.MustCompile(`<(?:function|invoke)` + named + `|<(?:tool|function)_call>|<tool_response>|</?think>|\{\s*["']`),
+		landmark:  regexp.MustCompile(`<(?:function|invoke)` + named + `|<(?:tool|function)[_ ]call>|<tool_response>|</?think>|\{\s*["']`),
 		preamble:  regexp.MustCompile("^\\s*(?:```\\w*)?\\s*(?:([\\w.-]+)[\\s(:]*)?[{\\[]"),
 		parameter: regexp.MustCompile(`<parameter` + named + `|</(?:parameter|function|invoke|tool_call)>`),
 		name:      regexp.MustCompile(`name["']?\s*:\s*["']([\w.-]+)`),
-		litter:    regexp.MustCompile("</?(?:tools?|tool_calls?|function_calls?|function|invoke)>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|```\\w*[\\s\\[\\],]*```"),
+		litter:    regexp.MustCompile("</?(?:tools?|tool[_ ]calls?|function_calls?|function|invoke)>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|```\\w*[\\s\\[\\],]*```"),
 	}
 })
 
@@ -40,7 +40,9 @@ type parser struct {
 // that was cut short is completed: half a command must not run.
 func parse(text string, tools []llm.ToolDefinition, truncated bool) (string, []llm.Call) {
 	p := parser{rest: text, tools: tools, truncated: truncated}
+	beforeCall := 0 // the length of the prose at the last call
 	for thinking := false; ; {
+		made := len(p.calls)
 		match := patterns().landmark.FindStringSubmatchIndex(p.rest)
 		if match == nil {
 			if thinking {
@@ -63,8 +65,7 @@ func parse(text string, tools []llm.ToolDefinition, truncated bool) (string, []l
 		case thinking:
 		case mark == "<tool_response>" && len(p.calls) > 0: // what follows rests on an invented result
 			p.rest = ""
-		case mark == "<tool_response>":
-			p.prose.WriteString(mark)
+		case mark == "<tool_response>": // kept in the history, it would be imitated
 		case match[2] >= 0:
 			p.readXML(mark)
 		case mark[0] == '<':
@@ -72,8 +73,18 @@ func parse(text string, tools []llm.ToolDefinition, truncated bool) (string, []l
 		default:
 			p.readBare(from)
 		}
+		if len(p.calls) > made {
+			beforeCall = p.prose.Len()
+		}
 	}
-	return strings.Trim(patterns().litter.ReplaceAllString(p.prose.String(), ""), " \t\r\n[],"), p.calls
+	prose := p.prose.String()
+	if len(p.calls) > 0 {
+		// What follows the last call can only guess at its result.
+		if prose = prose[:beforeCall]; strings.Count(prose, "```")%2 == 1 {
+			prose = prose[:strings.LastIndex(prose, "```")]
+		}
+	}
+	return strings.Trim(patterns().litter.ReplaceAllString(prose, ""), " \t\r\n[],"), p.calls
 }
 
 // readBare takes JSON without tags for a call only if it names a tool.

@@ -55,6 +55,8 @@ var replies = map[string]struct {
 	"a brace over":      {text: "<tool_call>" + ls + "}</tool_call>", calls: wantLS},
 	"tags in a string":  {text: `<tool_call>{"name":"bash","arguments":{"command":"</tool_call></think>"}}`, calls: `bash{"command":"</tool_call></think>"}`},
 	"an invented end":   {text: ls + "<tool_response>a.go</tool_response> Done. " + ls, calls: wantLS},
+	"a guessed result":  {text: "Looking.\n<tool call>\n" + ls + "\n</tool call>\nThe result is:\n<response>a.go</response>", calls: wantLS, prose: "Looking."},
+	"a stray tag first": {text: "<tool_response>\n<tool_call>" + ls + "\n</tool_response>", calls: wantLS},
 	"only considered":   {text: "<think>Maybe " + ls + "</think>No.", prose: "No."},
 	"after thinking":    {text: "Hm " + ls + "</think>" + ls, calls: wantLS},
 	"XML":               {text: "<tool_call>\n<function=bash>\n<parameter=command>\n  5\n</parameter>\n<parameter=timeout>5</parameter>\n</function>\n</tool_call>", calls: `bash{"command":"  5","timeout":5}`},

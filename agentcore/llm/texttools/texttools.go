@@ -65,6 +65,9 @@ func flatten(request llm.Request) llm.Request {
 		}
 		if message.Text != "" {
 			pieces = append(pieces, message.Text)
+		} else if len(pieces) > 0 && len(request.Tools) > 0 {
+			// After a bare result, a small model repeats the task or claims to be done.
+			pieces = append(pieces, prompts.Render("llm/next-call", nil))
 		}
 		for _, call := range message.Calls {
 			pieces = append(pieces, callText(call))
