@@ -67,9 +67,9 @@ var volatile = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|/(tmp|var/folders/\S+?/T)/[^\s/]+(/pytest-\d+)?|full output: [^\]]+`)
 })
 
-// sleeps matches a sleep of a second or more, in a shell or in a script.
+// sleeps matches a sleep that takes any time, in a shell or in a script.
 var sleeps = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[\s;&|({"'./])sleep[ (]"?[1-9$]`)
+	return regexp.MustCompile(`(^|[\s;&|({"'./])sleep[ (]"?[0.]*[1-9$]`)
 })
 
 // essence returns arguments without what does not alter their effect, and

@@ -38,7 +38,7 @@ func TestDetector(t *testing.T) {
 		"refusals": {func(i int) []event.Payload {
 			return []event.Payload{ran("", fmt.Sprint("sudo ", i), "")[0], event.Rejection{}}
 		}, "5 stop refusals"},
-		"polling":           {func(int) []event.Payload { return ran("", "sleep 5; cat job.log", "working") }, ""},
+		"polling":           {func(int) []event.Payload { return ran("", "sleep 0.5; cat job.log", "working") }, ""},
 		"polling in Python": {func(int) []event.Payload { return ran("", "python -c 'import time; time.sleep(9)'; cat log", "") }, ""},
 		"no real sleep":     {func(int) []event.Payload { return ran("", "sleep 0; grep -rn sleep .", "a") }, "3 nudge repeat, 6 stop repeat"},
 		"other missing files": {func(i int) []event.Payload {
