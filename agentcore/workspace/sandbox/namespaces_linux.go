@@ -157,7 +157,7 @@ func remedy(failure string, read func(path string) string) string {
 		advice = "User namespaces are for root only. Run: sudo sysctl -w kernel.unprivileged_userns_clone=1"
 	case strings.Contains(read("/proc/self/status"), "Seccomp:\t2") || strings.Contains(failure, "mounting /proc"):
 		advice = "This container forbids namespaces or a new /proc. Start it with: " +
-			"--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+			"--security-opt seccomp=examples/compose/seccomp.json --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 	case read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		advice = "AppArmor restricts user namespaces. Run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
 	default:

@@ -11,7 +11,7 @@ func TestRemedyNamesWhatToChange(t *testing.T) {
 		{"no space left on device", "max_user_namespaces", "0", "sysctl -w user.max_user_namespaces="},
 		{"operation not permitted", "unprivileged_userns_clone", "0", "sysctl -w kernel.unprivileged_userns_clone=1"},
 		{"permission denied", "apparmor_restrict_unprivileged_userns", "1", "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"},
-		{"operation not permitted", "status", "Seccomp:\t2", "seccomp=unconfined"},
+		{"operation not permitted", "status", "Seccomp:\t2", "seccomp.json"},
 		{"mounting /proc: operation not permitted", "", "", "systempaths=unconfined"},
 		{"function not implemented", "", "", "Linux 5.12"},
 	} {
