@@ -4,6 +4,9 @@ package main
 
 import (
 	"fmt"
+	"net"
+	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -54,6 +57,44 @@ var entryPoints = map[string]func(b *testing.B, s *story.Story, env fakegithub.E
 			program(b, "fix|"+issue.URL, s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), env).exits(0)
 		}
 	},
+	"serve": startServer,
+}
+
+// startServer's first run finds it cold, and the later ones warm.
+func startServer(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil || free.Close() != nil {
+		b.Fatal(err)
+	}
+	address, app := "http://"+free.Addr().String(), s.GitHub.NewApp("resolver")
+	app.Install("acme")
+	app.SetWebhook(fakegithub.Webhook{URL: address + "/webhook"})
+	server := program(b, "serve|--accounts=acme|--listen="+free.Addr().String(), app.Env(), env)
+	if err := server.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() {
+		_ = server.Process.Signal(os.Interrupt)
+		server.exits(0)
+	})
+	await := func(done func() bool) {
+		for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				b.Fatal("the server did not answer")
+			}
+		}
+	}
+	await(func() bool {
+		response, err := http.Get(address + "/readyz")
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
+	return func(issue *fakegithub.Issue) {
+		app.Deliver(issue.AddLabel(story.Maintainer, "fix-me"))
+		await(func() bool {
+			work, _ := os.ReadDir(filepath.Join(server.env["HOME"], ".local/state/resolver/work"))
+			return len(issue.Comments()) > 0 && strings.Contains(issue.Comments()[0].Body, "**Opened") && len(work) == 0
+		})
+	}
 }
 
 // BenchmarkLabelToPullRequest adds 100 ms to every GitHub call. The tests take
