@@ -107,6 +107,9 @@ func conclude(ctx context.Context, err error) (event.StatusChange, error) {
 		return event.StatusChange{Status: event.Paused, Reason: limit.Limit, Detail: limit.Detail}, nil
 	}
 	if ctx.Err() != nil {
+		if errors.Is(cause, context.Canceled) {
+			cause = errors.New("the run was cancelled")
+		}
 		return event.StatusChange{Status: event.Paused, Reason: ReasonCancelled, Detail: cause.Error()}, ctx.Err()
 	}
 	return event.StatusChange{Status: event.Error, Reason: string(llm.KindOf(err)), Detail: err.Error()}, err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,6 +73,13 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 		return settings, errors.New("this repository has a settings file already: put setup and check in it")
 	case given || !has && detected.Check == "":
 		files = append(files, scaffold.Settings(c.setup, c.check))
+	}
+	if _, err := exec.LookPath("actionlint"); err == nil || survey.Linted {
+		if exception, lacking, needed := scaffold.LintException(root.FS()); needed && lacking == "" {
+			files = append(files, exception)
+		} else if needed {
+			defer c.printf("\nFor actionlint to pass the workflow, add this to %s:\n\n%s", lacking, exception.Content)
+		}
 	}
 	for _, file := range files {
 		changed, err := file.Write(root)

@@ -145,7 +145,10 @@ func timeRuns(b *testing.B, s *story.Story, start func(*testing.B, *story.Story,
 		}
 		note("finish-to-pr-ms", (<-opened).Sub(finished))
 		note("whole-ms", time.Since(began))
-		figures["calls"] = append(figures["calls"], float64(len(s.GitHub.Requests())-calls))
+		requests := s.GitHub.Requests()[calls:]
+		all := len(requests)
+		api := len(slices.DeleteFunc(requests, func(request fakegithub.Request) bool { return request.Kind == fakegithub.Git }))
+		figures["api-calls"], figures["git-requests"] = append(figures["api-calls"], float64(api)), append(figures["git-requests"], float64(all-api))
 	}
 	for unit, values := range figures {
 		slices.Sort(values)

@@ -65,6 +65,5 @@ func TestTheWorkflowThatInitWritesPassesActionlint(t *testing.T) {
 	t.Parallel()
 	dir := plant(t, t.TempDir(), map[string]string{".github/workflows/ci.yml": "name: 'C++: all'\non: push\n"})
 	sh(t, dir, `git init -q; tar -xzf "$DIST/`+linuxTar+`" resolver; ./resolver init`, "DIST="+release(t))
-	plant(t, dir, map[string]string{"written.yml": withoutQueue(read(dir, ".github/workflows/resolver.yml"))})
-	sh(t, dir, `actionlint written.yml; shellcheck "$FROM/internal/action/install.sh"`, "FROM="+source(t))
+	sh(t, dir, `actionlint .github/workflows/resolver.yml; shellcheck "$FROM/internal/action/install.sh"`, "FROM="+source(t))
 }

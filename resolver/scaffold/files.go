@@ -37,6 +37,23 @@ func Settings(setup, check string) File {
 	return File{Path: config.File, Content: content}
 }
 
+// LintException returns the configuration with which actionlint passes the
+// workflow, and the path of the repository's own if that still lacks it.
+func LintException(files fs.FS) (exception File, lacking string, needed bool) {
+	const message = `unexpected key "queue"`
+	exception = File{Path: ".github/actionlint.yaml", Content: `paths:
+  ` + WorkflowFile + `:
+    ignore:
+      # GitHub has this key, and actionlint 1.7.12 does not know it yet.
+      - '` + message + "'\n"}
+	for _, path := range []string{exception.Path, ".github/actionlint.yml"} {
+		if own, err := fs.ReadFile(files, path); err == nil {
+			return exception, path, !strings.Contains(string(own), message)
+		}
+	}
+	return exception, "", true
+}
+
 // HasSettings reports whether a repository has a settings file, under either name.
 func HasSettings(files fs.FS) bool {
 	_, first := fs.Stat(files, config.File)

@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"encoding/json"
 	"io/fs"
 	"path"
@@ -37,11 +38,14 @@ type Survey struct {
 	CI []string
 	// Rivals lists the files that already run this bot or OpenHands, and would answer the same label.
 	Rivals []string
+	// Linted says that a workflow or a pre-commit hook runs actionlint.
+	Linted bool
 }
 
 // Look reads a repository's workflows. It passes over those that GitHub could not read either.
 func Look(files fs.FS) Survey {
-	var survey Survey
+	hooks, _ := fs.ReadFile(files, ".pre-commit-config.yaml") // most repositories have none
+	survey := Survey{Linted: bytes.Contains(hooks, []byte("actionlint"))}
 	rival := regexp.MustCompile(`(?m)^[^#\n]*uses:.*(/issue-resolver@|/openhands-resolver\.yml@)`)
 	names, _ := fs.Glob(files, path.Dir(WorkflowFile)+"/*.y*ml") // the pattern is valid
 	for _, name := range names {
@@ -50,6 +54,7 @@ func Look(files fs.FS) Survey {
 			On   yaml.Node
 		}{Name: name}
 		data, err := fs.ReadFile(files, name)
+		survey.Linted = survey.Linted || bytes.Contains(data, []byte("actionlint"))
 		switch {
 		case name == WorkflowFile || err != nil || yaml.Unmarshal(data, &workflow) != nil:
 		case rival.Match(data):
