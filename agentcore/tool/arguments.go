@@ -87,7 +87,7 @@ func (c *checker) checkObject(path string, object map[string]any, schema *jsonsc
 	}
 	for _, name := range schema.Required {
 		if object[name] == nil {
-			c.reportf("%s%s is required", path, name)
+			c.reportf("%s%s is required%s", path, name, listForm(schema.Properties[name]))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(object)) {
@@ -103,6 +103,15 @@ func (c *checker) checkObject(path string, object map[string]any, schema *jsonsc
 			object[name] = c.check(path+name, value, property)
 		}
 	}
+}
+
+// listForm shows how to write a list of objects, which a small model does not
+// work out from its schema.
+func listForm(schema *jsonschema.Schema) string {
+	if schema == nil || schema.Items == nil || len(schema.Items.Required) == 0 {
+		return ""
+	}
+	return `, as [{"` + strings.Join(schema.Items.Required, `": …, "`) + `": …}]`
 }
 
 // coerce mends the slips that have one meaning: a value sent as a string of

@@ -79,6 +79,9 @@ func TestAFailedEditChangesNothingAndSaysWhy(t *testing.T) {
 		expectFile(t, env, "f", source)
 	}
 	tooltest.Fails(t, files.Edit(tooltest.Env(t, nil)), edits("a", "b"), "no such file")
+	if _, err := files.Edit(tooltest.Env(t, nil)).Bind(`{"path": "f"}`); err == nil || !strings.Contains(err.Error(), `edits is required, as [{"old": …, "new": …}]`) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestEditKeepsEveryOtherByte(t *testing.T) {
