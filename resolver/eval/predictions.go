@@ -147,4 +147,7 @@ func (p *Predictions) write(lines []byte) error {
 }
 
 // Close lets another evaluation use the file.
-func (p *Predictions) Close() error { return p.file.Close() }
+func (p *Predictions) Close() error {
+	// A child process between fork and exec would hold the lock past Close.
+	return errors.Join(syscall.Flock(int(p.file.Fd()), syscall.LOCK_UN), p.file.Close())
+}
