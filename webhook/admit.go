@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"strings"
 
 	"github.com/riverqueue/river"
 
@@ -40,8 +39,8 @@ func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.L
 	if err != nil {
 		return err
 	}
-	client := s.Pipeline.GitHub.Client(github.Access{Owner: request.Owner, Name: request.Repository, Installation: request.InstallationID})
-	defer client.Revoke(ctx) //nolint:errcheck // the token never left this process, and expires within the hour
+	client := s.clientFor(request.Trigger)
+	defer revoke(ctx, client)
 	if d.Payload != nil {
 		rules, err := s.rulesFor(ctx, client, d.Payload)
 		if err != nil {
@@ -62,18 +61,22 @@ func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.L
 	return s.carryOut(ctx, request, log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender))
 }
 
+func (s *Server) clientFor(t trigger.Trigger) *github.Client {
+	return s.Pipeline.GitHub.Client(github.Access{Owner: t.Owner, Name: t.Repository, Installation: t.InstallationID})
+}
+
+// revoke may fail: the token never reached a sandbox, and expires within the hour.
+func revoke(ctx context.Context, client *github.Client) { _ = client.Revoke(ctx) }
+
 // authorize also finds the pull request of a repair that names only a branch.
 func authorize(ctx context.Context, client *github.Client, t *trigger.Trigger) error {
-	if t.Kind == trigger.Repair {
+	if t.Cause == trigger.Closed {
+		return nil // GitHub has let the sender close it, as its author or with the triage role
+	} else if t.Kind == trigger.Repair {
 		// The branch is the bot's own, and the pipeline checks whoever asked for it.
 		return findRepaired(ctx, client, t)
 	}
 	allowed, err := client.CanWrite(ctx, t.Sender)
-	if err == nil && !allowed && t.Cause == trigger.Closed {
-		var issue github.Issue
-		issue, err = client.Issue(ctx, t.Number)
-		allowed = strings.EqualFold(issue.Author.Login, t.Sender)
-	}
 	if err == nil && !allowed {
 		return noWriteAccess
 	}

@@ -31,12 +31,18 @@ func TestARepositoryCannotRaiseACeilingOrChooseAnyImage(t *testing.T) {
 	t.Parallel()
 	for file, want := range map[string][2]string{
 		"max-iterations: 500": {"stopped", "max-iterations"},
+		"max-cost: 500":       {"stopped", "max-cost"},
 		"image: miner":        {"failed", `miner is not one of this server's images ["golang:1.26"]`},
 	} {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, settings(file))
-			r.options.IterationsCeiling, r.options.Images = 1, []string{"golang:1.26"}
+			r.options.Images = []string{"golang:1.26"}
+			if want[1] == "max-cost" {
+				r.options.CostCeiling = 0.2
+			} else {
+				r.options.IterationsCeiling = 1
+			}
 			r.start().settle(r.Label())
 			story.Holds(t, r.outcomes(want[0])[0].Reason, want[1])
 		})

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -19,9 +20,10 @@ const (
 	maxForm  = len("payload=") + 3*maxPayload
 	formType = "application/x-www-form-urlencoded"
 
-	// Nearly all of GitHub's payloads are smaller than largeBody.
-	largeBody      = 1 << 20
-	maxLargeBodies = 4
+	// Nearly all of GitHub's payloads are smaller than largeBody. The others
+	// share largeBodyBytes, since anyone can send one with a wrong signature.
+	largeBody      = 128 << 10
+	largeBodyBytes = 128 << 20
 )
 
 var (
@@ -65,15 +67,14 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 	source := http.MaxBytesReader(w, r.Body, limit)
 	body, err := io.ReadAll(io.LimitReader(source, largeBody))
 	if err == nil && len(body) == largeBody {
-		select {
-		case s.largeBodies <- struct{}{}:
-			defer func() { <-s.largeBodies }()
-		default:
+		if r.ContentLength >= 0 {
+			limit = r.ContentLength
+		}
+		if !s.largeBodies.TryAcquire(limit) {
 			return nil, &refusal{http.StatusServiceUnavailable, "too many large payloads at once; the server will ask for this one again"}
 		}
-		var rest []byte
-		rest, err = io.ReadAll(source)
-		body = append(body, rest...)
+		defer s.largeBodies.Release(limit)
+		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, errTooLarge

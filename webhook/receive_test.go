@@ -116,64 +116,26 @@ func TestOversizedUnsignedAndSlowRequestsAreRefusedWithoutTheirBodies(t *testing
 	}
 }
 
-func TestOnceTheRulesAreKnownOtherEventsCostNothing(t *testing.T) {
-	t.Parallel()
-	r := receiving(t, settings("label: robot\ncommand: /bot"))
-	r.settle(r.Say("Thanks!"))
-	r.stop()
-	r.start()
-	calls := func() (count int) {
-		for _, request := range r.GitHub.Requests() {
-			// The start's own calls, and the end of the first delivery's, may come late.
-			if !strings.HasPrefix(request.Path, "/app/hook/") && request.Method != http.MethodDelete {
-				count++
-			}
-		}
-		return count
-	}
-	before, stored := calls(), strings.Count(r.logs.String(), "delivery stored")
-	for _, e := range r.GitHub.EventsOf(func() {
-		r.Label()
-		r.Say("/resolver please")
-		r.Issue.Comment("other[bot]", "/bot")
-		r.Issue.Rename(story.Reporter, "Another title")
-		r.Repo.OpenIssue(story.Reporter, "Second", "", "bug").Close(story.Maintainer)
-		r.Repo.Commit(story.Maintainer, "topic", "Rename", settings("label: other"))
-	}) {
-		r.deliver(e, http.StatusOK)
-	}
-	if calls() != before || strings.Count(r.logs.String(), "delivery stored") != stored {
-		t.Errorf("GitHub was asked: %v", r.GitHub.Requests())
-	}
-
-	for _, e := range r.GitHub.EventsOf(func() { r.Repo.Commit(story.Maintainer, "main", "Rename", settings("label: droid")) }) {
-		r.deliver(e, http.StatusAccepted)
-	}
-	r.settle(r.Issue.AddLabel(story.Maintainer, "robot"))
-	if len(r.runs()) != 0 {
-		t.Error("the old label queued a run")
-	}
-	r.settle(r.Issue.AddLabel(story.Maintainer, "droid"))
-	if len(r.runs()) != 1 {
-		t.Error("the new label queued no run")
-	}
-}
-
-func TestOnlyAPushThatMayTouchTheSettingsIsNoted(t *testing.T) {
+func TestLargeBodiesShareABoundedMemory(t *testing.T) {
 	t.Parallel()
 	r := receiving(t)
-	const other = `{"modified":["add.sh"]}`
-	for rest, want := range map[string]int{
-		`"commits":[` + other + `]`:                                      200,
-		`"commits":[` + other + `],"forced":true`:                        202,
-		`"commits":[` + other + `,{"removed":[".github/resolver.yml"]}]`: 202,
-		`"commits":[` + strings.Repeat(other+",", 19) + other + `]`:      202,
-	} {
-		body := `{"ref":"refs/heads/main","repository":{"name":"calc","owner":{"login":"acme"},"default_branch":"main"},` + rest + `}`
-		if status, _ := send(t, signed(r.url, r.app.WebhookSecret, "push", jsonType, body)); status != want {
-			t.Errorf("%s: %d", rest, status)
-		}
+	ping := func() int {
+		status, _ := send(t, signed(r.url, r.app.WebhookSecret, "ping", jsonType, "{}"+strings.Repeat(" ", 130<<10)))
+		return status
 	}
+	var slow []net.Conn
+	eventually(t, "a large body is put off", func() bool {
+		connection, err := net.Dial("tcp", strings.TrimPrefix(r.url, "http://"))
+		check(t, err)
+		slow = append(slow, connection)
+		fmt.Fprintf(connection, "POST /webhook HTTP/1.1\r\nHost: localhost\r\nX-Hub-Signature-256: %s\r\nContent-Length: %d\r\n\r\n%*s", sign("", ""), 16<<20, 128<<10, "")
+		return ping() == http.StatusServiceUnavailable
+	})
+	r.deliver(r.Label(), http.StatusAccepted)
+	for _, connection := range slow {
+		connection.Close()
+	}
+	eventually(t, "it is read again", func() bool { return ping() == http.StatusOK })
 }
 
 func TestALabelDuringDowntimeIsAskedForAtTheStart(t *testing.T) {

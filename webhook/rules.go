@@ -15,8 +15,9 @@ import (
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
-// rulesLife bounds the harm of a push that the server never heard of.
-const rulesLife = 24 * time.Hour
+// rulesLife is as long as GitHub can send a missed push again. Only a server
+// that was down lets rules get so old.
+const rulesLife = 3 * 24 * time.Hour
 
 func rulesBasis(operator config.Layer) string {
 	settings := config.Merge(operator)
@@ -25,7 +26,11 @@ func rulesBasis(operator config.Layer) string {
 }
 
 func (s *Server) scope(e envelope) store.Scope {
-	return store.Scope{Owner: e.Repository.Owner.Login, Repository: e.Repository.Name, Basis: s.rulesBasis + " " + e.Repository.DefaultBranch}
+	return s.scopeOf(e.Repository.Owner.Login, e.Repository.Name, e.Repository.DefaultBranch)
+}
+
+func (s *Server) scopeOf(owner, repository, defaultBranch string) store.Scope {
+	return store.Scope{Owner: owner, Repository: repository, Basis: s.rulesBasis + " " + defaultBranch}
 }
 
 // rulesFor reads a repository's rules from GitHub, unless another delivery has by now.
@@ -38,6 +43,10 @@ func (s *Server) rulesFor(ctx context.Context, client *github.Client, payload []
 	if known || err != nil {
 		return rules, err
 	}
+	return s.readRules(ctx, client, s.scope(e))
+}
+
+func (s *Server) readRules(ctx context.Context, client *github.Client, scope store.Scope) (rules trigger.Rules, err error) {
 	asOf, err := s.store.Now(ctx)
 	if err != nil {
 		return rules, err
@@ -45,7 +54,7 @@ func (s *Server) rulesFor(ctx context.Context, client *github.Client, payload []
 	if rules, err = s.Pipeline.Rules(ctx, client); err != nil {
 		return rules, err
 	}
-	return rules, s.store.LearnRules(ctx, s.scope(e), rules, asOf)
+	return rules, s.store.LearnRules(ctx, scope, rules, asOf)
 }
 
 // organizationDefaults reads the settings file of the owner's .github repository.

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/state"
@@ -58,7 +60,7 @@ type Server struct {
 	// rulesBasis is the operator's part in every repository's rules.
 	rulesBasis string
 	// largeBodies bounds the memory that unverified requests can take.
-	largeBodies chan struct{}
+	largeBodies *semaphore.Weighted
 	// working ends, with ErrHandedOver, when the process is told to stop.
 	working  context.Context
 	handOver context.CancelCauseFunc
@@ -70,7 +72,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	if err := options.check(); err != nil {
 		return nil, &resolver.SettingError{Err: err}
 	}
-	s := &Server{Options: options, largeBodies: make(chan struct{}, maxLargeBodies)}
+	s := &Server{Options: options, largeBodies: semaphore.NewWeighted(largeBodyBytes)}
 	s.folder = state.Folder(config.Merge(s.Pipeline.Settings).StateDir)
 	s.Pipeline.CacheDir = filepath.Join(s.folder.Path(), "cache")
 	s.Pipeline.Defaults, s.Pipeline.Restrict = organizationDefaults, s.restrict

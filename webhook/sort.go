@@ -28,6 +28,11 @@ type envelope struct {
 		Owner         struct{ Login string }
 		DefaultBranch string `json:"default_branch"`
 	}
+	// An installation's events name its repositories.
+	Action       string
+	Installation struct{ Account struct{ Login string } }
+	Repositories []struct{ Name string }
+	Added        []struct{ Name string } `json:"repositories_added"`
 	// The rest is a push's.
 	Ref     string
 	Forced  bool
@@ -42,11 +47,13 @@ func (s *Server) take(ctx context.Context, d delivery, payload []byte) error {
 		return &refusal{http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of GitHub's JSON"}
 	}
 	switch owner := e.Repository.Owner.Login; {
+	case d.Event == "installation" || d.Event == "installation_repositories":
+		return s.installed(ctx, e)
 	case !s.serves(owner) || owner == "":
 		_, err := trigger.Origin(d.Event, payload)
 		return cmp.Or(ignoredOrMalformed(err), error(notServed))
 	case d.Event == "push" && e.mayChangeSettings():
-		return s.store.SettingsChanged(ctx, store.Name(owner, e.Repository.Name))
+		return s.relearn(ctx, store.Name(owner, e.Repository.Name))
 	case d.Event == "push":
 		return trigger.OtherEvent
 	}

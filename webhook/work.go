@@ -64,6 +64,9 @@ func (s *Server) attend(ctx context.Context, a *attempt) error {
 		a.log.Warn("run postponed", "wait", wait.String(), "reason", outcome.Reason)
 		return a.persist(func(ctx context.Context) error { return s.store.Postpone(ctx, a.Claim, wait, a.inherited) })
 	}
+	if err := s.rescue(a); err != nil {
+		a.log.Warn("the run's change could not be saved", "error", err)
+	}
 	patch, err := s.collectFiles(a.Run, outcome, log)
 	if err != nil {
 		a.log.Warn("the run's folder could not be tidied", "error", err)
@@ -72,7 +75,10 @@ func (s *Server) attend(ctx context.Context, a *attempt) error {
 		return err
 	}
 	s.metrics.runs.WithLabelValues(string(outcome.Kind), string(outcome.Proof)).Observe(time.Since(began).Seconds())
-	level := map[bool]slog.Level{true: slog.LevelInfo, false: slog.LevelWarn}[outcome.Kind != report.Failed]
+	level := slog.LevelInfo
+	if outcome.Kind == report.Failed {
+		level = slog.LevelWarn
+	}
 	a.log.Log(ctx, level, "run ended", "outcome", outcome.Kind, "proof", outcome.Proof, "cost", outcome.Cost, "reason", outcome.Reason)
 	return nil
 }

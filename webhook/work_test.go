@@ -86,7 +86,10 @@ func TestEachKindOfStopSavesTheWorkAndDropsWhatWaits(t *testing.T) {
 	for reason, stop := range map[string]func(*rig) *fakegithub.Event{
 		"maintainer removed the label": func(r *rig) *fakegithub.Event { return r.Issue.RemoveLabel(story.Maintainer, "fix-me") },
 		"maintainer asked to stop":     func(r *rig) *fakegithub.Event { return r.Say("@resolver stop") },
-		"reporter closed it":           func(r *rig) *fakegithub.Event { return r.Issue.Close(story.Reporter) },
+		"triager closed it": func(r *rig) *fakegithub.Event {
+			r.Repo.Grant(fakegithub.Triage, "triager")
+			return r.Issue.Close("triager")
+		},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
@@ -128,12 +131,18 @@ func TestAStopBetweenTwoWorkersStillSavesTheWork(t *testing.T) {
 	story.Holds(t, r.lastComment(), "Enough")
 }
 
-func TestAResumedRunWhoseIssueWasClosedEndsItsComment(t *testing.T) {
+func TestAResumedRunWhoseIssueWasClosedKeepsItsPatchAndEndsItsComment(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start().midRun()
 	r.stop()
 	r.Issue.Close(story.Maintainer)
-	r.start().outcomes("ignored")
+	id := r.start().outcomes("ignored")[0].ID
+	_, patch := call(t, http.MethodGet, r.url+"/runs/"+id+"/change.patch", "Authorization", "Bearer "+siteToken)
+	story.Holds(t, patch, "+++ b/add.sh", "$1 + $2")
+	onDisk, err := os.ReadFile(r.Folder.PatchPath(id))
+	if check(t, err); string(onDisk) != patch {
+		t.Errorf("the state folder has %q", onDisk)
+	}
 	story.Holds(t, r.lastComment(), "Nothing to do", "closed")
 }
 

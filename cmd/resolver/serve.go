@@ -137,7 +137,7 @@ func (f *serveFlags) options(command *cobra.Command) (webhook.Options, error) {
 	f.Secret, f.SiteToken = strings.TrimSpace(os.Getenv("GITHUB_WEBHOOK_SECRET")), strings.TrimSpace(os.Getenv("RESOLVER_SITE_TOKEN"))
 	pipeline.Credentials = append(pipeline.Credentials, f.SiteToken, f.Database)
 	if path, isFile := strings.CutPrefix(f.Database, "sqlite:"); isFile {
-		if path, err = filepath.Abs(path); err == nil {
+		if path, err = filepath.Abs(strings.TrimPrefix(path, "//")); err == nil {
 			pipeline.CredentialFiles = append(pipeline.CredentialFiles, path, path+"-wal") // they hold every repository's code
 		}
 	}

@@ -200,7 +200,15 @@ func rules(w world) {
 		ok(w.SettingsChanged(ctx, changed))
 		ok(w.LearnRules(ctx, scope, trigger.Rules{Label: "robot"}, asOf))
 		w.equal(known(scope, time.Hour), false)
+		w.equal(slices.Contains(must(w.StaleRules(ctx, time.Hour, 9)), "acme/a"), true)
 	}
+	time.Sleep(2 * time.Millisecond)
+	ok(w.LearnRules(ctx, scope, trigger.Rules{Label: "robot"}, must(w.Now(ctx))))
+	ok(w.SettingsChanged(ctx, "other/.github"))
+	w.equal(must(w.StaleRules(ctx, expired, 9))[2], "acme/a")
+	w.equal(len(must(w.StaleRules(ctx, time.Hour, 9))), 2)
+	ok(w.GiveUpRules(ctx, "acme/a"))
+	w.equal([]any{known(scope, time.Hour), len(must(w.StaleRules(ctx, time.Hour, 9)))}, []any{false, 2})
 }
 
 func forgetting(w world) {

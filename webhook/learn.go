@@ -1,0 +1,73 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+	"github.com/issueresolver/issue-resolver/webhook/store"
+)
+
+const (
+	// refreshAge bounds the harm of a push that GitHub never sent.
+	refreshAge = 24 * time.Hour
+	// learnAtOnce leaves most of a large account's rate limit to its runs.
+	learnAtOnce = 20
+)
+
+// installed notes the repositories that an installation has gained. No push
+// was heard from them before.
+func (s *Server) installed(ctx context.Context, e envelope) error {
+	owner := e.Installation.Account.Login
+	var names []string
+	for _, repository := range slices.Concat(e.Repositories, e.Added) {
+		names = append(names, store.Name(owner, repository.Name))
+	}
+	if !s.serves(owner) {
+		return notServed
+	} else if len(names) == 0 || !slices.Contains([]string{"created", "added", "unsuspend"}, e.Action) {
+		return trigger.OtherEvent
+	}
+	return s.relearn(ctx, names...)
+}
+
+// relearn stops trusting the rules of repositories, and has them read again.
+func (s *Server) relearn(ctx context.Context, repositories ...string) error {
+	if err := s.store.SettingsChanged(ctx, repositories...); err != nil {
+		return err
+	}
+	_, err := s.queue.InsertMany(ctx, []river.InsertManyParams{{Args: chore{learnChore}}})
+	return err
+}
+
+// learn reads rules before an event needs them, so that one that is not for
+// the bot costs nothing.
+func (s *Server) learn(ctx context.Context) error {
+	names, err := s.store.StaleRules(ctx, refreshAge, learnAtOnce)
+	for _, name := range names {
+		if failure := bounded(ctx, func(ctx context.Context) error { return s.learnAbout(ctx, name) }); failure != nil {
+			s.Logger.Info("rules not read", "repository", name, "reason", failure.Error())
+			err = errors.Join(err, s.store.GiveUpRules(ctx, name))
+		}
+	}
+	return err
+}
+
+func (s *Server) learnAbout(ctx context.Context, fullName string) error {
+	owner, name, _ := strings.Cut(fullName, "/")
+	if !s.serves(owner) {
+		return notServed
+	}
+	client := s.clientFor(trigger.Trigger{Owner: owner, Repository: name})
+	defer revoke(ctx, client)
+	repository, err := client.Repository(ctx)
+	if err == nil {
+		_, err = s.readRules(ctx, client, s.scopeOf(owner, name, repository.DefaultBranch))
+	}
+	return err
+}
