@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -17,10 +18,14 @@ import (
 // maxStatusRecords bounds the files that a workspace may list, tracked ones included.
 const maxStatusRecords = 2_000_000
 
+// maxWatched bounds the new files of set-up whose content is remembered.
+const maxWatched = 200
+
 // setupState is how the files differed from the commit after set-up.
 type setupState struct {
 	changed edits           // tracked files
 	left    map[string]bool // new and ignored files, and folders with a final slash
+	made    edits           // the first small new files that are not ignored
 }
 
 // status is how a workspace's files differ from a tree.
@@ -44,8 +49,35 @@ func (w *Worktree) Snapshot(ctx context.Context, ws workspace.Workspace) error {
 	if err != nil {
 		return err
 	}
-	w.setup = setupState{changed, left}
-	return nil
+	products := productRules{w.repo.objects, w.tree}
+	watched := slices.DeleteFunc(found.untracked, func(name string) bool {
+		_, product := products.match(name)
+		return product
+	})
+	made, err := w.readSmall(ctx, ws, watched[:min(len(watched), maxWatched)])
+	w.setup = setupState{changed, left, made}
+	return err
+}
+
+func (w *Worktree) readSmall(ctx context.Context, ws workspace.Workspace, names []string) (edits, error) {
+	wanted := map[string]byte{}
+	for _, name := range names {
+		wanted[name] = verbatim
+	}
+	return w.receive(ctx, ws, wanted, smallFileSize, omissions{})
+}
+
+// nameEdited marks the files of set-up that have changed since. They stay out,
+// because a test's scratch database cannot be told from an edit.
+func (w *Worktree) nameEdited(ctx context.Context, ws workspace.Workspace, left omissions) error {
+	names := slices.DeleteFunc(w.setup.made.paths(), func(name string) bool { return left[name] != ReasonSetup })
+	now, err := w.readSmall(ctx, ws, names)
+	for _, name := range names {
+		if now[name] != w.setup.made[name] {
+			left[name] = ReasonSetupEdited
+		}
+	}
+	return err
 }
 
 // Export turns the files in a workspace into a change, whatever was done to
@@ -66,6 +98,9 @@ func (w *Worktree) Export(ctx context.Context, ws workspace.Workspace, start str
 		return Change{}, nil, fmt.Errorf("export the change: %w", err)
 	}
 	change, err := w.repo.admit(ctx, start, changes)
+	for err != nil && dropMalformed(changes, err, left) {
+		change, err = w.repo.admit(ctx, start, changes)
+	}
 	return change, left.list(), err
 }
 
@@ -93,7 +128,7 @@ func (w *Worktree) changes(ctx context.Context, ws workspace.Workspace, base plu
 			left[name] = ReasonBuildProduct
 		}
 	}
-	return changes, w.undoSetup(ctx, base, changes, left)
+	return changes, errors.Join(w.nameEdited(ctx, ws, left), w.undoSetup(ctx, base, changes, left))
 }
 
 // leftover says why a new file is no part of the change, if it is not.

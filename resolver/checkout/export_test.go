@@ -127,13 +127,13 @@ func TestAppliedFilesCountEvenIfIgnored(t *testing.T) {
 	equal(t, "tree", r.filesOf(change.Tree), files{".gitignore": "*.gen\n", "a.gen": "2\n", "node_modules/kept.js": "1\n"})
 }
 
-func TestExportRefusesWhatAServerWould(t *testing.T) {
+func TestExportLeavesOutWhatAServerWouldRefuse(t *testing.T) {
 	t.Parallel()
 	r := newRun(t, files{"a": ""})
-	files{".gitmodules": "[submodule \"../x\"]\npath = x\nurl = ./x\n"}.write(t, r.ws.Root())
-	if _, _, err := r.tree.Export(t.Context(), r.ws, ""); err == nil || !strings.Contains(err.Error(), "gitmodulesName") {
-		t.Errorf("got %v, want fsck's complaint", err)
-	}
+	files{"a": "fixed", ".gitmodules": "[submodule \"../x\"]\npath = x\nurl = ./x\n"}.write(t, r.ws.Root())
+	change, left := r.export()
+	equal(t, "files", summary(change), []string{"modified a"})
+	equal(t, "left out", left, []Omission{{".gitmodules", ReasonMalformed}})
 }
 
 func randomFiles(random *rand.Rand) files {

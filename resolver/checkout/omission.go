@@ -17,6 +17,8 @@ type Reason string
 // Why a file is left out of an export, or held back by screening.
 const (
 	ReasonSetup            Reason = "left by set-up"
+	ReasonSetupEdited      Reason = "made by set-up, and changed since"
+	ReasonMalformed        Reason = "git rejects its content"
 	ReasonBuildProduct     Reason = "a cache or build product"
 	ReasonUnusable         Reason = "git cannot store it"
 	ReasonTooLarge         Reason = "over the size limit"
@@ -29,7 +31,9 @@ const (
 )
 
 // Routine reports whether the path is noise, as opposed to work that was not delivered.
-func (r Reason) Routine() bool { return r == ReasonSetup || r == ReasonBuildProduct }
+func (r Reason) Routine() bool {
+	return r == ReasonSetup || r == ReasonSetupEdited || r == ReasonBuildProduct
+}
 
 // omissions collects reasons by path.
 type omissions map[string]Reason

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -216,41 +215,4 @@ func blobMode(mode Mode) (filemode.FileMode, bool) {
 
 func plainPath(name string) bool {
 	return name != "." && len(name) <= maxPathLength && fs.ValidPath(strings.ToValidUTF8(name, "_")) && !strings.Contains(name, "\x00")
-}
-
-// admit builds the tree of edits that came from outside, and has git check it.
-func (r *Repository) admit(ctx context.Context, base string, changes edits) (Change, error) {
-	from, err := r.objects.treeOf(base)
-	if err != nil || len(changes) == 0 {
-		return Change{Base: base, Tree: from.String()}, err
-	}
-	tree, err := r.objects.edit(from, changes)
-	if err == nil {
-		err = r.fsck(ctx, from, tree)
-	}
-	if err != nil {
-		return Change{}, fmt.Errorf("the change is not one that git accepts: %w", err)
-	}
-	return r.Compare(ctx, base, tree.String())
-}
-
-// fsck checks the objects that tree adds to base, as a server does on a push.
-func (r *Repository) fsck(ctx context.Context, base, tree plumbing.Hash) error {
-	dir, err := os.MkdirTemp(r.dir, "fsck-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	pack, err := os.Create(filepath.Join(dir, "new.pack"))
-	if err != nil {
-		return err
-	}
-	write := r.command("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=0")
-	write.stdin, write.stdout = strings.NewReader(fmt.Sprintf("%s\n^%s\n", tree, base)), pack
-	_, err = write.run(ctx)
-	if err := errors.Join(err, pack.Close()); err != nil {
-		return err
-	}
-	_, err = r.git(ctx, "index-pack", "--strict", pack.Name())
-	return err
 }
