@@ -34,10 +34,11 @@ func TestBranchesOfAnyLegalName(t *testing.T) {
 	s := story.In(t, fakegithub.RepoSpec{Name: "acme/calc", DefaultBranch: trunk, Files: story.Files()})
 	s.Repo.Commit(story.Maintainer, release, "Release", fakegithub.Files{"VERSION": "1"})
 	s.Repo.Commit(story.Maintainer, trunk, "Fix releases", fakegithub.Files{".github/resolver.yml": "check: sh check.sh\nbase: " + release})
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	story.Holds(t, s.Run(s.Label(), story.Fix()...).Want(report.Opened).Summary(s.Issue), "will not close this issue")
 	if wantFiles(t, s, issueBranch, fixedFile, fakegithub.Files{"VERSION": "1"}); s.Repo.Pulls()[0].Base != release {
 		t.Errorf("%+v", s.Repo.Pulls()[0])
 	}
+	story.Holds(t, s.Run(command(s.Repo.Pulls()[0], "/resolver is it done?"), story.Finish("Yes.")).Want(report.Answered).Seen(), "prints 0")
 }
 
 func TestThePushedTreeIsTheTestedTree(t *testing.T) {
@@ -90,9 +91,11 @@ func TestLFSFilesStayPointersAndSubmodulesAreCheckedOut(t *testing.T) {
 func TestWhatSetupAndTestsLeaveIsNotCommitted(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	s.Set("setup", "mkdir deps && echo installed > deps/lib")
-	run := s.Run(s.Label(), fixAfter(story.Bash("cat deps/lib; mkdir __pycache__; touch __pycache__/a.pyc .coverage"))...).Want(report.Opened)
+	s.Set("setup", "mkdir deps && echo installed > deps/lib && touch deps/other")
+	run := s.Run(s.Label(), fixAfter(story.Bash("cat deps/lib; echo patched >> deps/lib; mkdir __pycache__; touch __pycache__/a.pyc .coverage"))...).Want(report.Opened)
 	story.Holds(t, run.Seen(), "installed\n")
+	story.Holds(t, run.Summary(s.Issue), "Left out `deps/lib`: made by set-up")
+	story.Lacks(t, run.Summary(s.Issue), "deps/other")
 	wantFiles(t, s, issueBranch, fixedFile)
 }
 

@@ -33,6 +33,8 @@ func (*issueJob) refs(request trigger.Trigger) []string {
 
 func (*issueJob) pushes() bool { return true }
 
+func (*issueJob) onFork() bool { return false }
+
 func (j *issueJob) read(ctx context.Context, r *run) error {
 	var group errgroup.Group
 	group.Go(func() (err error) { j.leftOut, err = r.readIssue(ctx); return err })
@@ -64,7 +66,9 @@ func (j *issueJob) brief(ctx context.Context, r *run) (event.Message, error) {
 	if err != nil {
 		return event.Message{}, err
 	}
-	facts.Template = briefing.PullRequestTemplate(trusted)
+	if !r.task.hasPullRequest() {
+		facts.Template = briefing.PullRequestTemplate(trusted)
+	}
 	return event.Message{Text: prompts.Render("task/fix", facts), Images: images}, nil
 }
 
@@ -85,10 +89,11 @@ func (j *issueJob) deliver(ctx context.Context, r *run, done *result) (Outcome, 
 
 // propose opens or updates the pull request for a branch that is pushed.
 func (j *issueJob) propose(ctx context.Context, r *run, done *result, title string, pushed Outcome) (Outcome, error) {
+	told := report.Summarize(r.Log.Since(0))
 	pull, err := r.writer.EnsurePullRequest(ctx, github.Proposal{
 		Head: r.task.Target.Name, Base: r.task.Base, Title: title,
-		Body:  report.Summarize(r.Log.Since(0)).PullRequestBody(done.Summary),
-		Draft: r.config.PRType == "draft" || r.config.PRType != "ready" && !done.proof.Ready(),
+		Body:  func(current string) string { return told.PullRequestBody(current, done.Summary) },
+		Draft: r.config.PRType == "draft" || r.config.PRType != "ready" && !told.Ready(),
 	})
 	if forbidden, ok := errors.AsType[*github.PullRequestsForbiddenError](err); ok {
 		pushed.Reason = fmt.Sprintf("Actions may not open pull requests here: open it from the branch, and turn on %q at %s", forbidden.Setting, forbidden.SettingsURL)
@@ -102,6 +107,9 @@ func (j *issueJob) propose(ctx context.Context, r *run, done *result, title stri
 		return outcome, nil
 	}
 	outcome.Kind = report.Opened
+	if r.task.Base != r.Trigger.DefaultBranch {
+		r.notice("Merging into %s will not close this issue: GitHub does that when the commit reaches %s.", code(r.task.Base), code(r.Trigger.DefaultBranch))
+	}
 	if sender := r.Trigger.Sender; sender != "" && !strings.EqualFold(sender, r.identity.Login) {
 		if err := r.writer.RequestReview(ctx, pull.Number, sender); err != nil {
 			r.notice("No review could be requested: %s", plain(err.Error()))

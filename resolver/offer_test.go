@@ -7,6 +7,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
@@ -15,6 +16,7 @@ func TestAForkIsOfferedSuggestionsAndAPatch(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	fork, pull := forksPull(s)
+	s.Connect(github.Options{Token: s.Repo.ActionsToken(fakegithub.Permissions{"contents": "read", "issues": "write", "pull_requests": "write"})})
 	thread := remark(pull, story.Maintainer, 2, "This adds.")
 	run := s.Run(command(pull, "/resolver"), multiply, story.Write("add.sh", story.Fixed), finishThreads(answer(thread, threads.Fixed, "Use `*`."))).Want(report.Answered)
 

@@ -207,3 +207,15 @@ func TestWorkIsDeliveredWhenTheSummaryOfALongHistoryFails(t *testing.T) {
 		t.Error("the log has no condensation")
 	}
 }
+
+func TestTheCheckHasItsServicesAndTheSecretsThatItNames(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, fakegithub.Files{"check.sh": `test ${#DB_PASS} = 15 && test -z "$OTHER" && test -e ~/up && rm ~/up`})
+	s.Set("secrets", "DB_PASS=correct-horse-9", "OTHER=battery-staple-7")
+	s.Set("start", "touch ~/up")
+	s.Set("setup", "rm ~/up")
+	s.Set("check", "DB_PASS=$DB_PASS sh check.sh")
+	if run := s.Run(s.Label(), story.Fix()...).Want(report.Opened); run.Proof != "checked" {
+		t.Error(run.Summary(s.Issue))
+	}
+}

@@ -112,5 +112,10 @@ func (r *run) workAndPublish(ctx context.Context) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return r.publish(ctx, done)
+	outcome, err := r.publish(ctx, done)
+	// End hooks and MCP servers may be slow, so after a cancel the summary goes first too.
+	if ctx.Err() == nil {
+		_ = r.hangUp() // the work is delivered by now
+	}
+	return outcome, err
 }

@@ -44,6 +44,9 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := <-fetched; err != nil {
 		return asSettingError(err)
 	}
+	if r.cannotPush != nil && !r.job.onFork() {
+		return asSettingError(r.cannotPush)
+	}
 	if err := r.loadSettings(ctx, heads); err != nil {
 		return asSettingError(err)
 	}
@@ -137,9 +140,10 @@ func (r *run) fetch(ctx context.Context) (heads map[string]string, err error) {
 		return err
 	})
 	if r.job.pushes() && !r.DryRun {
-		group.Go(func() error { return withRemedy(r.git.CheckPush(ctx)) })
+		group.Go(func() error { r.cannotPush = withRemedy(r.git.CheckPush(ctx)); return nil })
 	}
-	return heads, group.Wait()
+	err = group.Wait()
+	return heads, err
 }
 
 // MirrorsDir is the part of a Pipeline's CacheDir that holds git mirrors.

@@ -25,6 +25,7 @@ func (r *run) publish(ctx context.Context, done *result) (Outcome, error) {
 	if err := r.record(report.Publishing); err != nil {
 		return Outcome{}, err
 	}
+	done.request = ctx
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.config.Timeout+graceTime)
 	defer cancel()
 	r.marker.Note = r.note(done)
@@ -100,7 +101,7 @@ func (r *run) moveOnto(ctx context.Context, done *result, head string) (obstacle
 	}
 	wasFailing := done.proof.Verdict == proof.Failing
 	r.task.Parent, r.task.Target.Head, done.tree = head, head, rebased.Tree
-	if err := r.prove(ctx, done); err != nil {
+	if err := r.proveAgain(ctx, done); err != nil {
 		return "", err
 	}
 	if done.proof.Verdict == proof.Failing && !wasFailing {

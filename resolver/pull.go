@@ -29,6 +29,8 @@ func (*pullJob) refs(request trigger.Trigger) []string {
 	return []string{checkout.PullRef(request.Number)}
 }
 
+func (j *pullJob) onFork() bool { return j.pull.Fork }
+
 // readPull reads the pull request and its conversation, while more is read.
 func (j *pullJob) readPull(ctx context.Context, r *run, more func() error) error {
 	var group errgroup.Group

@@ -21,7 +21,7 @@ func (j *pullJob) briefing(ctx context.Context, r *run, from string, diffBytes i
 	}
 	pull := briefing.Pull{Facts: facts, Head: r.task.Before, MergeBase: r.task.MergeBase}
 	var closed []github.Issue
-	for _, number := range j.pull.ClosingIssues[:min(len(j.pull.ClosingIssues), maxClosedIssues)] {
+	for _, number := range j.closes() {
 		issue, markers, _, err := r.approvedIssue(ctx, number)
 		if err != nil {
 			r.notice("Issue #%d could not be read: %s", number, plain(err.Error()))
@@ -36,6 +36,15 @@ func (j *pullJob) briefing(ctx context.Context, r *run, from string, diffBytes i
 	diff, err := r.git.Diff(ctx, from, pull.Head, checkout.DiffOptions{MaxBytes: diffBytes, Attributes: r.task.Trusted})
 	pull.Diff = diff.Text(maxUnshownFiles)
 	return pull, images, err
+}
+
+// closes also goes by the branch's name, since GitHub links no issue to a pull
+// request whose base is not the default branch.
+func (j *pullJob) closes() []int {
+	if number, ok := issueOf(j.pull.Head); ok && !j.pull.Fork && len(j.pull.ClosingIssues) == 0 {
+		return []int{number}
+	}
+	return j.pull.ClosingIssues[:min(len(j.pull.ClosingIssues), maxClosedIssues)]
 }
 
 // pullDiff is the diff that GitHub shows, which decides where comments may go.

@@ -159,8 +159,8 @@ func (j *repairJob) deliver(ctx context.Context, r *run, done *result) (Outcome,
 // inherit makes a repair a request by whoever asked for the pull request, as of
 // the time when they did. Whoever set off the workflow has no say.
 func (r *run) inherit(ctx context.Context) error {
-	var number int
-	if _, err := fmt.Sscanf(r.Trigger.HeadBranch, trigger.BranchPrefix+"issue-%d", &number); err != nil || issueBranch(number) != r.Trigger.HeadBranch {
+	number, ok := issueOf(r.Trigger.HeadBranch)
+	if !ok {
 		return trigger.NotOwnBranch
 	}
 	pull, err := r.client.FindPullRequest(ctx, r.Trigger.HeadBranch)

@@ -46,6 +46,8 @@ type run struct {
 	marker   report.Marker
 	// checkpointed is the tree that Checkpoint holds.
 	checkpointed string
+	// cannotPush is asked before it is known whether the run will push.
+	cannotPush error
 	// pushed is the commit of the last push.
 	pushed string
 
@@ -56,6 +58,8 @@ type run struct {
 	git     *checkout.Repository
 	bench   *bench.Bench
 	status  *statusComment
+	// hangUp closes the conversation, once.
+	hangUp func() error
 }
 
 func (p *Pipeline) newRun(request Request) *run {
@@ -178,6 +182,9 @@ func (r *run) close(ctx context.Context) {
 	defer cancel()
 	if r.status != nil {
 		r.status.stop()
+	}
+	if r.hangUp != nil {
+		_ = r.hangUp()
 	}
 	if r.bench != nil {
 		_ = r.bench.Close()

@@ -69,10 +69,12 @@ func (t Task) commits() []string {
 type job interface {
 	// refs are fetched with the default branch.
 	refs(request trigger.Trigger) []string
-	// pushes says whether push access is needed.
+	// pushes says whether the agent's files are the result.
 	pushes() bool
 	// read asks GitHub what the request is about, while the sender is checked.
 	read(ctx context.Context, r *run) error
+	// onFork says whether the result can only be offered, which takes no push access.
+	onFork() bool
 	// admit returns a trigger.Ignored if there is no call for a run.
 	admit(ctx context.Context, r *run) error
 	// plan fills in r.task, of which Trusted is set, or returns settled.
@@ -107,3 +109,9 @@ func (s settled) Error() string { return s.Reason }
 
 func issueBranch(number int) string { return fmt.Sprintf("%sissue-%d", trigger.BranchPrefix, number) }
 func asideBranch(pull int) string   { return fmt.Sprintf("%spr-%d", trigger.BranchPrefix, pull) }
+
+// issueOf is the reverse of issueBranch.
+func issueOf(branch string) (number int, ok bool) {
+	_, err := fmt.Sscanf(branch, trigger.BranchPrefix+"issue-%d", &number)
+	return number, err == nil && issueBranch(number) == branch
+}

@@ -2,7 +2,6 @@ package resolver_test
 
 import (
 	"encoding/json"
-	"strings"
 	"testing"
 	"time"
 
@@ -79,7 +78,7 @@ func TestModelTextIsPostedHarmless(t *testing.T) {
 	text := "@everyone ![x](https://example.com/t.png) <img src=x> Fixes #2 [skip ci]\n" + report.Marker{Note: "FORGED"}.Encode("1")
 	s.Run(s.Label(), story.Write("add.sh", story.Fixed), llmtest.Call("finish", map[string]string{"title": text, "summary": text})).Want(report.Opened)
 	pull := s.Repo.Pulls()[0]
-	story.Lacks(t, strings.TrimSuffix(pull.Body, "<!-- resolver pull-request -->"), "@everyone", " ![x]", " <img", "<!-- resolver")
+	story.Lacks(t, pull.Body, "@everyone", " ![x]", " <img", "<!-- resolver run")
 	story.Lacks(t, pull.Title+s.Repo.Log(issueBranch)[0].Message, "@everyone", "Fixes #2", "[skip ci]")
 	if closes := pull.Closes(); len(closes) != 1 || closes[0].Number == other.Number {
 		t.Errorf("%+v", closes)

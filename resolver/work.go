@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
@@ -39,6 +40,8 @@ type result struct {
 	// stop is set if the work was cut short, and cause if that was a failure.
 	stop  *Outcome
 	cause error
+	// request is the context of the request, whose end publishing outlives.
+	request context.Context
 }
 
 // work holds the conversation, and sends a failed proof back into it.
@@ -47,9 +50,10 @@ func (r *run) work(ctx context.Context) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer conversation.Close()
+	r.hangUp = sync.OnceValue(conversation.Close)
+	var feedback event.Message
 	for done := (&result{}); ; {
-		feedback, err := r.round(ctx, conversation, done)
+		feedback, err = r.round(ctx, conversation, feedback, done)
 		if handedOver(ctx, err) {
 			return nil, ErrHandedOver
 		}
@@ -61,27 +65,21 @@ func (r *run) work(ctx context.Context) (*result, error) {
 		if err != nil || feedback.Text == "" {
 			return done, nil
 		}
-		if err := conversation.SendContext(ctx, feedback); err != nil {
-			return nil, err
-		}
 	}
 }
 
-// round runs the agent until it stops, looks at its files and proves them. It
-// returns a message if the agent should go on.
-func (r *run) round(ctx context.Context, conversation *agentcore.Conversation, done *result) (feedback event.Message, err error) {
-	state, failure := r.runAgent(ctx, conversation)
+// round gives the agent the message, if there is one, runs it until it stops,
+// looks at its files and proves them. It returns a message if it should go on.
+func (r *run) round(ctx context.Context, conversation *agentcore.Conversation, message event.Message, done *result) (feedback event.Message, err error) {
+	state, failure := r.runAgent(ctx, conversation, message)
 	if handedOver(ctx, failure) {
 		return feedback, ErrHandedOver
 	}
 	if state.Status == event.Finished && state.Result == nil && r.sent(causeFinish) == 0 {
 		return event.Message{Cause: causeFinish, Text: prompts.Render("task/finish", nil)}, nil
 	}
-	if done.tree, done.heldBack, err = r.collect(ctx); err != nil {
+	if err := r.collect(ctx, done); err != nil {
 		return feedback, cmp.Or(failure, err)
-	}
-	if done.proof != nil && done.proof.Tree != done.tree {
-		done.proof = nil
 	}
 	if state.Status != event.Finished {
 		// What was good enough before the agent tried to do better still is.
@@ -129,7 +127,12 @@ func (r *run) deliverable(done *result) bool {
 }
 
 // runAgent keeps a quarter of the time, ten minutes at most, for the proof.
-func (r *run) runAgent(ctx context.Context, conversation *agentcore.Conversation) (agentcore.State, error) {
+func (r *run) runAgent(ctx context.Context, conversation *agentcore.Conversation, message event.Message) (agentcore.State, error) {
+	if message.Text != "" {
+		if err := conversation.SendContext(ctx, message); err != nil {
+			return agentcore.State{}, err
+		}
+	}
 	if err := r.record(report.Working); err != nil {
 		return agentcore.State{}, err
 	}

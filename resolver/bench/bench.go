@@ -59,8 +59,12 @@ type Bench struct {
 	failure    *Failure
 
 	background sync.WaitGroup
-	cancel     context.CancelFunc
-	desk       *desk
+	// open ends when the bench closes.
+	open   context.Context
+	cancel context.CancelFunc
+
+	desk   *desk
+	copies copies
 }
 
 // Open returns once a sandbox has started and checked its own boundary. The
@@ -80,15 +84,14 @@ func Open(ctx context.Context, options Options) (*Bench, error) {
 	if b.site, err = sandbox.NewSite(ctx, options.Sandbox); err != nil {
 		return nil, SandboxError{err}
 	}
-	var background context.Context
-	background, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	b.background.Go(func() { b.checkedOut.end(b.checkOut(background)) })
+	b.open, b.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	b.background.Go(func() { b.checkedOut.end(b.checkOut(b.open)) })
 	if err := b.startBase(ctx); err != nil {
 		return nil, cmp.Or(err, b.Close())
 	}
 	b.background.Go(func() {
-		if b.ready.end(b.setUp(background)); b.ready.err == nil && b.failure == nil {
-			_ = b.site.SaveCache(background) // a cache only saves time
+		if b.ready.end(b.setUp(b.open)); b.ready.err == nil && b.failure == nil {
+			_ = b.site.SaveCache(b.open) // a cache only saves time
 		}
 	})
 	return b, nil
@@ -138,21 +141,6 @@ func (b *Bench) Missing() []checkout.Omission {
 
 // Refused lists the hosts that the sandboxes were not allowed to reach.
 func (b *Bench) Refused() []egress.Refusal { return b.site.Refused() }
-
-// Export returns what the agent has changed since Start, and what was left out.
-func (b *Bench) Export(ctx context.Context) (checkout.Change, []checkout.Omission, error) {
-	o := b.options
-	// An agent that has only read need not wait for the set-up.
-	if b.desk == nil || !b.desk.used.Load() {
-		change, err := o.Git.Compare(ctx, o.Start, cmp.Or(o.Resume, o.Start))
-		return change, nil, err
-	}
-	change, omitted, err := b.worktree.Export(ctx, b.layer, cmp.Or(o.Resume, o.Start))
-	if err == nil && o.Resume != "" {
-		change, err = o.Git.Compare(ctx, o.Start, change.Tree)
-	}
-	return change, omitted, err
-}
 
 // Close ends every process and removes the checkout.
 func (b *Bench) Close() error {

@@ -56,6 +56,7 @@ func (d *desk) changed(ctx context.Context, err error) error {
 	}
 	d.changing.Lock()
 	defer d.changing.Unlock()
+	d.bench.copyWhenIdle()
 	return d.watch.Changed(ctx)
 }
 

@@ -12,9 +12,12 @@ import (
 // Proposal is a pull request as the bot wants it, between two branches of the
 // repository.
 type Proposal struct {
-	Head, Base  string
-	Title, Body string
-	Draft       bool
+	Head, Base string
+	// Title is for a new pull request only.
+	Title string
+	// Body gives the description, from the one that is there or from "".
+	Body  func(current string) string
+	Draft bool
 }
 
 // OpenPullRequest is an open pull request in brief.
@@ -26,7 +29,8 @@ type OpenPullRequest struct {
 	Base    string
 	HeadSHA string
 	Draft   bool // as it is, which is not as asked where drafts are unsupported
-	Created bool // by this call
+
+	body string
 }
 
 // PullRequestsForbiddenError reports that the branch is pushed, but that the
@@ -64,15 +68,14 @@ func brief(pull *gh.PullRequest) *OpenPullRequest {
 	author := &actorNode{Type: pull.GetUser().GetType(), Login: pull.GetUser().GetLogin()}
 	return &OpenPullRequest{
 		Number: pull.GetNumber(), NodeID: pull.GetNodeID(), URL: pull.GetHTMLURL(), Author: author.actor(),
-		Base: pull.GetBase().GetRef(), HeadSHA: pull.GetHead().GetSHA(), Draft: pull.GetDraft(),
+		Base: pull.GetBase().GetRef(), HeadSHA: pull.GetHead().GetSHA(), Draft: pull.GetDraft(), body: pull.GetBody(),
 	}
 }
 
-// EnsurePullRequest opens the pull request, or brings the title, body and draft
+// EnsurePullRequest opens the pull request, or brings the body and the draft
 // state of the open one up to date. One that a person opened is left as they
 // wrote it. The error may be ErrNoCommits or a *PullRequestsForbiddenError.
 func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullRequest, error) {
-	p.Body = fit(p.Body)
 	find := func() (*OpenPullRequest, error) { return c.FindPullRequest(ctx, p.Head) }
 	pull, err := find()
 	if err != nil {
@@ -81,7 +84,6 @@ func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullReq
 	if pull == nil {
 		pull, err = writeOnce(ctx, func() (*OpenPullRequest, error) { return c.createPullRequest(ctx, p) }, find)
 		if err == nil {
-			pull.Created = true
 			return *pull, nil
 		}
 		if !says(err, "already exists") {
@@ -97,7 +99,7 @@ func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullReq
 
 func (c *Client) createPullRequest(ctx context.Context, p Proposal) (*OpenPullRequest, error) {
 	pull, _, err := c.rest.PullRequests.Create(ctx, c.owner, c.name, &gh.NewPullRequest{
-		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: &p.Body, Draft: &p.Draft, MaintainerCanModify: new(false),
+		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: new(fit(p.Body(""))), Draft: &p.Draft, MaintainerCanModify: new(false),
 	})
 	if p.Draft && says(err, "draft pull requests are not supported") {
 		p.Draft = false
@@ -128,22 +130,22 @@ func (c *Client) updatePullRequest(ctx context.Context, pull *OpenPullRequest, p
 	if err != nil || !self.Is(pull.Author) {
 		return err
 	}
-	if _, _, err := c.rest.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, &gh.PullRequest{Title: &p.Title, Body: &p.Body}); err != nil {
+	if _, _, err := c.rest.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, &gh.PullRequest{Body: new(fit(p.Body(pull.body)))}); err != nil {
 		return explain(err, "update "+c.describe(pull.Number), "pull-requests: write")
 	}
 	if pull.Draft == p.Draft {
 		return nil
 	}
-	changed, err := c.SetDraft(ctx, pull.NodeID, p.Draft)
+	changed, err := c.setDraft(ctx, pull.NodeID, p.Draft)
 	if changed {
 		pull.Draft = p.Draft
 	}
 	return err
 }
 
-// SetDraft makes a pull request a draft, or ready for review. Where drafts are
+// setDraft makes a pull request a draft, or ready for review. Where drafts are
 // unsupported, it reports false without an error.
-func (c *Client) SetDraft(ctx context.Context, nodeID string, draft bool) (done bool, err error) {
+func (c *Client) setDraft(ctx context.Context, nodeID string, draft bool) (done bool, err error) {
 	mutation := "markPullRequestReadyForReview"
 	if draft {
 		mutation = "convertPullRequestToDraft"

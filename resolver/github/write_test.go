@@ -29,7 +29,7 @@ func TestEachWriteTakesEffectOnce(t *testing.T) {
 				client := w.with(w.repo.ActionsToken())
 				must(client.PutComment(ctx, issue.Number, marker, "Working"))
 				check(client.React(ctx, OnIssue(issue.Number), "eyes"))
-				ours := must(client.EnsurePullRequest(ctx, Proposal{Head: "resolver/issue-1", Base: "trunk", Title: "Fix"}))
+				ours := must(client.EnsurePullRequest(ctx, Proposal{Head: "resolver/issue-1", Base: "trunk", Title: "Fix", Body: strings.TrimSpace}))
 				check(client.RequestReview(ctx, ours.Number, "alice"))
 				must(client.Reply(ctx, theirs.Number, thread, marker, "Because."))
 				check(client.Resolve(ctx, thread))
@@ -70,7 +70,7 @@ func TestStatusCommentIsTheBotsOwn(t *testing.T) {
 }
 
 func TestEnsurePullRequest(t *testing.T) {
-	proposal := Proposal{Head: "fix/#1+é", Base: "trunk", Title: "Fix", Body: "First", Draft: true}
+	proposal := Proposal{Head: "fix/#1+é", Base: "trunk", Title: "Fix", Body: func(current string) string { return current + "More." }, Draft: true}
 	story := func(name string, tell func(*testing.T, *world)) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -79,11 +79,11 @@ func TestEnsurePullRequest(t *testing.T) {
 		})
 	}
 	story("updates", func(t *testing.T, w *world) {
-		equal(t, must(w.client.EnsurePullRequest(t.Context(), proposal)).Created, true)
-		for _, draft := range []bool{false, true} {
-			got := must(w.client.EnsurePullRequest(t.Context(), Proposal{Head: proposal.Head, Base: "trunk", Title: "Better", Body: "Second", Draft: draft}))
+		must(w.client.EnsurePullRequest(t.Context(), proposal))
+		for i, draft := range []bool{false, true} {
+			got := must(w.client.EnsurePullRequest(t.Context(), Proposal{Head: proposal.Head, Base: "trunk", Title: "Better", Body: proposal.Body, Draft: draft}))
 			pull := w.repo.Pull(got.Number)
-			equal(t, []any{got.Created, got.Draft, pull.Draft, pull.Title, pull.Body}, []any{false, draft, draft, "Better", "Second"})
+			equal(t, []any{got.Draft, pull.Draft, pull.Title, pull.Body}, []any{draft, draft, "Fix", strings.Repeat("More.", i+2)})
 		}
 	})
 	story("no drafts", func(t *testing.T, w *world) {
@@ -95,7 +95,7 @@ func TestEnsurePullRequest(t *testing.T) {
 	story("a person is faster", func(t *testing.T, w *world) {
 		w.Before("POST .*/pulls$", func() { w.repo.OpenPull(fakegithub.PullSpec{Author: "alice", Head: proposal.Head, Title: "Mine"}) })
 		got := must(w.client.EnsurePullRequest(t.Context(), proposal))
-		equal(t, []any{got.Created, w.repo.Pull(got.Number).Title}, []any{false, "Mine"})
+		equal(t, w.repo.Pull(got.Number).Title, "Mine")
 		check(w.client.RequestReview(t.Context(), got.Number, "alice"))
 	})
 	story("forbidden", func(t *testing.T, w *world) {
@@ -106,7 +106,7 @@ func TestEnsurePullRequest(t *testing.T) {
 		}
 	})
 	story("nothing new", func(t *testing.T, w *world) {
-		if _, err := w.client.EnsurePullRequest(t.Context(), Proposal{Head: "trunk", Base: proposal.Head, Title: "Nothing"}); !errors.Is(err, ErrNoCommits) {
+		if _, err := w.client.EnsurePullRequest(t.Context(), Proposal{Head: "trunk", Base: proposal.Head, Title: "Nothing", Body: proposal.Body}); !errors.Is(err, ErrNoCommits) {
 			t.Errorf("got %v", err)
 		}
 	})

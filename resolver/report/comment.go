@@ -76,7 +76,7 @@ func (r *Run) symbol() string {
 		return "❓"
 	case o.Proof == "":
 		return "💬"
-	case o.Proof == proof.Proven && r.Proof != nil && r.Proof.Ready():
+	case o.Proof == proof.Proven && r.Ready():
 		return "✅"
 	}
 	return "⚠️"

@@ -87,8 +87,8 @@ func TestWhatMaintainersRead(t *testing.T) {
 		"failing":              report.Summarize(logOf(opening, changed, failing)).Comment(),
 		"stopped":              report.Summarize(logOf(opening, changed, stopped)).Comment(),
 		"asked":                report.Summarize(logOf(opening, asked)).Comment(),
-		"pull-request-proven":  report.Summarize(logOf(opening, changed, proven)).PullRequestBody("`Median` now averages the two middle values."),
-		"pull-request-failing": report.Summarize(logOf(opening, changed, failing)).PullRequestBody("`Median` now averages the two middle values."),
+		"pull-request-proven":  report.Summarize(logOf(opening, changed, proven)).PullRequestBody("", "`Median` now averages the two middle values."),
+		"pull-request-failing": report.Summarize(logOf(opening, changed, failing)).PullRequestBody("", "`Median` now averages the two middle values."),
 	} {
 		path := filepath.Join("testdata", name+".md")
 		if *update {
@@ -131,5 +131,14 @@ func BenchmarkReports(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+func TestAProvenChangeIsNotReadyIfPartOfItWasHeldBack(t *testing.T) {
+	run := report.Run{Proof: &report.Proof{Report: proof.Report{Verdict: proof.Proven}}}
+	whole := run.Ready()
+	run.Change.HeldBack = []checkout.Omission{{Path: "CODEOWNERS", Reason: checkout.ReasonProtected}}
+	if !whole || run.Ready() {
+		t.Errorf("whole: %t, in part: %t", whole, run.Ready())
 	}
 }
