@@ -74,6 +74,7 @@ func TestOnlyTheTestsThatTheBotDeletedAreFlagged(t *testing.T) {
 	t.Parallel()
 	const test = "def test_it():\n    assert 1\n"
 	s := story.New(t, fakegithub.Files{"test_theirs.py": test, "test_ours.py": test + "    assert 2\n"})
+	s.Set("setup", "none") // else pip would be asked for pytest
 	pull := conflictingPull(s)
 	s.Repo.Push(fakegithub.Change{Delete: []string{"test_theirs.py"}})
 	summary := s.Run(command(pull, "/resolver"), multiply, story.Bash("rm test_ours.py"), story.Finish("Merged.")).Want(report.Updated).Summary(pull.Issue)
