@@ -173,9 +173,3 @@ func (j *issueJob) continueBranch(ctx context.Context, r *run, base string) erro
 }
 
 func (*issueJob) resume(ctx context.Context, r *run) error { return r.refetch(ctx) }
-
-func (r *run) noticeLeftOut(leftOut []string) {
-	if len(leftOut) > 0 {
-		r.notice("Left out, because it came after the request: %s.", plain(strings.Join(leftOut[:min(len(leftOut), 10)], "; ")))
-	}
-}

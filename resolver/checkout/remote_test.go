@@ -195,7 +195,7 @@ func TestSubmodules(t *testing.T) {
 	head := addSubmodule(u, "strangers", server+private.dir, privateHead)
 
 	repo := open(t, Options{URL: server + u.dir, Token: fixedToken(testToken)}, trusted, head)
-	tree, err := repo.Checkout(t.Context(), CheckoutOptions{Dir: t.TempDir(), Commit: head, Trusted: trusted, AllowHost: func(string) bool { return true }})
+	tree, err := repo.Checkout(t.Context(), CheckoutOptions{Dir: t.TempDir(), Commit: head, Trusted: trusted})
 	check(t, err)
 	got := readFiles(t, os.DirFS(tree.Dir()))
 	delete(got, ".gitmodules")

@@ -58,7 +58,7 @@ func (r *Repository) populateSubmodule(ctx context.Context, parent CheckoutOptio
 	if depth > maxSubmoduleDepth {
 		return nil, fmt.Errorf("submodules nest more than %d deep", maxSubmoduleDepth)
 	}
-	options := CheckoutOptions{Dir: filepath.Join(parent.Dir, name), Commit: link.id.String(), AllowHost: parent.AllowHost}
+	options := CheckoutOptions{Dir: filepath.Join(parent.Dir, name), Commit: link.id.String()}
 	// Where names ignore case, a link could stand in for one of the folders.
 	if resolved, err := filepath.EvalSymlinks(options.Dir); err != nil || resolved != options.Dir {
 		return nil, errors.New("its path is not a plain folder")
@@ -71,7 +71,7 @@ func (r *Repository) populateSubmodule(ctx context.Context, parent CheckoutOptio
 			options.Trusted = options.Commit
 		}
 	}
-	module, err := r.openSubmodule(ctx, address, parent.AllowHost)
+	module, err := r.openSubmodule(ctx, address)
 	if err != nil {
 		return nil, err
 	}
@@ -90,17 +90,16 @@ func (r *Repository) populateSubmodule(ctx context.Context, parent CheckoutOptio
 }
 
 // openSubmodule makes a bare repository inside this one, so one mount covers both.
-func (r *Repository) openSubmodule(ctx context.Context, text string, allowHost func(string) bool) (*Repository, error) {
+func (r *Repository) openSubmodule(ctx context.Context, text string) (*Repository, error) {
 	address, err := submoduleURL(r.remote.url, text)
 	if err != nil {
 		return nil, err
 	}
-	options := Options{URL: address.String()}
-	if origin(address) == origin(r.remote.url) {
-		options.Token = r.remote.token
-	} else if address.Scheme != "https" || allowHost == nil || !allowHost(address.Hostname()) {
-		return nil, fmt.Errorf("%s is not an allowed https server", address.Host)
+	// This fetch is made outside the sandbox, where no list of hosts guards it.
+	if origin(address) != origin(r.remote.url) {
+		return nil, fmt.Errorf("it is on another server, %s", address.Host)
 	}
+	options := Options{URL: address.String(), Token: r.remote.token}
 	if r.mirror != nil {
 		options.Mirrors = r.mirror.root
 	}

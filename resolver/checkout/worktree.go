@@ -21,15 +21,10 @@ type CheckoutOptions struct { //nolint:revive // named after Repository.Checkout
 	// Dir is a new or empty folder. Worktree.Close removes it.
 	Dir    string
 	Commit string
-	// Branch is the branch that the agent finds itself on: "work" if empty.
-	Branch string
 	// Trusted is the commit (of the default branch, say) whose .gitmodules
 	// lists the URLs that submodules may have. Without it none is fetched, for
 	// a stranger's commit could name any repository that the token can read.
 	Trusted string
-	// AllowHost says whether a submodule may come from another server, by https
-	// and without the token. Nil allows none.
-	AllowHost func(host string) bool
 }
 
 // Worktree is an ephemeral checkout with a .git of its own, which holds no
@@ -71,9 +66,6 @@ func (r *Repository) Checkout(ctx context.Context, options CheckoutOptions) (*Wo
 // Dir is the work tree's folder on this machine.
 func (w *Worktree) Dir() string { return w.dir }
 
-// Commit is the commit that was checked out.
-func (w *Worktree) Commit() string { return w.commit }
-
 // Close removes the folder. Close its workspaces first.
 func (w *Worktree) Close() error { return removeFolder(w.dir) }
 
@@ -112,7 +104,7 @@ func (r *Repository) populate(ctx context.Context, options CheckoutOptions, dept
 }
 
 func (r *Repository) initWorktree(ctx context.Context, options CheckoutOptions) error {
-	branch := cmp.Or(options.Branch, "work")
+	const branch = "work"
 	create := gitCommand{dir: options.Dir, args: []string{"init", "--quiet", "--template=", "--initial-branch=" + branch}}
 	if _, err := create.run(ctx); err != nil {
 		return err

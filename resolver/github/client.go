@@ -58,9 +58,6 @@ func (c *Client) URL() string {
 // payload or an answer, and holds no credentials.
 func (c *Client) GitURL() string { return c.URL() + ".git" }
 
-// BranchURL is the web address of a branch.
-func (c *Client) BranchURL(branch string) string { return c.URL() + "/tree/" + escapePath(branch) }
-
 // CompareURL is the page on which a person can open a pull request for head.
 func (c *Client) CompareURL(base, head string) string {
 	return c.URL() + "/compare/" + escapePath(base) + "..." + escapePath(head) + "?expand=1"

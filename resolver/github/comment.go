@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -121,22 +120,4 @@ func fit(body string) string {
 		content, body, _ = strings.Cut(after, "-->")
 		markers.WriteString("\n\n" + markdown.MarkerPrefix + content + "-->")
 	}
-}
-
-// Subject is something that takes reactions.
-type Subject struct{ path string }
-
-// OnIssue is an issue or pull request itself.
-func OnIssue(number int) Subject { return Subject{fmt.Sprintf("issues/%d", number)} }
-
-// OnComment is a comment in the conversation of an issue or pull request.
-func OnComment(id int64) Subject { return Subject{fmt.Sprintf("issues/comments/%d", id)} }
-
-// OnReviewComment is a comment in a review thread.
-func OnReviewComment(id int64) Subject { return Subject{fmt.Sprintf("pulls/comments/%d", id)} }
-
-// React adds a reaction, such as "eyes". GitHub keeps one of a kind for each user.
-func (c *Client) React(ctx context.Context, subject Subject, reaction string) error {
-	err := c.post(repeatable(ctx), nil, map[string]string{"content": reaction}, "%s/reactions", subject.path)
-	return explain(err, "react in "+c.FullName(), "issues: write")
 }

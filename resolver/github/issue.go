@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 )
 
@@ -14,18 +13,8 @@ type Issue struct {
 	Title         string
 	IsPullRequest bool
 	Closed        bool
-	Locked        bool
-	Labels        []string
 	Comments      []Comment // all of them, oldest first
-	Labelings     []Labeling
 	Renames       []Rename
-}
-
-// Labeling is the adding of a label.
-type Labeling struct {
-	Label string
-	By    Actor
-	At    time.Time
 }
 
 // Rename is a change of title.
@@ -35,23 +24,10 @@ type Rename struct {
 	At   time.Time
 }
 
-// LastLabeling tells who last added a label, in any letter case, and when.
-func (i Issue) LastLabeling(label string) (last Labeling, ok bool) {
-	for _, labeling := range i.Labelings {
-		if strings.EqualFold(labeling.Label, label) {
-			last, ok = labeling, true
-		}
-	}
-	return last, ok
-}
-
 const (
-	issueFields = `number title closed locked ` + postFields + `
-		labels(first: 100) { nodes { name } }
+	issueFields = `number title closed ` + postFields + `
 		comments(first: 100, after: $comments) { ` + pageInfoFields + ` nodes { ` + commentFields + ` } }
-		timelineItems(first: 100, after: $events, itemTypes: [LABELED_EVENT, RENAMED_TITLE_EVENT]) { ` + pageInfoFields + ` nodes {
-			__typename
-			... on LabeledEvent { createdAt actor ` + actorFields + ` label { name } }
+		timelineItems(first: 100, after: $events, itemTypes: [RENAMED_TITLE_EVENT]) { ` + pageInfoFields + ` nodes {
 			... on RenamedTitleEvent { createdAt actor ` + actorFields + ` previousTitle }
 		} }`
 	eitherFields = `__typename ... on Issue { ` + issueFields + ` } ... on PullRequest { ` + issueFields + ` }`
@@ -64,22 +40,17 @@ const (
 
 type issueNode struct {
 	postNode
-	Type           string `json:"__typename"`
-	Number         int
-	Title          string
-	Closed, Locked bool
-	Labels         connection[labelNode]
-	Comments       connection[commentNode]
-	TimelineItems  connection[eventNode]
+	Type          string `json:"__typename"`
+	Number        int
+	Title         string
+	Closed        bool
+	Comments      connection[commentNode]
+	TimelineItems connection[eventNode]
 }
 
-type labelNode struct{ Name string }
-
 type eventNode struct {
-	Type          string `json:"__typename"`
 	CreatedAt     time.Time
 	Actor         *actorNode
-	Label         labelNode
 	PreviousTitle string
 }
 
@@ -113,19 +84,9 @@ func present[T any](node *T, err error) error {
 }
 
 func (n *issueNode) issue() Issue {
-	issue := Issue{
-		Post: n.post(), Number: n.Number, Title: n.Title, IsPullRequest: n.Type == "PullRequest", Closed: n.Closed, Locked: n.Locked,
-		Labels:   convert(n.Labels, func(l *labelNode) string { return l.Name }),
+	return Issue{
+		Post: n.post(), Number: n.Number, Title: n.Title, IsPullRequest: n.Type == "PullRequest", Closed: n.Closed,
 		Comments: convert(n.Comments, (*commentNode).comment),
+		Renames:  convert(n.TimelineItems, func(e *eventNode) Rename { return Rename{From: e.PreviousTitle, By: e.Actor.actor(), At: e.CreatedAt} }),
 	}
-	for _, event := range n.TimelineItems.Nodes {
-		switch {
-		case event == nil:
-		case event.Type == "LabeledEvent":
-			issue.Labelings = append(issue.Labelings, Labeling{Label: event.Label.Name, By: event.Actor.actor(), At: event.CreatedAt})
-		case event.Type == "RenamedTitleEvent":
-			issue.Renames = append(issue.Renames, Rename{From: event.PreviousTitle, By: event.Actor.actor(), At: event.CreatedAt})
-		}
-	}
-	return issue
 }

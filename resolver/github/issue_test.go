@@ -26,7 +26,6 @@ func bodies(comments []Comment) (all []string) {
 func TestIssueIsReadWhole(t *testing.T) {
 	w := newWorld(t)
 	opened := w.repo.OpenIssue("gone", "Crash", "")
-	opened.AddLabel("alice", "Fix-Me")
 	w.DeleteUser("gone")
 	want := []string{"From CI"}
 	first := opened.Comment("ci[bot]", want[0])
@@ -36,9 +35,8 @@ func TestIssueIsReadWhole(t *testing.T) {
 	var issue Issue
 	equal(t, w.calls(func() { issue = must(w.client.Issue(t.Context(), opened.Number)) }), 3)
 	equal(t, bodies(issue.Comments), want)
-	labeling, _ := issue.LastLabeling("fix-me")
-	equal(t, []any{issue.Author, issue.Comments[0].Author, issue.Comments[0].ID, labeling.By.Login, len(issue.Labelings)},
-		[]any{Actor{Login: "ghost"}, Actor{"ci[bot]", true}, first.ID, "alice", 1})
+	equal(t, []any{issue.Author, issue.Comments[0].Author, issue.Comments[0].ID},
+		[]any{Actor{Login: "ghost"}, Actor{"ci[bot]", true}, first.ID})
 	equal(t, must(w.client.Issue(t.Context(), w.pull().Number)).IsPullRequest, true)
 	if _, err := w.client.Issue(t.Context(), 99); !errors.Is(err, ErrNotFound) {
 		t.Errorf("a missing issue gave %v", err)

@@ -5,16 +5,6 @@ import (
 	"strings"
 )
 
-// Mergeability says whether a pull request merges cleanly into its base.
-type Mergeability string
-
-// GitHub works mergeability out in the background, so Unknown is common.
-const (
-	Mergeable   Mergeability = "MERGEABLE"
-	Conflicting Mergeability = "CONFLICTING"
-	Unknown     Mergeability = "UNKNOWN"
-)
-
 // PullRequest holds the facts about a pull request. Its text and conversation are
 // read with Issue.
 type PullRequest struct {
@@ -28,16 +18,13 @@ type PullRequest struct {
 	HeadRepository string // "owner/name"; empty if the fork was deleted
 	Draft          bool
 	Closed, Merged bool
-	Mergeable      Mergeability
-	Commits        int
 	ClosingIssues  []int // of this repository
 }
 
 const pullQuery = `query($owner: String!, $name: String!, $number: Int!) {
 	repository(owner: $owner, name: $name) { nameWithOwner pullRequest(number: $number) {
 		id number url author ` + actorFields + ` headRefName headRefOid baseRefName baseRefOid
-		isCrossRepository headRepository { nameWithOwner } isDraft closed merged mergeable
-		commits(first: 1) { totalCount }
+		isCrossRepository headRepository { nameWithOwner } isDraft closed merged
 		closingIssuesReferences(first: 100) { nodes { number repository { nameWithOwner } } }
 	} }
 }`
@@ -52,8 +39,6 @@ type pullNode struct {
 	BaseRefName, BaseRefOid                    string
 	HeadRepository                             repositoryNode
 	IsCrossRepository, IsDraft, Closed, Merged bool
-	Mergeable                                  Mergeability
-	Commits                                    struct{ TotalCount int }
 	ClosingIssuesReferences                    connection[struct {
 		Number     int
 		Repository repositoryNode
@@ -78,7 +63,7 @@ func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, erro
 		Number: n.Number, NodeID: n.ID, URL: n.URL, Author: n.Author.actor(),
 		Head: n.HeadRefName, HeadSHA: n.HeadRefOid, Base: n.BaseRefName, BaseSHA: n.BaseRefOid,
 		Fork: n.IsCrossRepository, HeadRepository: n.HeadRepository.NameWithOwner,
-		Draft: n.IsDraft, Closed: n.Closed, Merged: n.Merged, Mergeable: n.Mergeable, Commits: n.Commits.TotalCount,
+		Draft: n.IsDraft, Closed: n.Closed, Merged: n.Merged,
 	}
 	for _, issue := range n.ClosingIssuesReferences.Nodes {
 		if issue != nil && strings.EqualFold(issue.Repository.NameWithOwner, answer.NameWithOwner) {

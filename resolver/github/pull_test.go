@@ -16,7 +16,7 @@ func TestPullRequestFromAFork(t *testing.T) {
 	pull := w.repo.OpenPull(fakegithub.PullSpec{Author: "eve", Head: "eve:topic", Title: "Change", Body: "Fixes #1", Draft: true})
 	want := PullRequest{
 		Number: 2, NodeID: pull.NodeID, URL: pull.URL, Author: Actor{Login: "eve"}, Head: "topic", HeadSHA: head, Base: "trunk", BaseSHA: w.repo.SHA("trunk"),
-		Fork: true, HeadRepository: "eve/app", Draft: true, Mergeable: Mergeable, Commits: 1, ClosingIssues: []int{1},
+		Fork: true, HeadRepository: "eve/app", Draft: true, ClosingIssues: []int{1},
 	}
 	got := must(w.client.PullRequest(t.Context(), 2))
 	want.HeadRepository = got.HeadRepository // a private fork may be out of the token's sight

@@ -20,7 +20,7 @@ func TestEachWriteTakesEffectOnce(t *testing.T) {
 			thread := must(w.client.Discussion(ctx, theirs.Number)).Threads[0]
 			w.repo.Commit("alice", "resolver/issue-1", "Fix", fakegithub.Files{"a.txt": "fixed\n"})
 			var injected []*fakegithub.Injected
-			for _, path := range []string{"comments", "pulls", "replies", "reviews", "reactions", "requested_reviewers"} {
+			for _, path := range []string{"comments", "pulls", "replies", "reviews", "requested_reviewers"} {
 				fault.On = "POST .*/" + path + "$"
 				injected = append(injected, w.Inject(fault))
 			}
@@ -28,7 +28,6 @@ func TestEachWriteTakesEffectOnce(t *testing.T) {
 			for range 2 {
 				client := w.with(w.repo.ActionsToken())
 				must(client.PutComment(ctx, issue.Number, marker, "Working"))
-				check(client.React(ctx, OnIssue(issue.Number), "eyes"))
 				ours := must(client.EnsurePullRequest(ctx, Proposal{Head: "resolver/issue-1", Base: "trunk", Title: "Fix", Body: strings.TrimSpace}))
 				check(client.RequestReview(ctx, ours.Number, "alice"))
 				must(client.Reply(ctx, theirs.Number, thread, marker, "Because."))
@@ -40,7 +39,7 @@ func TestEachWriteTakesEffectOnce(t *testing.T) {
 				equal(t, i.Struck(), 1)
 			}
 			threads := theirs.Threads()
-			equal(t, []int{len(issue.Comments()), len(w.repo.Issue(1).Reactions), len(w.repo.Pulls()), len(threads), len(threads[0].Comments)}, []int{1, 1, 2, 2, 2})
+			equal(t, []int{len(issue.Comments()), len(w.repo.Pulls()), len(threads), len(threads[0].Comments)}, []int{1, 2, 2, 2})
 			equal(t, []any{w.repo.Pulls()[1].Reviewers, threads[0].Resolved, threads[1].StartLine}, []any{[]string{"alice"}, true, 2})
 		})
 	}
