@@ -36,7 +36,7 @@ func TestEverythingOverStdio(t *testing.T) {
 	t.Parallel()
 	tools := connect(t, sandboxed(t), mcp.Server{Command: installed("mcp-server-everything"), Env: map[string]string{"GIVEN": "${KEY}"}, Timeout: 15})
 	checkEverything(t, tools)
-	tooltest.Succeeds(t, tools["demo_get-env"], args{}, key)
+	tooltest.Succeeds(t, tools["demo_get-env"], args{}, `"GIVEN": "<secret-hidden>"`)
 	tooltest.Fails(t, tools["demo_trigger-long-running-operation"], args{"duration": 300, "steps": 1}, "no answer within 15s")
 	tooltest.Succeeds(t, tools["demo_echo"], args{"message": "still there"}, "still there")
 }
