@@ -28,7 +28,6 @@ func init() {
 		fmt.Fprintln(os.Stderr, "the executor must be the first process of a sandbox")
 		os.Exit(2)
 	}
-	unmapStartupPages()
 	stream := newStdio()
 	ws, err := prepare(stream)
 	if err != nil {
@@ -39,6 +38,7 @@ func init() {
 	go func() {
 		if _, err := stream.Write([]byte{0}); err == nil {
 			go reserveThreads()
+			go shrink()
 			_ = remote.Serve(context.Background(), stream, ws)
 		}
 		// The stream ends when the bot does, however it dies. When the first

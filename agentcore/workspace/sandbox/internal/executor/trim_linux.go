@@ -3,10 +3,20 @@ package executor
 import (
 	"fmt"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"golang.org/x/sys/unix"
 )
+
+// shrink gives back what only the start needed. A server keeps hundreds of
+// executors, which do little but wait.
+func shrink() {
+	runtime.GOMAXPROCS(1)
+	debug.FreeOSMemory()
+	unmapStartupPages()
+}
 
 // unmapStartupPages lets go of the 30 MB of the binary that other packages touch
 // while they initialise, and that an executor never runs. The bot shares those
