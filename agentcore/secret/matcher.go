@@ -37,12 +37,13 @@ func isWordByte(c byte) bool {
 
 // matcher finds every form of a fixed set of values.
 type matcher struct {
-	written, encoded needles
+	written, encoded *needles
 	longest          int // of the forms
 }
 
 func newMatcher(values iter.Seq[string]) *matcher {
 	m := &matcher{}
+	var allWritten, allEncoded []string
 	for value := range values {
 		value = strings.TrimSpace(value)
 		if len(value) < shortestValue {
@@ -53,12 +54,12 @@ func newMatcher(values iter.Seq[string]) *matcher {
 			written = append(written, writtenForms(line)...)
 		}
 		encoded := slices.DeleteFunc(encodedForms(value), func(form string) bool { return len(form) < longValue })
-		m.written.add(written)
-		m.encoded.add(encoded)
+		allWritten, allEncoded = append(allWritten, written...), append(allEncoded, encoded...)
 		for _, form := range slices.Concat(written, encoded) {
 			m.longest = max(m.longest, len(form))
 		}
 	}
+	m.written, m.encoded = newNeedles(allWritten), newNeedles(allEncoded)
 	return m
 }
 
@@ -88,15 +89,16 @@ func gap(text string, i int) int {
 
 // unwrap drops the gaps that encoders put between groups and lines.
 func unwrap(text string) string {
-	out := make([]byte, 0, len(text))
+	out, size := []byte(text), 0
 	for i := 0; i < len(text); i++ {
-		if n := gap(text, i); n > 0 {
-			i += n - 1
-		} else {
-			out = append(out, text[i])
+		out[size] = text[i]
+		if c := text[i]; c == '\\' && gap(text, i) > 0 {
+			i++
+		} else if c > ' ' {
+			size++
 		}
 	}
-	return string(out)
+	return string(out[:size])
 }
 
 // rewrap moves spans of unwrap(text), ordered by start, to their place in text.
@@ -116,45 +118,6 @@ func rewrap(text string, spans []span) []span {
 	}
 	for i, s := range spans {
 		spans[i] = span{locate(s.start), locate(s.end-1) + 1}
-	}
-	return spans
-}
-
-// needles finds any number of strings of four bytes or more in one pass, by a
-// hash of their first four.
-type needles struct {
-	present [1 << 10]uint64
-	byHash  map[uint32][]string
-}
-
-func hashPrefix(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 2654435761 >> 16
-}
-
-func (n *needles) add(forms []string) {
-	if n.byHash == nil {
-		n.byHash = map[uint32][]string{}
-	}
-	for _, form := range forms {
-		if h := hashPrefix(form); !slices.Contains(n.byHash[h], form) {
-			n.present[h/64] |= 1 << (h % 64)
-			n.byHash[h] = append(n.byHash[h], form)
-		}
-	}
-}
-
-func (n *needles) find(text string) []span {
-	var spans []span
-	for i := 0; i+shortestValue <= len(text); i++ {
-		h := hashPrefix(text[i : i+shortestValue])
-		if n.present[h/64]&(1<<(h%64)) == 0 {
-			continue
-		}
-		for _, form := range n.byHash[h] {
-			if strings.HasPrefix(text[i:], form) {
-				spans = append(spans, span{i, i + len(form)})
-			}
-		}
 	}
 	return spans
 }

@@ -150,3 +150,17 @@ func BenchmarkMask(b *testing.B) {
 		r.Mask(text)
 	}
 }
+
+func TestASecretOfAnyLengthIsFoundAtAnyOffset(t *testing.T) {
+	const letters = "q7Zk2mX9pL4vB8nR1tY6wC3sD5fG0hJ"
+	for length := 4; length <= len(letters); length++ {
+		var registry secret.Registry
+		registry.Set("KEY", letters[:length])
+		for offset := range 40 {
+			before := strings.Repeat("-", offset)
+			if got := registry.Mask(before + letters[:length]); got != before+secret.Placeholder {
+				t.Fatalf("%d bytes at %d: %q", length, offset, got)
+			}
+		}
+	}
+}

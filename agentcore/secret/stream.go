@@ -38,6 +38,9 @@ func (m *maskedReader) Read(p []byte) (int, error) {
 // advance masks another chunk, and holds back an end in which a secret may have begun.
 func (m *maskedReader) advance() {
 	held := 4 * m.matcher.longest // an encoded form may have gaps
+	if known, ok := m.source.(interface{ Len() int }); ok {
+		m.pending.Grow(min(known.Len(), streamChunk+held) + bytes.MinRead)
+	}
 	_, m.err = io.CopyN(&m.pending, m.source, int64(streamChunk+held))
 	text := m.pending.String()
 	end := len(text)
