@@ -32,18 +32,30 @@ func deciderFor(event string) decider {
 // FromEvent decides what an event asks for. The error is an [Ignored] if the event
 // is not for the bot; any other means that the payload is malformed.
 func FromEvent(name string, data []byte, rules Rules) (Trigger, error) {
-	decide := deciderFor(name)
-	if decide == nil {
-		return Trigger{}, OtherEvent
+	p, err := parseEvent(name, data)
+	if err != nil {
+		return Trigger{}, err
+	}
+	return p.trigger(name, rules)
+}
+
+// parseEvent reads only the events that can start something.
+func parseEvent(name string, data []byte) (*payload, error) {
+	if deciderFor(name) == nil {
+		return nil, OtherEvent
 	}
 	var p payload
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &p); err != nil {
-		return Trigger{}, fmt.Errorf("the %s payload is not GitHub's JSON: %w", name, err)
+		return nil, fmt.Errorf("the %s payload is not GitHub's JSON: %w", name, err)
 	}
 	if missing := p.missing(name); missing != "" {
-		return Trigger{}, fmt.Errorf("the payload has no %s; check that it is from a %s event", missing, name)
+		return nil, fmt.Errorf("the payload has no %s; check that it is from a %s event", missing, name)
 	}
-	t, err := decide(&p, rules.withDefaults())
+	return &p, nil
+}
+
+func (p *payload) trigger(name string, rules Rules) (Trigger, error) {
+	t, err := deciderFor(name)(p, rules.withDefaults())
 	switch {
 	case err != nil:
 		return Trigger{}, err

@@ -1,23 +1,17 @@
 package trigger
 
-import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-)
-
 // Origin returns a Trigger that only names the repository and installation of
 // an event, so that the repository's Rules can be looked up. The error is an
 // [Ignored] if no rules could make the event one for the bot.
 func Origin(name string, data []byte) (Trigger, error) {
-	switch _, err := FromEvent(name, data, Rules{}); err {
-	case nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest: //nolint:errorlint // FromEvent never wraps these
-	default:
+	p, err := parseEvent(name, data)
+	if err != nil {
 		return Trigger{}, err
 	}
-	var p payload
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &p); err != nil {
-		return Trigger{}, fmt.Errorf("the %s payload is not GitHub's JSON: %w", name, err)
+	switch _, err := p.trigger(name, Rules{}); err {
+	case nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest: //nolint:errorlint // these are never wrapped
+	default:
+		return Trigger{}, err
 	}
 	if name != "workflow_run" && p.Sender.isBot() {
 		return Trigger{}, FromBot
