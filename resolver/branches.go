@@ -3,20 +3,30 @@ package resolver
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 )
 
-// head returns the commit of a branch, or "" if there is no such branch.
-func (r *run) head(ctx context.Context, known map[string]string, branch string) (string, error) {
-	ref := checkout.BranchRef(branch)
-	if known[ref] != "" {
-		return known[ref], nil
+// fetchBranches adds to heads, in one transfer, the branches that it lacks.
+func (r *run) fetchBranches(ctx context.Context, heads map[string]string, branches ...string) error {
+	var refs []string
+	for _, branch := range branches {
+		if ref := checkout.BranchRef(branch); heads[ref] == "" && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
 	}
-	heads, err := r.git.Fetch(ctx, ref)
-	return heads[ref], err
+	fetched, err := r.git.FetchListed(ctx, r.listing, refs...)
+	maps.Copy(heads, fetched)
+	return err
+}
+
+// head returns the commit of a branch, or "" if there is no such branch.
+func (r *run) head(ctx context.Context, heads map[string]string, branch string) (string, error) {
+	err := r.fetchBranches(ctx, heads, branch)
+	return heads[checkout.BranchRef(branch)], err
 }
 
 // tree returns the tree of a commit, or id itself if that is a tree.

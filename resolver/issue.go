@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/prompts"
@@ -21,11 +19,7 @@ import (
 )
 
 // issueJob turns an issue into a pull request.
-type issueJob struct {
-	leftOut []string
-	// pull is the one that an earlier run opened, if it is still open.
-	pull *github.OpenPullRequest
-}
+type issueJob struct{ leftOut []string }
 
 func (*issueJob) refs(request trigger.Trigger) []string {
 	return []string{checkout.BranchRef(issueBranch(request.Number))}
@@ -35,14 +29,9 @@ func (*issueJob) pushes() bool { return true }
 
 func (*issueJob) onFork() bool { return false }
 
-func (j *issueJob) read(ctx context.Context, r *run) error {
-	var group errgroup.Group
-	group.Go(func() (err error) { j.leftOut, err = r.readIssue(ctx); return err })
-	group.Go(func() (err error) {
-		j.pull, err = r.client.FindPullRequest(ctx, issueBranch(r.Trigger.Number))
-		return err
-	})
-	return group.Wait()
+func (j *issueJob) read(ctx context.Context, r *run) (err error) {
+	j.leftOut, err = r.readIssue(ctx)
+	return err
 }
 
 func (j *issueJob) admit(_ context.Context, r *run) error {
@@ -92,8 +81,9 @@ func (j *issueJob) propose(ctx context.Context, r *run, done *result, title stri
 	told := report.Summarize(r.Log.Since(0))
 	pull, err := r.writer.EnsurePullRequest(ctx, github.Proposal{
 		Head: r.task.Target.Name, Base: r.task.Base, Title: title,
-		Body:  func(current string) string { return told.PullRequestBody(current, done.Summary) },
-		Draft: r.config.PRType == "draft" || r.config.PRType != "ready" && !told.Ready(),
+		Body:    func(current string) string { return told.PullRequestBody(current, done.Summary) },
+		Draft:   r.config.PRType == "draft" || r.config.PRType != "ready" && !told.Ready(),
+		NewHead: r.task.Target.Head == "" && !r.resumed,
 	})
 	if forbidden, ok := errors.AsType[*github.PullRequestsForbiddenError](err); ok {
 		pushed.Reason = fmt.Sprintf("Actions may not open pull requests here: open it from the branch, and turn on %q at %s", forbidden.Setting, forbidden.SettingsURL)
@@ -133,11 +123,14 @@ func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) er
 	if task.Target.Head == "" {
 		return nil
 	}
-	if j.pull == nil {
+	pull, err := r.client.FindPullRequest(ctx, name)
+	if err != nil {
+		return err
+	} else if pull == nil {
 		return j.continueBranch(ctx, r, task.Frozen)
 	}
 	// A maintainer may have given the pull request another base.
-	task.Base = j.pull.Base
+	task.Base, task.Pull = pull.Base, pull.Number
 	base, err := r.head(ctx, heads, task.Base)
 	if err == nil {
 		err = j.continueBranch(ctx, r, base)
@@ -145,7 +138,7 @@ func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) er
 	if err != nil {
 		return err
 	}
-	return r.planAside(ctx, heads, j.pull.Number)
+	return r.planAside(ctx, heads, pull.Number)
 }
 
 // continueBranch builds on earlier work, unless the base has it all by now.
@@ -156,7 +149,7 @@ func (j *issueJob) continueBranch(ctx context.Context, r *run, base string) erro
 	if err != nil || before == head {
 		return err
 	}
-	if j.pull == nil && before != base {
+	if !task.hasPullRequest() && before != base {
 		merge, err := r.git.Merge(ctx, head, base)
 		if err != nil {
 			return err

@@ -55,6 +55,8 @@ type Request struct {
 	Checkpoint Checkpoint
 	// MayWrite, if set, is asked before each write to GitHub.
 	MayWrite func(ctx context.Context) error
+	// TokenShare, if set, is the run's github.Access.Share.
+	TokenShare string
 
 	connection *connection
 }

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/resolver/bench"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
@@ -28,6 +26,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.record(report.Preparing); err != nil {
 		return err
 	}
+	defaults := r.askForDefaults(ctx, r.client)
 	var heads map[string]string
 	fetched := make(chan error, 1)
 	go func() {
@@ -46,7 +45,7 @@ func (r *run) prepare(ctx context.Context) error {
 	if r.cannotPush != nil && !r.job.onFork() {
 		return asSettingError(r.cannotPush)
 	}
-	if err := r.loadSettings(ctx, heads); err != nil {
+	if err := r.loadSettings(heads, defaults); err != nil {
 		return asSettingError(err)
 	}
 	if err := r.plan(ctx, heads); err != nil {
@@ -67,16 +66,11 @@ func (r *run) fetch(ctx context.Context) (heads map[string]string, err error) {
 	if r.git, err = checkout.Open(ctx, options); err != nil {
 		return nil, err
 	}
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		heads, err = r.git.Fetch(ctx, append(r.job.refs(r.Trigger), checkout.BranchRef(r.Trigger.DefaultBranch))...)
-		return err
-	})
 	if r.job.pushes() && !r.DryRun {
-		group.Go(func() error { r.cannotPush = withRemedy(r.git.CheckPush(ctx)); return nil })
+		r.listing, err = r.git.ListForPush(ctx)
+		r.cannotPush = withRemedy(err)
 	}
-	err = group.Wait()
-	return heads, err
+	return r.git.FetchListed(ctx, r.listing, append(r.job.refs(r.Trigger), checkout.BranchRef(r.Trigger.DefaultBranch))...)
 }
 
 // MirrorsDir is the part of a Pipeline's CacheDir that holds git mirrors.
@@ -85,7 +79,7 @@ func MirrorsDir(cacheDir string) string { return filepath.Join(cacheDir, "mirror
 // HomesDir is the part that holds each repository's dependencies, in OWNER/NAME.
 func HomesDir(cacheDir string) string { return filepath.Join(cacheDir, "homes") }
 
-func (r *run) loadSettings(ctx context.Context, heads map[string]string) error {
+func (r *run) loadSettings(heads map[string]string, defaults func() (config.Layer, error)) error {
 	r.task.Trusted = heads[checkout.BranchRef(r.Trigger.DefaultBranch)]
 	if r.task.Trusted == "" {
 		return fmt.Errorf("the repository has no commit on its default branch, %s", r.Trigger.DefaultBranch)
@@ -94,7 +88,7 @@ func (r *run) loadSettings(ctx context.Context, heads map[string]string) error {
 	if err != nil {
 		return err
 	}
-	settings, err := r.merge(ctx, r.client, func(path string) ([]byte, error) { return fs.ReadFile(files, path) })
+	settings, err := r.merge(defaults, func(path string) ([]byte, error) { return fs.ReadFile(files, path) })
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (r *run) prepareProblem(ctx context.Context, problem Problem) (err error) {
 	}
 	// The commit stands in for the default branch.
 	heads := map[string]string{checkout.BranchRef(r.Trigger.DefaultBranch): fetched[problem.Commit]}
-	if err := r.loadSettings(ctx, heads); err != nil {
+	if err := r.loadSettings(heads, r.askForDefaults(ctx, r.client)); err != nil {
 		return err
 	}
 	if err := r.plan(ctx, heads); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -63,7 +62,7 @@ func (j *pullJob) planHead(ctx context.Context, r *run, heads map[string]string,
 	if !j.pull.Fork {
 		branches = append(branches, j.pull.Head) // the pull ref follows it with a delay
 	}
-	if err := r.fetchBranches(ctx, heads, branches); err != nil {
+	if err := r.fetchBranches(ctx, heads, branches...); err != nil {
 		return err
 	}
 	if task.Frozen = heads[checkout.BranchRef(frozen)]; task.Frozen == "" {
@@ -81,19 +80,6 @@ func (j *pullJob) planHead(ctx context.Context, r *run, heads map[string]string,
 	task.Pull, task.Base, task.Target = j.pull.Number, j.pull.Base, Branch{Head: head}
 	task.Start, task.Parent, task.Before = head, head, head
 	task.MergeBase, err = r.git.MergeBase(ctx, base, head)
-	return err
-}
-
-// fetchBranches adds to heads, in one transfer, the branches that it lacks.
-func (r *run) fetchBranches(ctx context.Context, heads map[string]string, branches []string) error {
-	var refs []string
-	for _, branch := range branches {
-		if ref := checkout.BranchRef(branch); heads[ref] == "" && !slices.Contains(refs, ref) {
-			refs = append(refs, ref)
-		}
-	}
-	fetched, err := r.git.Fetch(ctx, refs...)
-	maps.Copy(heads, fetched)
 	return err
 }
 

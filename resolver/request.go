@@ -31,9 +31,9 @@ func (p *Pipeline) newSecrets() *secret.Registry {
 	return secrets
 }
 
-func (p *Pipeline) connect(to trigger.Trigger) *connection {
+func (p *Pipeline) connect(to trigger.Trigger, tokenShare string) *connection {
 	secrets := p.newSecrets()
-	access := github.Access{Owner: to.Owner, Name: to.Repository, Installation: to.InstallationID, OnToken: secrets.Hide}
+	access := github.Access{Owner: to.Owner, Name: to.Repository, Installation: to.InstallationID, OnToken: secrets.Hide, Share: tokenShare}
 	return &connection{p.GitHub.Client(access), secrets}
 }
 
@@ -45,7 +45,7 @@ func (p *Pipeline) ForEvent(ctx context.Context, name string, payload []byte) (R
 	if err != nil {
 		return Request{}, err
 	}
-	connection := p.connect(origin)
+	connection := p.connect(origin, "")
 	rules, err := p.Rules(ctx, connection.client)
 	if err == nil {
 		origin, err = trigger.FromEvent(name, payload, rules)
@@ -69,7 +69,7 @@ func (p *Pipeline) Rules(ctx context.Context, client *github.Client) (trigger.Ru
 			return err
 		})
 	}
-	settings, err := p.merge(ctx, client, SettingsReader(ctx, client.File))
+	settings, err := p.merge(p.askForDefaults(ctx, client), SettingsReader(ctx, client.File))
 	if _, broken := errors.AsType[*config.FileError](err); broken {
 		settings, err = config.Merge(p.Settings), nil
 	}
@@ -85,9 +85,7 @@ func (p *Pipeline) Rules(ctx context.Context, client *github.Client) (trigger.Ru
 func SettingsReader(ctx context.Context, get func(context.Context, string) ([]byte, error)) func(string) ([]byte, error) {
 	answers := map[string]func() ([]byte, error){}
 	for _, path := range []string{config.File, config.AlternateFile} {
-		answer := sync.OnceValues(func() ([]byte, error) { return get(ctx, path) })
-		answers[path] = answer
-		go answer() //nolint:errcheck // whoever needs the answer asks again
+		answers[path] = early(func() ([]byte, error) { return get(ctx, path) })
 	}
 	return func(path string) ([]byte, error) {
 		data, err := answers[path]()
@@ -98,14 +96,27 @@ func SettingsReader(ctx context.Context, get func(context.Context, string) ([]by
 	}
 }
 
-// merge lays the operator's settings over the repository's, over any defaults.
-func (p *Pipeline) merge(ctx context.Context, client *github.Client, readFile func(string) ([]byte, error)) (config.Config, error) {
-	var defaults config.Layer
-	if p.Defaults != nil {
-		var err error
-		if defaults, err = p.Defaults(ctx, client); err != nil {
-			return config.Config{}, err
+// early starts to ask now, and returns a function that waits for the answer.
+func early[T any](ask func() (T, error)) func() (T, error) {
+	answer := sync.OnceValues(ask)
+	go answer() //nolint:errcheck // whoever needs the answer asks again
+	return answer
+}
+
+func (p *Pipeline) askForDefaults(ctx context.Context, client *github.Client) func() (config.Layer, error) {
+	return early(func() (defaults config.Layer, err error) {
+		if p.Defaults == nil {
+			return defaults, nil
 		}
+		return p.Defaults(ctx, client)
+	})
+}
+
+// merge lays the operator's settings over the repository's, over any defaults.
+func (p *Pipeline) merge(awaitDefaults func() (config.Layer, error), readFile func(string) ([]byte, error)) (config.Config, error) {
+	defaults, err := awaitDefaults()
+	if err != nil {
+		return config.Config{}, err
 	}
 	file, err := config.Load(readFile)
 	return config.Merge(defaults, file, p.Settings), err
@@ -117,7 +128,7 @@ func (p *Pipeline) ForTarget(ctx context.Context, kind trigger.Kind, target trig
 		return Request{}, &SettingError{fmt.Errorf("%s is on %s, but the credentials are for %s: set GITHUB_SERVER_URL", target, target.Server, server)}
 	}
 	asked := trigger.Trigger{Kind: kind, Owner: target.Owner, Repository: target.Repository, Number: target.Number}
-	connection := p.connect(asked)
+	connection := p.connect(asked, "")
 	var group errgroup.Group
 	group.Go(func() error {
 		repository, err := connection.client.Repository(ctx)

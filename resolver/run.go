@@ -37,6 +37,8 @@ type run struct {
 	folder state.Folder
 	// began is when the run would have started, had it never been interrupted.
 	began time.Time
+	// resumed is set if an earlier attempt got as far as planning the task.
+	resumed bool
 
 	config   config.Config
 	identity github.Identity
@@ -48,6 +50,8 @@ type run struct {
 	checkpointed string
 	// cannotPush is asked before it is known whether the run will push.
 	cannotPush error
+	// listing holds the branches at the start, if the token can push.
+	listing checkout.Listing
 	// pushed is the commit of the last push.
 	pushed string
 
@@ -65,7 +69,7 @@ type run struct {
 func (p *Pipeline) newRun(request Request) *run {
 	r := &run{Pipeline: p, Request: request, connection: request.connection, job: jobFor(request.Trigger)}
 	if r.connection == nil {
-		r.connection = p.connect(request.Trigger)
+		r.connection = p.connect(request.Trigger, request.TokenShare)
 	}
 	r.Log.SetMask(r.secrets.Mask)
 	r.config = config.Merge(p.Settings)
@@ -74,8 +78,8 @@ func (p *Pipeline) newRun(request Request) *run {
 	r.marker = report.Marker{
 		Trigger: r.Trigger.Key, Kind: r.Trigger.Kind, Requester: r.Trigger.Sender, At: cmp.Or(r.Trigger.At, time.Now().UTC()), WorkflowRun: r.WorkflowRun,
 	}
-	_, planned := logged[Task](r)
-	r.marker.Repair = planned && r.Trigger.Kind == trigger.Repair // it has counted, whatever becomes of it now
+	_, r.resumed = logged[Task](r)
+	r.marker.Repair = r.resumed && r.Trigger.Kind == trigger.Repair // it has counted, whatever becomes of it now
 	earlier := report.Summarize(r.Log.Since(0))
 	r.began = time.Now().Add(-earlier.Last.Sub(earlier.Began))
 	return r

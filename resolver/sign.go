@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/github"
@@ -45,7 +44,7 @@ func (r *run) pushNew(ctx context.Context, commit string, branch Branch) (string
 // later. A branch that has such a rule itself refuses the push at once.
 func (r *run) askAboutSignatures(ctx context.Context) {
 	base := r.task.Base
-	r.requiresSignatures = sync.OnceValues(func() (bool, error) {
+	r.requiresSignatures = early(func() (bool, error) {
 		if r.config.Sign || r.DryRun || !r.job.pushes() {
 			return r.config.Sign, nil
 		}
@@ -53,7 +52,6 @@ func (r *run) askAboutSignatures(ctx context.Context) {
 		defer cancel()
 		return r.client.RequiresSignatures(ctx, base)
 	})
-	go r.requiresSignatures() //nolint:errcheck // the push asks again
 }
 
 func (r *run) wantsSignatures() bool {

@@ -39,8 +39,10 @@ func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.L
 	if err != nil {
 		return err
 	}
-	client := s.clientFor(request.Trigger)
-	defer revoke(ctx, client)
+	client, err := s.clientFor(ctx, request.Trigger)
+	if err != nil {
+		return err
+	}
 	if d.Payload != nil {
 		rules, err := s.rulesFor(ctx, client, d.Payload)
 		if err != nil {
@@ -60,13 +62,6 @@ func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.L
 	}
 	return s.carryOut(ctx, request, log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender))
 }
-
-func (s *Server) clientFor(t trigger.Trigger) *github.Client {
-	return s.Pipeline.GitHub.Client(github.Access{Owner: t.Owner, Name: t.Repository, Installation: t.InstallationID})
-}
-
-// revoke may fail: the token never reached a sandbox, and expires within the hour.
-func revoke(ctx context.Context, client *github.Client) { _ = client.Revoke(ctx) }
 
 // authorize also finds the pull request of a repair that names only a branch.
 func authorize(ctx context.Context, client *github.Client, t *trigger.Trigger) error {

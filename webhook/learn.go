@@ -30,6 +30,9 @@ func (s *Server) installed(ctx context.Context, e envelope) error {
 	}
 	if !s.serves(owner) {
 		return notServed
+	} else if e.Action == "new_permissions_accepted" {
+		// A token keeps the permissions that it was made with, and a change of .github reaches every repository.
+		return s.relearn(ctx, store.Name(owner, ".github"))
 	} else if len(names) == 0 || !slices.Contains([]string{"created", "added", "unsuspend"}, e.Action) {
 		return trigger.OtherEvent
 	}
@@ -63,8 +66,10 @@ func (s *Server) learnAbout(ctx context.Context, fullName string) error {
 	if !s.serves(owner) {
 		return notServed
 	}
-	client := s.clientFor(trigger.Trigger{Owner: owner, Repository: name})
-	defer revoke(ctx, client)
+	client, err := s.clientFor(ctx, trigger.Trigger{Owner: owner, Repository: name})
+	if err != nil {
+		return err
+	}
 	repository, err := client.Repository(ctx)
 	if err == nil {
 		_, err = s.readRules(ctx, client, s.scopeOf(owner, name, repository.DefaultBranch))

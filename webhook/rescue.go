@@ -24,8 +24,10 @@ func (s *Server) rescue(a *attempt) error {
 	if saved == nil {
 		return err
 	}
-	client := s.clientFor(a.Trigger)
-	defer revoke(ctx, client)
+	client, err := s.clientFor(ctx, a.Trigger)
+	if err != nil {
+		return err
+	}
 	patch, err := s.patchOf(ctx, client, saved)
 	if len(patch) == 0 {
 		return err

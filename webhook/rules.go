@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver"
@@ -59,9 +58,15 @@ func (s *Server) readRules(ctx context.Context, client *github.Client, scope sto
 
 // organizationDefaults reads the settings file of the owner's .github repository.
 func organizationDefaults(ctx context.Context, client *github.Client) (config.Layer, error) {
-	layer, err := config.Load(resolver.SettingsReader(ctx, client.OrganizationFile))
+	organization, err := client.Organization(ctx)
+	if errors.Is(err, github.ErrNotFound) {
+		return config.Layer{}, nil
+	} else if err != nil {
+		return config.Layer{}, err
+	}
+	layer, err := config.Load(resolver.SettingsReader(ctx, organization.File))
 	if mistake, ok := errors.AsType[*config.FileError](err); ok {
-		mistake.Path += " in " + path.Dir(client.FullName()) + "/.github"
+		mistake.Path += " in " + organization.FullName()
 	}
 	return layer, err
 }

@@ -34,8 +34,8 @@ func TestFromItsInstallationOnARepositorysOtherEventsCostNothing(t *testing.T) {
 	r.start()
 	calls := func() (count int) {
 		for _, request := range r.GitHub.Requests() {
-			// The start's own calls, and the revoking of a token, may come late.
-			if !strings.HasPrefix(request.Path, "/app/hook/") && request.Method != http.MethodDelete {
+			// The start's own calls may come late.
+			if !strings.HasPrefix(request.Path, "/app/hook/") {
 				count++
 			}
 		}

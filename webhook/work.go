@@ -97,6 +97,12 @@ func (s *Server) runPipeline(a *attempt) (*event.Log, resolver.Outcome, error) {
 		}
 	}
 	request := resolver.Request{ID: a.Run, Trigger: a.Trigger, Log: log, Checkpoint: a, MayWrite: a.mayWrite}
+	if err := a.persist(func(ctx context.Context) (err error) {
+		request.TokenShare, err = s.tokenShare(ctx, a.Trigger)
+		return err
+	}); err != nil {
+		return nil, resolver.Outcome{}, err
+	}
 	if s.PublicURL != "" && s.SiteToken != "" {
 		request.LogURL = strings.TrimSuffix(s.PublicURL, "/") + "/runs/" + a.Run
 	}

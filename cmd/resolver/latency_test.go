@@ -45,6 +45,15 @@ func (w stopwatch) step(request llm.Request) (llm.Response, error) {
 	return llmtest.Call("finish", map[string]string{"summary": "Fixed.", "test_command": "test -e fix.txt"})(request)
 }
 
+// firstAndLast gives the times of a run's first request and of its last finish.
+func (w stopwatch) firstAndLast() (asked, finished time.Time) {
+	asked, finished = <-w.asked, <-w.finished
+	for len(w.finished) > 0 {
+		finished = <-w.finished
+	}
+	return asked, finished
+}
+
 // entryPoints each return a function that carries one labelled issue to its end.
 var entryPoints = map[string]func(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue){
 	"action": func(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue) {
@@ -58,9 +67,10 @@ var entryPoints = map[string]func(b *testing.B, s *story.Story, env fakegithub.E
 		}
 	},
 	"serve": startServer,
+	// The server has never seen the head of the default branch.
+	"serve-after-push": startServer,
 }
 
-// startServer's first run finds it cold, and the later ones warm.
 func startServer(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegithub.Issue) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil || free.Close() != nil {
@@ -128,7 +138,13 @@ func timeRuns(b *testing.B, s *story.Story, start func(*testing.B, *story.Story,
 	note := func(unit string, value time.Duration) {
 		figures[unit] = append(figures[unit], float64(value.Milliseconds()))
 	}
+	carry(s.Repo.OpenIssue(story.Reporter, "Warm up", ""))
+	watch.firstAndLast()
+	<-opened
 	for b.Loop() {
+		if strings.HasSuffix(b.Name(), "after-push") {
+			s.Repo.Commit(story.Maintainer, "main", "Move on", fakegithub.Files{"now.txt": time.Now().String()})
+		}
 		began := time.Now()
 		if err := exec.Command("git", "clone", "-q", "--depth", "1", s.Repo.CloneURL, filepath.Join(b.TempDir(), "clone")).Run(); err != nil {
 			b.Fatal(err)
@@ -138,11 +154,8 @@ func timeRuns(b *testing.B, s *story.Story, start func(*testing.B, *story.Story,
 		issue, calls := s.Repo.OpenIssue(story.Reporter, fmt.Sprint("Issue ", began), "See fmt/print.go:100."), len(s.GitHub.Requests())
 		began = time.Now()
 		carry(issue)
-		note("first-request-ms", (<-watch.asked).Sub(began))
-		finished := <-watch.finished
-		for len(watch.finished) > 0 {
-			finished = <-watch.finished
-		}
+		asked, finished := watch.firstAndLast()
+		note("first-request-ms", asked.Sub(began))
 		note("finish-to-pr-ms", (<-opened).Sub(finished))
 		note("whole-ms", time.Since(began))
 		requests := s.GitHub.Requests()[calls:]

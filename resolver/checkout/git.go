@@ -28,6 +28,7 @@ type gitCommand struct {
 	settings []setting // passed in the environment, never as arguments
 	env      []string
 	stdin    io.Reader
+	script   string    // takes the place of stdin, and can be read again by a retry
 	stdout   io.Writer // if set, run returns no output
 }
 
@@ -56,6 +57,9 @@ func (c gitCommand) run(ctx context.Context) (string, error) {
 	cmd := exec.CommandContext(ctx, "git", c.args...)
 	cmd.Dir, cmd.Env = c.dir, c.environment()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, &stdout, &stderr
+	if c.script != "" {
+		cmd.Stdin = strings.NewReader(c.script)
+	}
 	if c.stdout != nil {
 		cmd.Stdout = c.stdout
 	}

@@ -45,13 +45,6 @@ type RefusedError struct {
 
 func (e *RefusedError) Error() string { return "the server refused: " + e.Reason }
 
-// CheckPush asks whether the token may push, and writes nothing. The answer
-// "no" is a *RefusedError. Rules for single branches only show on a real push.
-func (r *Repository) CheckPush(ctx context.Context) error {
-	_, err := r.remote.transfer(ctx, r.command("push", "--dry-run", "origin", ":refs/resolver/access-check"))
-	return err
-}
-
 // Push uploads a commit's new LFS objects and sets a branch to the commit,
 // provided that the branch is at expected (or absent, if that is empty). The
 // commit need not descend from expected. Repeating a push that took effect

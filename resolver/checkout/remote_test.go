@@ -112,10 +112,10 @@ func TestRefusedTokens(t *testing.T) {
 	repo := open(t, options, base)
 	equal(t, "a missing commit", must(repo.Fetch(t.Context(), strings.Repeat("1", 40), base)), map[string]string{base: base})
 	equal(t, "a missing branch", must(repo.Fetch(t.Context(), BranchRef("none"))), nil)
-	check(t, repo.CheckPush(t.Context()))
+	must(repo.ListForPush(t.Context()))
 
 	readOnly.Store(true)
-	err := repo.CheckPush(t.Context())
+	_, err := repo.ListForPush(t.Context())
 	wantRefusal(t, err, RefusedPermission)
 	if text := fmt.Sprint(err); !strings.Contains(text, "Permission denied to <secret-hidden> Basic <secret-hidden>") {
 		t.Errorf("want the server's words without the token: %s", text)
@@ -123,6 +123,28 @@ func TestRefusedTokens(t *testing.T) {
 	options.Token = fixedToken("wrong")
 	_, err = open(t, options).Fetch(t.Context(), base)
 	wantRefusal(t, err, RefusedPermission)
+}
+
+func TestListedBranchesThatAreHereCostNoRequest(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	server := serve(t, func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+		requests.Add(1)
+		backend.ServeHTTP(w, r)
+	})
+	u, base := newUpstream(t, files{"a": "1"})
+	options := Options{URL: server + u.dir, Token: fixedToken(testToken), Mirrors: t.TempDir()}
+	start := func(want string) int32 {
+		requests.Store(0)
+		repo := open(t, options)
+		found := must(repo.FetchListed(t.Context(), must(repo.ListForPush(t.Context())), BranchRef("main"), BranchRef("none")))
+		equal(t, "heads", found, map[string]string{BranchRef("main"): want})
+		must(fs.ReadFile(must(repo.FS(want)), "a"))
+		return requests.Load()
+	}
+	equal(t, "requests when cold", start(base), 3)
+	equal(t, "requests when warm", start(base), 1)
+	equal(t, "requests after a push", start(u.commit(files{"a": "2"})), 3)
 }
 
 func TestACancelledTransferEnds(t *testing.T) {

@@ -84,7 +84,10 @@ func checkInstallation(ctx context.Context, app *github.App, repository github.R
 }
 
 func checkPush(ctx context.Context, client *github.Client) error {
-	err := withGit(ctx, checkout.Options{URL: client.GitURL(), Token: client.Token}, func(git *checkout.Repository) error { return git.CheckPush(ctx) })
+	err := withGit(ctx, checkout.Options{URL: client.GitURL(), Token: client.Token}, func(git *checkout.Repository) error {
+		_, err := git.ListForPush(ctx)
+		return err
+	})
 	if _, refused := errors.AsType[*checkout.RefusedError](err); refused {
 		return fmt.Errorf("cannot push to %s: give the token write access, with the permission contents: write", client.FullName())
 	}

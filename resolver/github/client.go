@@ -19,6 +19,9 @@ type Access struct {
 	Installation int64
 	// OnToken, if set, is given each token before its first use, for masking.
 	OnToken func(token string)
+	// Share, if set, lets all of a repository's clients that give the same value
+	// use one token of the App. That one is not revoked, and lasts an hour.
+	Share string
 }
 
 // Client reads and writes one repository. Make one for each run: it remembers
@@ -29,10 +32,12 @@ type Client struct {
 	owner, name string
 	rest        *gh.Client
 
-	installation cached[int64]
-	token        cached[*oauth2.Token]
-	writers      sync.Map // lower-case login to bool
-	comments     sync.Map // commentKey to comment id
+	installation  cached[int64]
+	token         *cached[*oauth2.Token]
+	announced     sync.Map // the tokens that OnToken has had
+	writers       sync.Map // lower-case login to bool
+	comments      sync.Map // commentKey to comment id
+	conversations sync.Map // number to the comments that Issue read
 
 	mu     sync.Mutex
 	minted []*oauth2.Token
@@ -41,7 +46,10 @@ type Client struct {
 // Client makes no call. An App's tokens are made on first use, and reach only
 // this repository.
 func (h *Host) Client(access Access) *Client {
-	c := &Client{host: h, access: access, owner: access.Owner, name: access.Name}
+	c := &Client{host: h, access: access, owner: access.Owner, name: access.Name, token: &cached[*oauth2.Token]{}}
+	if access.Share != "" {
+		c.token = h.shared.slot(sharedKey{access.Installation, c.FullName(), access.Share})
+	}
 	c.rest = newREST(h.endpoints, tokenTransport{c})
 	return c
 }

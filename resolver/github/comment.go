@@ -26,7 +26,7 @@ type commentKey struct {
 // issue or pull request, creating it if need be. The marker is an HTML comment
 // that begins with markdown.MarkerPrefix, or the start of one in body; it is
 // appended if body lacks it. The first call for a marker looks through the
-// comments, and later ones are a single edit. A body that is too long is
+// comments, unless Issue has, and later ones are a single edit. A body that is too long is
 // shortened, here as in every write.
 func (c *Client) PutComment(ctx context.Context, number int, marker, body string) (Posted, error) {
 	comment, err := c.putComment(ctx, commentKey{number, marker}, &gh.IssueComment{Body: new(marked(body, marker))})
@@ -41,7 +41,7 @@ func (c *Client) putComment(ctx context.Context, key commentKey, text *gh.IssueC
 	find := func() (*gh.IssueComment, error) { return c.findComment(ctx, key) }
 	remembered, _ := c.comments.Load(key)
 	existing, ok := remembered.(*gh.IssueComment)
-	if !ok {
+	if !ok && !c.sawNone(key) {
 		var err error
 		if existing, err = find(); err != nil {
 			return nil, err
@@ -54,10 +54,17 @@ func (c *Client) putComment(ctx context.Context, key commentKey, text *gh.IssueC
 		}
 	}
 	c.comments.Delete(key)
+	c.conversations.Delete(key.number) // even a write that fails may add a comment
 	return writeOnce(ctx, func() (*gh.IssueComment, error) {
 		created, _, err := c.rest.Issues.CreateComment(ctx, c.owner, c.name, key.number, text)
 		return created, err
 	}, find)
+}
+
+// sawNone reports that Issue has read all the comments, and none had the marker.
+func (c *Client) sawNone(key commentKey) bool {
+	comments, read := c.conversations.Load(key.number)
+	return read && !slices.ContainsFunc(comments.([]Comment), func(comment Comment) bool { return markdown.HasMarker(comment.Body, key.marker) })
 }
 
 func (c *Client) findComment(ctx context.Context, key commentKey) (*gh.IssueComment, error) {

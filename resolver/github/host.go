@@ -32,6 +32,7 @@ type Host struct {
 	token     string
 	app       *App
 	identity  cached[Identity]
+	shared    sharedTokens
 }
 
 // New checks the options, and makes no call.

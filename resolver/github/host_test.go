@@ -95,6 +95,32 @@ func TestInstallationTokensAreNarrowRenewedAndRevoked(t *testing.T) {
 	}
 }
 
+func TestClientsThatShareATokenMakeOneAndRevokeNone(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	w.AddRepo(fakegithub.RepoSpec{Name: "acme/other"})
+	app := w.NewApp("fixer")
+	app.Install("acme")
+	host := w.appHost(app)
+	token := func(name, share string) string {
+		var masked string
+		client := host.Client(Access{Owner: "acme", Name: name, Share: share, OnToken: func(token string) { masked = token }})
+		must(client.Repository(ctx))
+		check(client.Revoke(ctx))
+		return masked
+	}
+	first := token("app", "a")
+	equal(t, token("app", "a"), first)
+	for _, other := range []string{token("app", "b"), token("other", "a"), token("app", ""), ""} {
+		if other == first {
+			t.Error("a token was shared too widely, or not masked")
+		}
+	}
+	w.Revoke(first)
+	if token("app", "a") == first {
+		t.Error("a revoked token was kept")
+	}
+}
+
 func TestIdentity(t *testing.T) {
 	w := newWorld(t)
 	app := w.NewApp("fixer")
@@ -122,11 +148,11 @@ func TestFiles(t *testing.T) {
 	app := w.NewApp("fixer")
 	app.Install("acme")
 	client := w.appHost(app).Client(Access{Owner: "acme", Name: "app"})
-	if _, err := client.OrganizationFile(ctx, "resolver.yml"); !errors.Is(err, ErrNotFound) {
+	if _, err := client.Organization(ctx); !errors.Is(err, ErrNotFound) {
 		t.Errorf("without a .github repository: %v", err)
 	}
 	w.AddRepo(fakegithub.RepoSpec{Name: "acme/.github", Private: true, Files: fakegithub.Files{"resolver.yml": "label: x\n"}})
-	equal(t, string(must(client.OrganizationFile(ctx, "resolver.yml"))), "label: x\n")
+	equal(t, string(must(must(client.Organization(ctx)).File(ctx, "resolver.yml"))), "label: x\n")
 }
 
 func TestWriters(t *testing.T) {

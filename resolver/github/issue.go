@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -70,7 +71,9 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 		events.add(node.TimelineItems)
 		if !comments.PageInfo.HasNextPage && !events.PageInfo.HasNextPage {
 			node.Comments, node.TimelineItems = comments, events
-			return node.issue(), nil
+			issue := node.issue()
+			c.conversations.Store(number, slices.Clone(issue.Comments))
+			return issue, nil
 		}
 	}
 }

@@ -18,6 +18,8 @@ type Proposal struct {
 	// Body gives the description, from the one that is there or from "".
 	Body  func(current string) string
 	Draft bool
+	// NewHead says that the branch was only just made, so none is looked for first.
+	NewHead bool
 }
 
 // OpenPullRequest is an open pull request in brief.
@@ -77,9 +79,12 @@ func brief(pull *gh.PullRequest) *OpenPullRequest {
 // wrote it. The error may be ErrNoCommits or a *PullRequestsForbiddenError.
 func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullRequest, error) {
 	find := func() (*OpenPullRequest, error) { return c.FindPullRequest(ctx, p.Head) }
-	pull, err := find()
-	if err != nil {
-		return OpenPullRequest{}, err
+	var pull *OpenPullRequest
+	var err error
+	if !p.NewHead {
+		if pull, err = find(); err != nil {
+			return OpenPullRequest{}, err
+		}
 	}
 	if pull == nil {
 		pull, err = writeOnce(ctx, func() (*OpenPullRequest, error) { return c.createPullRequest(ctx, p) }, find)

@@ -96,17 +96,16 @@ func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
 	return []byte(content), nil
 }
 
-// OrganizationFile is File for the owner's .github repository. One that does not
-// exist, or that the credentials do not reach, gives ErrNotFound too.
-func (c *Client) OrganizationFile(ctx context.Context, path string) ([]byte, error) {
+// Organization gives a client for the owner's .github repository, or ErrNotFound
+// if the App is not installed on one.
+func (c *Client) Organization(ctx context.Context) (*Client, error) {
 	access := c.access
 	access.Name = ".github"
-	shared := c.host.Client(access)
-	defer shared.Revoke(ctx) //nolint:errcheck // the token never left this process, and expires within the hour
-	content, err := shared.File(ctx, path)
+	organization := c.host.Client(access)
+	_, err := organization.Token(ctx)
 	if status, message := refusal(err); status == http.StatusUnprocessableEntity {
 		// GitHub refuses a token for a repository outside the installation.
-		return nil, explain(&Error{Status: http.StatusNotFound, Message: message}, "read "+shared.FullName(), "")
+		err = explain(&Error{Status: http.StatusNotFound, Message: message}, "read "+organization.FullName(), "")
 	}
-	return content, err
+	return organization, err
 }

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
@@ -32,13 +33,12 @@ func (c *Client) currentToken(ctx context.Context, rejected *oauth2.Token) (*oau
 	stale := func(token *oauth2.Token) bool {
 		return token == rejected || !token.Expiry.IsZero() && time.Until(token.Expiry) < renewalMargin
 	}
-	return c.token.renew(ctx, stale, func(ctx context.Context) (*oauth2.Token, error) {
-		token, err := c.newToken(ctx)
-		if err == nil && c.access.OnToken != nil {
-			c.access.OnToken(token.AccessToken)
-		}
-		return token, err
-	})
+	token, err := c.token.renew(ctx, stale, c.newToken)
+	if err == nil && c.access.OnToken != nil {
+		once, _ := c.announced.LoadOrStore(token, &sync.Once{})
+		once.(*sync.Once).Do(func() { c.access.OnToken(token.AccessToken) })
+	}
+	return token, err
 }
 
 func (c *Client) newToken(ctx context.Context) (*oauth2.Token, error) {
@@ -61,14 +61,16 @@ func (c *Client) newToken(ctx context.Context) (*oauth2.Token, error) {
 		return nil, explain(err, "get an installation token for "+c.FullName(), "")
 	}
 	token := &oauth2.Token{AccessToken: made.GetToken(), Expiry: made.GetExpiresAt().Time}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.minted = append(c.minted, token)
+	if c.access.Share == "" {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.minted = append(c.minted, token)
+	}
 	return token, nil
 }
 
 // Revoke ends the installation tokens that this client made. A token that the
-// user gave is left alone.
+// user gave is left alone, and so is a shared one.
 func (c *Client) Revoke(ctx context.Context) error {
 	c.mu.Lock()
 	minted := c.minted

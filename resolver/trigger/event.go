@@ -72,7 +72,7 @@ func (p *payload) trigger(name string, rules Rules) (Trigger, error) {
 		t.Key = fmt.Sprintf("%d/%s", t.Number, t.Key)
 	}
 	t.Owner, t.Repository, t.DefaultBranch = p.Repository.Owner.Login, p.Repository.Name, p.Repository.DefaultBranch
-	t.Sender, t.InstallationID = p.Sender.Login, p.Installation.ID
+	t.Sender, t.InstallationID, t.RepositoryID = p.Sender.Login, p.Installation.ID, p.Repository.ID
 	t.Key = strings.ToLower(fmt.Sprintf("%s/%s/%s/%s", t.Owner, t.Repository, t.Kind, t.Key))
 	return t, nil
 }

@@ -133,7 +133,7 @@ func TestTriggerCarriesTheActThroughJSON(t *testing.T) {
 	want := Trigger{
 		Key: "acme/app/fix/7/review:9", Kind: Fix, Cause: Commanded, Owner: "acme", Repository: "app", Number: 7, IsPullRequest: true,
 		Sender: "maria", At: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC), Instruction: "--max-cost 99", ReviewID: 9,
-		HeadSHA: "seen", HeadBranch: "topic", InstallationID: 42, DefaultBranch: "trunk",
+		HeadSHA: "seen", HeadBranch: "topic", InstallationID: 42, RepositoryID: 1, DefaultBranch: "trunk",
 	}
 	if diff := cmp.Diff(want, stored); diff != "" {
 		t.Error(diff)

@@ -16,5 +16,5 @@ func Origin(name string, data []byte) (Trigger, error) {
 	if name != "workflow_run" && p.Sender.isBot() {
 		return Trigger{}, FromBot
 	}
-	return Trigger{Owner: p.Repository.Owner.Login, Repository: p.Repository.Name, InstallationID: p.Installation.ID}, nil
+	return Trigger{Owner: p.Repository.Owner.Login, Repository: p.Repository.Name, RepositoryID: p.Repository.ID, InstallationID: p.Installation.ID}, nil
 }

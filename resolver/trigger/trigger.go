@@ -77,6 +77,7 @@ type Trigger struct {
 	WorkflowRunID int64  `json:"workflow_run_id,omitempty"`
 
 	InstallationID int64  `json:"installation_id,omitempty"`
+	RepositoryID   int64  `json:"repository_id,omitempty"`
 	DefaultBranch  string `json:"default_branch,omitempty"`
 }
 

@@ -25,6 +25,14 @@ func (s *Store) Rules(ctx context.Context, scope Scope, maxAge time.Duration) (r
 	return rules, known, err
 }
 
+// LastChange is the time, in milliseconds, of the last SettingsChanged for a
+// repository or its owner's .github, or 0.
+func (s *Store) LastChange(ctx context.Context, owner, repository string) (at int64, err error) {
+	err = s.read(ctx).row(`SELECT coalesce(max(changed_at), 0) FROM repositories WHERE name IN ($1, $2)`,
+		Name(owner, repository), Name(owner, ".github")).Scan(&at)
+	return at, err
+}
+
 // LearnRules keeps rules that were read from GitHub after a time on the database's clock.
 func (s *Store) LearnRules(ctx context.Context, scope Scope, rules trigger.Rules, asOf time.Time) error {
 	data, err := json.Marshal(rules)
