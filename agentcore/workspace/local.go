@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,6 +29,7 @@ type Local struct {
 	env      []string
 	scratch  scratch
 	families families
+	spare    atomic.Pointer[standby]
 
 	mu     sync.Mutex
 	shells map[string]*shell
@@ -104,5 +106,6 @@ func (l *Local) DialAddress(ctx context.Context, address string) (net.Conn, erro
 // is out of its reach; only a sandbox ends those.
 func (l *Local) Close() error {
 	l.families.close()
+	l.spare.Swap(nil).dismiss()
 	return l.scratch.close()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -15,6 +16,9 @@ import (
 
 // Run implements Workspace.
 func (l *Local) Run(ctx context.Context, command Command) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
 	if command.Shell != "" {
 		return l.runInShell(ctx, command)
 	}
@@ -22,40 +26,54 @@ func (l *Local) Run(ctx context.Context, command Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return l.run(ctx, cmd, command)
-}
-
-func (l *Local) run(ctx context.Context, cmd *exec.Cmd, command Command) (Result, error) {
-	if err := ctx.Err(); err != nil {
+	program, err := l.launch(cmd, command.Stdin)
+	if err != nil {
 		return Result{}, err
 	}
-	if len(command.Stdin) > 0 {
-		stdin, err := cmd.StdinPipe()
-		if err != nil {
-			return Result{}, err
-		}
-		defer stdin.Close()
+	return l.await(ctx, program, command)
+}
+
+// launched is a program whose output is not yet being read.
+type launched struct {
+	cmd    *exec.Cmd
+	family *family
+	output *os.File
+}
+
+func (l *Local) launch(cmd *exec.Cmd, input []byte) (*launched, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	cmd.Stdout, cmd.Stderr = writer, writer
+	program := &launched{cmd: cmd, output: reader}
+	var stdin io.WriteCloser // with Cmd.Stdin, Wait would wait for the input to be read
+	if len(input) > 0 {
+		stdin, err = cmd.StdinPipe()
+	}
+	if err == nil {
+		program.family, err = l.families.start(cmd)
+	}
+	if err != nil {
+		reader.Close()
+		return nil, err
+	}
+	if stdin != nil {
 		go func() {
-			_, _ = stdin.Write(command.Stdin) // a program need not read its input
+			_, _ = stdin.Write(input) // a program need not read its input
 			stdin.Close()
 		}()
 	}
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return Result{}, err
-	}
-	cmd.Stdout, cmd.Stderr = writer, writer
-	started, err := l.families.start(cmd)
-	writer.Close()
-	if err != nil {
-		reader.Close()
-		return Result{}, err
-	}
+	return program, nil
+}
+
+func (l *Local) await(ctx context.Context, program *launched, command Command) (Result, error) {
 	size := command.MaxOutput
 	if size <= 0 {
 		size = DefaultMaxOutput
 	}
-	finish := (&capture{headSize: size / 2, tailSize: size - size/2, scratch: &l.scratch}).collect(reader)
+	finish := (&capture{headSize: size / 2, tailSize: size - size/2, scratch: &l.scratch}).collect(program.output)
 
 	limited := ctx
 	if command.Timeout > 0 {
@@ -63,9 +81,9 @@ func (l *Local) run(ctx context.Context, cmd *exec.Cmd, command Command) (Result
 		limited, cancel = context.WithTimeout(ctx, command.Timeout)
 		defer cancel()
 	}
-	spare := context.AfterFunc(limited, func() { l.families.kill(started) })
-	code, err := wait(cmd)
-	killed := !spare()
+	reprieve := context.AfterFunc(limited, func() { l.families.kill(program.family) })
+	code, err := wait(program.cmd)
+	killed := !reprieve()
 
 	result := finish()
 	result.ExitCode = code

@@ -4,21 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 )
 
 // A session is no long-lived process, which a command could end or wedge. Each
-// command gets a new bash, which reads its script from descriptor 19 and
-// writes its folder and variables back there. Off the command line, a script
-// may have any size, and `pkill -f` does not match its own shell. The wrapper
-// is one line so that errors carry the script's line numbers. It saves after
-// the script too, because the script may replace the trap.
+// command gets a new bash, which waits for a line on descriptor 18, reads its
+// script from 19 and writes its folder and variables back there. Off the
+// command line, a script may have any size, and `pkill -f` does not match its
+// own shell. The wrapper is one line so that errors carry the script's line
+// numbers. It saves after the script too, because the script may replace the trap.
 const (
-	stateDescriptor = 19
-	shellWrapper    = `IFS= read -r -d '' __script <&19; ` +
+	signalDescriptor = 18
+	shellWrapper     = `read -r __script <&18 || exit; exec 18<&-; SECONDS=0; IFS= read -r -d '' __script <&19; ` +
 		`__save() { set +eux; __save() { :; }; { builtin printf '%s\0' "$PWD"; builtin export -p; builtin printf '\0'; } >&19; }; ` +
 		`trap '{ __save; } 2>/dev/null' EXIT; ` +
 		`eval "$__script"; { __status=$?; __save; } 2>/dev/null; builtin exit "$__status"`
@@ -76,31 +75,14 @@ func (s *shell) refuse(reason string) Result {
 }
 
 func (l *Local) runScript(ctx context.Context, s *shell, command Command) (Result, error) {
-	// The session's own PATH may have been broken by an earlier command.
-	bash, err := findProgram("bash", l.root, l.env)
+	bash, err := l.beginScript(s.dir, slices.Concat(s.env, command.Env), command)
 	if err != nil {
 		return Result{}, err
 	}
-	cmd, err := prepare([]string{bash, "--norc", "-c", shellWrapper, "bash"}, s.dir, slices.Concat(s.env, command.Env))
-	if err != nil {
-		return Result{}, err
-	}
-	exchange, err := l.scratch.anonymous()
-	if err != nil {
-		return Result{}, err
-	}
-	defer exchange.Close()
-	scriptSize, err := exchange.WriteAt([]byte(command.Args[0]+"\x00"), 0)
-	if err != nil {
-		return Result{}, err
-	}
-	cmd.ExtraFiles = make([]*os.File, stateDescriptor-2)
-	cmd.ExtraFiles[stateDescriptor-3] = exchange
-
-	result, err := l.run(ctx, cmd, command)
-	if state, err := io.ReadAll(io.NewSectionReader(exchange, int64(scriptSize), maxStateSize)); err == nil {
-		s.adopt(string(state), command.Env)
-	}
+	defer bash.exchange.Close()
+	l.keepSpare(s.dir, s.env)
+	result, err := l.await(ctx, bash.launched, command)
+	s.adopt(bash.state(), command.Env)
 	return result, err
 }
 

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 const (
@@ -19,7 +20,10 @@ var escapes = sync.OnceValue(func() *regexp.Regexp {
 
 // Valid returns text as valid UTF-8 without NUL, which no API or database refuses.
 func Valid(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+	if !utf8.ValidString(text) { // which is several times faster than the repair
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	return strings.ReplaceAll(text, "\x00", "\uFFFD")
 }
 
 // Clean returns one line as a terminal would leave it: without escape codes,
