@@ -104,6 +104,15 @@ func (r *run) checkpoint(ctx context.Context) error {
 	return r.Checkpoint.Save(ctx, saved)
 }
 
+// noticeCheckpoint tells of paid work that a resumed run will not deliver.
+func (r *run) noticeCheckpoint(ctx context.Context) {
+	if r.Checkpoint != nil && r.resumed {
+		if saved, _ := r.Checkpoint.Load(ctx); saved != nil {
+			r.noticePatch()
+		}
+	}
+}
+
 // restore returns the tree of the last checkpoint, or "" if there is none.
 func (r *run) restore(ctx context.Context) (string, error) {
 	if r.Checkpoint == nil {

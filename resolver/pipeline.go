@@ -61,7 +61,8 @@ type Request struct {
 	connection *connection
 }
 
-// Checkpoint holds the latest state of one run's files.
+// Checkpoint holds the latest state of one run's files. If the run is resumed
+// and ends before it has them back, its owner saves them as the run's patch.
 type Checkpoint interface {
 	Save(ctx context.Context, change []byte) error
 	// Load returns nil if nothing was saved.

@@ -71,11 +71,10 @@ func (j *repairJob) admit(_ context.Context, r *run) error {
 			repairs++
 		}
 	}
-	_, resumed := logged[Task](r) // its own push may have moved the head
 	switch {
 	case !r.identity.Is(j.pull.Author) || !j.onOwnBranch() || j.pull.Head != r.Trigger.HeadBranch:
 		return errNotOwnPull
-	case resumed:
+	case r.resumed: // its own push may have moved the head
 	case j.pull.HeadSHA != r.Trigger.HeadSHA:
 		return errOldHead
 	case !j.workflow.Failed:
@@ -83,7 +82,7 @@ func (j *repairJob) admit(_ context.Context, r *run) error {
 	case repairs >= maxRepairs:
 		return trigger.Ignored("the pull request has had its two repairs")
 	}
-	if r.marker.Repair = resumed || len(j.failed) > 0; r.marker.Repair && repairs == maxRepairs-1 {
+	if r.marker.Repair = r.resumed || len(j.failed) > 0; r.marker.Repair && repairs == maxRepairs-1 {
 		r.notice("This is the last automatic repair. If CI fails again, comment %s with what to do.", code(r.config.Command))
 	}
 	j.leftOut = nil // nobody has just asked, so nobody expects the latest comments to count

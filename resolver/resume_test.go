@@ -25,7 +25,6 @@ type mortalStore struct {
 	events []event.Event
 	change []byte
 	die    context.CancelCauseFunc
-	alive  context.Context
 }
 
 func (m *mortalStore) Append(e event.Event) error {
@@ -64,11 +63,12 @@ func TestARunResumesFromEveryEventToOnePullRequest(t *testing.T) {
 			s := story.New(t)
 			store, labeled := &mortalStore{left: cut}, s.Label()
 			attempt := func() story.Run {
-				store.alive, store.die = context.WithCancelCause(t.Context())
-				defer store.die(nil)
-				return s.RunWith(store.alive, labeled, llmtest.New().ThenAlways(fixByTurn), func(request *resolver.Request) {
+				alive, die := context.WithCancelCause(t.Context())
+				store.die = die
+				defer die(nil)
+				return s.RunWith(alive, labeled, llmtest.New().ThenAlways(fixByTurn), func(request *resolver.Request) {
 					request.ID, request.Log, request.Checkpoint = "run", event.NewLog(store, slices.Clone(store.events)), store
-					request.MayWrite = func(context.Context) error { return context.Cause(store.alive) }
+					request.MayWrite = func(context.Context) error { return context.Cause(alive) }
 				})
 			}
 			if first := attempt(); first.Err != nil && !errors.Is(first.Err, resolver.ErrHandedOver) {

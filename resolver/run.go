@@ -127,6 +127,7 @@ func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome
 	}
 	if reason, ignored := errors.AsType[trigger.Ignored](err); ignored {
 		outcome, err = Outcome{Kind: report.Ignored, Reason: reason.Error()}, nil
+		r.noticeCheckpoint(ctx)
 	} else if err != nil && outcome.Kind == "" && ctx.Err() != nil {
 		outcome, err = Outcome{Kind: report.Stopped, Reason: cancelled(ctx)}, nil
 	} else if err != nil && outcome.Kind == "" {

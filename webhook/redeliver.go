@@ -52,7 +52,7 @@ func pointless(d github.Delivery) bool {
 		"issues": {"opened", "labeled", "unlabeled", "closed"}, "pull_request": {"opened", "labeled", "unlabeled", "closed"},
 		"issue_comment": {"created"}, "pull_request_review_comment": {"created"}, "pull_request_review": {"submitted"},
 		"workflow_run": {"completed"}, "push": {""},
-		"installation": {"created", "unsuspend"}, "installation_repositories": {"added"},
+		"installation": {"created", "unsuspend", "new_permissions_accepted"}, "installation_repositories": {"added"},
 	}
 	return slices.Contains(refused, d.Status) || !slices.Contains(wanted[d.Event], d.Action)
 }

@@ -143,7 +143,7 @@ func TestAResumedRunWhoseIssueWasClosedKeepsItsPatchAndEndsItsComment(t *testing
 	if check(t, err); string(onDisk) != patch {
 		t.Errorf("the state folder has %q", onDisk)
 	}
-	story.Holds(t, r.lastComment(), "Nothing to do", "closed")
+	story.Holds(t, r.lastComment(), "Nothing to do", "closed", "The change and the log are kept in")
 }
 
 func TestAWorkerThatLostItsClaimPublishesNothing(t *testing.T) {
