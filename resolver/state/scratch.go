@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 )
+
+const scratchPrefix = "resolver-"
 
 // Scratch is a folder that lasts as long as one run. It is locked, so that the
 // folder of a process that was killed can be told from one in use.
@@ -24,7 +27,7 @@ func (f Folder) NewScratch() (*Scratch, error) {
 	if err := os.MkdirAll(work, 0o700); err != nil {
 		return nil, fmt.Errorf("state-dir: %w: name a folder that can be written", err)
 	}
-	path, err := os.MkdirTemp(work, "")
+	path, err := os.MkdirTemp(work, scratchPrefix)
 	if err != nil {
 		return nil, fmt.Errorf("state-dir: %w: name a folder that can be written", err)
 	}
@@ -49,7 +52,7 @@ func (s *Scratch) Close() error {
 	entries, _ := os.ReadDir(work) // what cannot be listed cannot be removed either
 	for _, entry := range entries {
 		// A new folder may be about to be locked.
-		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < 10*time.Second {
+		if info, err := entry.Info(); err != nil || !isScratch(entry.Name()) || time.Since(info.ModTime()) < 10*time.Second {
 			continue
 		}
 		if abandoned, failure := claim(filepath.Join(work, entry.Name())); failure == nil {
@@ -57,6 +60,11 @@ func (s *Scratch) Close() error {
 		}
 	}
 	return err
+}
+
+// isScratch tells the names that NewScratch gives from those of a user's own files.
+func isScratch(name string) bool {
+	return name != scratchPrefix && strings.TrimRight(name, "0123456789") == scratchPrefix
 }
 
 // Remove removes only this folder.

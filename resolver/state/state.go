@@ -60,7 +60,11 @@ func (f Folder) SavePatch(id string, patch []byte) error {
 	if len(patch) == 0 {
 		return os.RemoveAll(path)
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, patch, 0o600))
+	draft := path + ".new"
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(draft, patch, 0o600)); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
 }
 
 // Find returns the id of the run that name stands for: an id, the start or the
