@@ -1,8 +1,10 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"strings"
 )
 
@@ -22,7 +24,8 @@ func (r *Repository) ListForPush(ctx context.Context) (Listing, error) {
 	}
 	listing := Listing{}
 	for line := range strings.Lines(output) {
-		if fields := strings.Fields(line); len(fields) > 1 && isBranch(fields[1]) {
+		// A name may hold any space that is not ASCII's.
+		if fields := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(fields) > 1 && isBranch(fields[1]) {
 			listing[fields[1]] = fields[0]
 		}
 	}
@@ -34,22 +37,30 @@ func isBranch(ref string) bool { return strings.HasPrefix(ref, BranchRef("")) }
 // FetchListed is Fetch for the branches as they were listed, which costs no
 // request for a commit that is here already. Without a listing it is Fetch.
 func (r *Repository) FetchListed(ctx context.Context, listing Listing, refs ...string) (map[string]string, error) {
-	found := map[string]string{}
 	var wanted []string
 	for _, ref := range refs {
-		if id := listing[ref]; id != "" {
-			if found[ref] = id; r.objects.require(id) != nil {
-				wanted = append(wanted, id)
-			}
+		if id := listing[ref]; id != "" && r.objects.require(id) != nil {
+			wanted = append(wanted, id)
 		} else if listing == nil || !isBranch(ref) {
 			wanted = append(wanted, ref)
 		}
 	}
 	fetched, err := r.Fetch(ctx, wanted...)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]string{}
+	var moved []string // the server no longer gives the listed commit
 	for _, ref := range refs {
-		if id, ok := fetched[ref]; ok {
+		switch id := cmp.Or(fetched[ref], listing[ref]); {
+		case id == "":
+		case r.objects.require(id) == nil:
 			found[ref] = id
+		default:
+			moved = append(moved, ref)
 		}
 	}
+	fetched, err = r.Fetch(ctx, moved...)
+	maps.Copy(found, fetched)
 	return found, err
 }

@@ -147,6 +147,25 @@ func TestListedBranchesThatAreHereCostNoRequest(t *testing.T) {
 	equal(t, "requests after a push", start(u.commit(files{"a": "2"})), 3)
 }
 
+func TestABranchIsNotTakenForOneWhoseNameItBeginsWith(t *testing.T) {
+	t.Parallel()
+	u, base := newUpstream(t, files{"a": "1"})
+	const wide = "main\u3000修正" // git allows any space but ASCII's
+	u.sh("git checkout -qb " + wide)
+	other := u.commit(nil)
+	repo := open(t, Options{URL: serve(t, nil) + u.dir, Token: fixedToken(testToken)})
+	equal(t, "branches", must(repo.ListForPush(t.Context())), Listing{BranchRef("main"): base, BranchRef(wide): other})
+}
+
+func TestAListedCommitThatIsGoneGivesWayToItsBranch(t *testing.T) {
+	t.Parallel()
+	u, head := newUpstream(t, files{"a": "1"})
+	gone := strings.Repeat("1", 40)
+	listing := Listing{BranchRef("main"): gone, BranchRef("deleted"): gone}
+	found := must(open(t, Options{URL: u.dir}).FetchListed(t.Context(), listing, BranchRef("main"), BranchRef("deleted")))
+	equal(t, "heads", found, map[string]string{BranchRef("main"): head})
+}
+
 func TestACancelledTransferEnds(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
