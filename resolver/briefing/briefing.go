@@ -68,7 +68,7 @@ func (f *Facts) SetIssues(issue github.Issue, linked []github.Issue, contextToke
 
 // fit shortens the longest comments, and then drops those in the middle.
 func fit(issue github.Issue, budget int) Issue {
-	fitted := Issue{Number: issue.Number, Title: markdown.Visible(issue.Title), Author: issue.Author.Login, IsPullRequest: issue.IsPullRequest}
+	fitted := Issue{Number: issue.Number, Title: markdown.VisiblePlain(issue.Title), Author: issue.Author.Login, IsPullRequest: issue.IsPullRequest}
 	comments := slices.DeleteFunc(slices.Clone(issue.Comments), func(comment github.Comment) bool { return comment.Hidden })
 	bodies, size := make([]string, len(comments)), 0
 	for i, comment := range comments {

@@ -18,19 +18,24 @@ var trailerPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?im)^([ \t]*(?:skip-checks|co-authored-by|signed-off-by|on-behalf-of))[ \t]*:`)
 })
 
+func plainDocument(text string) *document {
+	return &document{source: text, roles: slices.Repeat([]role{roleText}, len(text))}
+}
+
+// VisiblePlain is Visible for a title, which GitHub shows as it is written.
+func VisiblePlain(text string) string {
+	d := plainDocument(text)
+	d.removeInvisible(func(int) bool { return false })
+	return d.edited()
+}
+
 // Plain is Harmless for a commit message, which is not Markdown, so that backticks
 // protect nothing. It also disarms "[skip ci]" and trailers that speak for others.
 func Plain(text string, options Options) string {
-	text = normalize(text)
-	for _, step := range []func(*document){
-		func(d *document) { d.removeInvisible(func(int) bool { return false }) },
-		func(d *document) { d.breakMentions(); d.breakClosingKeywords(options) },
-	} {
-		d := &document{source: text, roles: slices.Repeat([]role{roleText}, len(text))}
-		step(d)
-		text = d.edited()
-	}
-	text = skipCIPattern().ReplaceAllString(text, "($1)")
+	d := plainDocument(VisiblePlain(normalize(text)))
+	d.breakMentions()
+	d.breakClosingKeywords(options)
+	text = skipCIPattern().ReplaceAllString(d.edited(), "($1)")
 	return withoutMarkers(strings.TrimSpace(trailerPattern().ReplaceAllString(text, "$1")))
 }
 
