@@ -114,11 +114,13 @@ func (e *ends) String() string {
 	if e == nil {
 		return ""
 	}
-	gap := ""
+	head, tail := string(e.head), string(e.tail)
 	if e.cut {
-		gap = "\n[…]\n"
+		// The words at the gap go whole: half of a secret could no longer be masked.
+		inWord := func(r rune) bool { return r > ' ' }
+		head, tail = strings.TrimRightFunc(head, inWord)+"\n[…]\n", strings.TrimLeftFunc(tail, inWord)
 	}
-	return strings.ToValidUTF8(string(e.head)+gap+string(e.tail), "")
+	return strings.ToValidUTF8(head+tail, "")
 }
 
 // buffers collects the output of tests that have not ended.

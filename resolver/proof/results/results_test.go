@@ -103,6 +103,24 @@ func TestALoudTestKeepsItsStartAndEnd(t *testing.T) {
 	}
 }
 
+// Half of a secret could no longer be masked.
+func TestOutputIsNotCutInsideAWord(t *testing.T) {
+	t.Parallel()
+	const secret = "0123456789abcdefghijklmnopqrstuvwxyz"
+	var set results.Set
+	err := set.ReadTAP(strings.NewReader("1..1\nnot ok 1 - a\n" + strings.Repeat(secret+" ", 500)))
+	if rest := strings.Fields(strings.ReplaceAll(set.Output("a"), secret, "")); err != nil || fmt.Sprint(rest) != "[[…]]" {
+		t.Errorf("beside whole words there is %q, %v", rest, err)
+	}
+}
+
+func TestASyntaxErrorIsFoundOnAnyLine(t *testing.T) {
+	t.Parallel()
+	if !results.NotBuilt("  File \"a.py\", line 1\nSyntaxError: invalid syntax") || results.NotBuilt("expected a SyntaxError") {
+		t.Error("misjudged")
+	}
+}
+
 func FuzzReaders(f *testing.F) {
 	for _, sample := range samples() {
 		f.Add(sample.report)

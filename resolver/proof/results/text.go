@@ -101,7 +101,7 @@ func (s *Set) ReadTAP(r io.Reader) error {
 }
 
 var buildError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`COMPILATION ERROR|Compilation (failed|error)|error TS\d+|:\d+:\d+: (fatal )?error: |undefined reference to|^\w*SyntaxError`)
+	return regexp.MustCompile(`(?m)COMPILATION ERROR|Compilation (failed|error)|error TS\d+|:\d+:\d+: (fatal )?error: |undefined reference to|^\w*SyntaxError`)
 })
 
 // NotBuilt reports whether a command's output says that code did not compile or import.
