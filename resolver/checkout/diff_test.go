@@ -25,13 +25,13 @@ func TestDiffListsEverythingAndShowsWhatMatters(t *testing.T) {
 	code := numbered(20)
 	u, base := newUpstream(t, files{
 		".gitattributes": "gen/** linguist-generated\nown.lock -linguist-generated\n",
-		"code":           joined(code), "kind": "text\n", "hand.go": "a\n", "made.go": header, "old": "moved\n",
+		"code":           joined(code), "kind": "text\n", "hand.go": "a\n", "made.go": "\ufeff" + header, "old": "moved\n",
 	})
 	code[9] = "diff --git a/x b/x"
 	u.sh("mv old 'new\nname'")
 	head := u.commit(files{
 		"big": strings.Repeat("x", 200_000) + "\n", "bin": "\x00", "code": joined(code), "gen/a": "a\n", "go.sum": "a\n",
-		"kind": "-> code", "hand.go": header, "made.go": header + "b\n", "own.lock": "@@ -1 +1 @@\n",
+		"kind": "-> code", "hand.go": header, "made.go": "\ufeff" + header + "b\n", "own.lock": "@@ -1 +1 @@\n",
 		"sub/.gitattributes": "* linguist-generated\n",
 	})
 	diff, err := open(t, Options{URL: u.dir}, base, head).Diff(t.Context(), base, head, DiffOptions{MaxBytes: 1000})

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // noiseRules pick the files of a diff that nobody reviews line by line.
@@ -92,7 +94,7 @@ func (n noiseRules) hasGeneratedHeader(file FileChange) (bool, error) {
 		return false, err
 	}
 	content, err := n.objects.blob(found.id)
-	for line := range strings.Lines(string(content[:min(len(content), 1024)])) {
+	for line := range strings.Lines(text.Decode(content[:min(len(content), 1024)])) {
 		comment := strings.TrimSpace(strings.TrimLeft(line, "/#*- "))
 		if strings.HasPrefix(comment, "@generated") || strings.HasPrefix(comment, "Code generated ") && strings.HasSuffix(comment, "DO NOT EDIT.") {
 			return true, nil

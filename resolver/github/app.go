@@ -3,13 +3,9 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
-	"strings"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v66/github"
@@ -67,26 +63,6 @@ func newApp(h *Host, appID, key string) (*App, error) {
 	return &App{rest: newREST(h.endpoints, signing)}, nil
 }
 
-// readPrivateKey never repeats the value in an error: it may be a mangled key.
-func readPrivateKey(value string) ([]byte, error) {
-	if value == "" {
-		return nil, errors.New("GITHUB_APP_ID is set without GITHUB_APP_PRIVATE_KEY; set that to the App's PEM or its path")
-	}
-	const begin = "-----BEGIN"
-	if !strings.Contains(value, begin) {
-		content, err := os.ReadFile(value)
-		if failed, ok := errors.AsType[*fs.PathError](err); ok {
-			return nil, fmt.Errorf("GITHUB_APP_PRIVATE_KEY is neither a PEM nor a readable file (%w); set it to the App's PEM or its path", failed.Err)
-		}
-		value = string(content)
-	}
-	_, value, _ = strings.Cut(strings.Trim(value, "\"'"), begin)
-	kind, rest, _ := strings.Cut(strings.NewReplacer(`\r`, " ", `\n`, " ").Replace(value), "-----")
-	// A one-line field turns the line breaks into spaces, and YAML indents them.
-	body, _, _ := strings.Cut(rest, "-----")
-	return fmt.Appendf(nil, "%s%s-----\n%s\n-----END%[2]s-----\n", begin, kind, strings.Join(strings.Fields(body), "")), nil
-}
-
 // Info gives the App's slug, permissions and events.
 func (a *App) Info(ctx context.Context) (AppInfo, error) {
 	return a.info.get(ctx, func(ctx context.Context) (info AppInfo, err error) {
@@ -120,17 +96,4 @@ func ConvertManifest(ctx context.Context, endpoints Endpoints, code string) (App
 		return credentials, &Error{Action: action, Status: status, Message: message, Remedy: "the code works once, within an hour; start again"}
 	}
 	return credentials, explain(err, action, "")
-}
-
-// call makes a request for which go-github's own types do not fit.
-func call(ctx context.Context, rest *gh.Client, method, path string, body, result any) error {
-	req, err := rest.NewRequest(method, path, body)
-	if err != nil {
-		return err
-	}
-	_, err = rest.Do(ctx, req, result)
-	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
-		return nil
-	}
-	return err
 }

@@ -7,6 +7,7 @@
 package github
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/url"
@@ -109,4 +110,17 @@ func allPages[T any](list func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T,
 		}
 		options.Page = resp.NextPage
 	}
+}
+
+// call makes a request for which go-github's own types do not fit.
+func call(ctx context.Context, rest *gh.Client, method, path string, body, result any) error {
+	req, err := rest.NewRequest(method, path, body)
+	if err != nil {
+		return err
+	}
+	_, err = rest.Do(ctx, req, result)
+	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted {
+		return nil
+	}
+	return err
 }

@@ -57,8 +57,10 @@ func TestPrivateKeyAsPeopleGiveIt(t *testing.T) {
 	app := w.NewApp("fixer")
 	file := filepath.Join(t.TempDir(), "key.pem")
 	check(os.WriteFile(file, []byte("\uFEFF"+strings.ReplaceAll(app.PrivateKey, "\n", "\r\n")), 0o600))
+	wide := filepath.Join(t.TempDir(), "powershell.pem")
+	check(os.WriteFile(wide, []byte("\xff\xfe"+strings.Join(strings.Split(app.PrivateKey, ""), "\x00")+"\x00"), 0o600))
 	for _, key := range []string{
-		app.PrivateKey, strconv.Quote(app.PrivateKey), file + "\n",
+		app.PrivateKey, strconv.Quote(app.PrivateKey), file + "\n", wide,
 		strings.ReplaceAll(app.PrivateKey, "\n", " "), strings.ReplaceAll(app.PrivateKey, "\n", "\n  "),
 	} {
 		info := must(w.host(Options{AppID: strconv.FormatInt(app.ID, 10), PrivateKey: key}).App().Info(t.Context()))

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // maxFileSize bounds what is read of a manifest or a test file.
@@ -64,15 +64,15 @@ func upwards(dir string) iter.Seq[string] {
 	}
 }
 
-// text reads a file without its BOM and carriage returns.
+// text reads a file, however it was saved.
 func (t *tree) text(elements ...string) string {
 	file, err := t.fsys.Open(path.Join(elements...))
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(transform.NewReader(io.LimitReader(file, maxFileSize), unicode.BOMOverride(transform.Nop)))
-	return strings.ReplaceAll(string(data), "\r\n", "\n")
+	data, _ := io.ReadAll(io.LimitReader(file, maxFileSize))
+	return text.Decode(data)
 }
 
 // document is a parsed JSON or TOML file.

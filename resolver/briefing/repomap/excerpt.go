@@ -1,10 +1,10 @@
 package repomap
 
 import (
-	"bytes"
 	"io/fs"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 const (
@@ -14,7 +14,7 @@ const (
 	contextLines   = 15
 )
 
-// Excerpt is lines First to Last of a file, exactly as they are.
+// Excerpt is lines First to Last of a file.
 type Excerpt struct {
 	Path        string
 	First, Last int
@@ -31,11 +31,12 @@ func quote(tree fs.FS, places []place) []Excerpt {
 			continue
 		}
 		data, err := fs.ReadFile(tree, p.path)
-		if err != nil || len(data) == 0 || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		source := text.Decode(data)
+		if err != nil || source == "" || strings.Contains(source, "\x00") {
 			continue
 		}
-		lines := strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
-		excerpt := Excerpt{Path: p.path, First: 1, Last: len(lines), Whole: len(data) <= min(wholeFileBytes, left)}
+		lines := strings.Split(strings.TrimSuffix(source, "\n"), "\n")
+		excerpt := Excerpt{Path: p.path, First: 1, Last: len(lines), Whole: len(source) <= min(wholeFileBytes, left)}
 		if !excerpt.Whole {
 			if p.line == 0 || p.line > len(lines) {
 				continue

@@ -61,6 +61,13 @@ func TestWhatTextsPointAt(t *testing.T) {
 	}
 }
 
+func TestAFileFromWindowsIsQuotedAsAnyOther(t *testing.T) {
+	files := fstest.MapFS{"a.cs": {Data: []byte("\ufeffone\r\ntwo\r\n")}}
+	if got := repomap.Of(files, "a.cs:1").Excerpts; len(got) != 1 || got[0].Text != "one\ntwo" {
+		t.Errorf("%#v", got)
+	}
+}
+
 func TestAnyTreeFitsTheBudget(t *testing.T) {
 	random := rand.New(rand.NewPCG(8, 8))
 	for range 20 {
