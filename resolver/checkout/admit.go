@@ -53,7 +53,7 @@ func (r *Repository) fsck(ctx context.Context, base, tree plumbing.Hash) error {
 		return err
 	}
 	write := r.command("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=0")
-	write.stdin, write.stdout = strings.NewReader(fmt.Sprintf("%s\n^%s\n", tree, base)), pack
+	write.stdin, write.stdout = fmt.Sprintf("%s\n^%s\n", tree, base), pack
 	_, err = write.run(ctx)
 	if err := errors.Join(err, pack.Close()); err != nil {
 		return err

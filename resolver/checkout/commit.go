@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 )
 
-// Person is an author or a committer.
+// Person is the author of a commit, and the committer of those written here.
 type Person struct {
 	Name  string
 	Email string
@@ -20,12 +19,11 @@ type Person struct {
 
 // Commit is what a commit says.
 type Commit struct {
-	Tree      string
-	Parents   []string
-	Author    Person
-	Committer Person // the author, if left empty
-	Message   string
-	Time      time.Time // of the committer; now, if left empty
+	Tree    string
+	Parents []string
+	Author  Person
+	Message string
+	Time    time.Time // of the committer; now, if left empty
 }
 
 // Commit reads a commit. Its parents are named even when they were not fetched.
@@ -38,11 +36,10 @@ func (r *Repository) Commit(id string) (Commit, error) {
 		return Commit{}, err
 	}
 	commit := Commit{
-		Tree:      stored.TreeHash.String(),
-		Author:    Person{stored.Author.Name, stored.Author.Email},
-		Committer: Person{stored.Committer.Name, stored.Committer.Email},
-		Message:   stored.Message,
-		Time:      stored.Committer.When,
+		Tree:    stored.TreeHash.String(),
+		Author:  Person{stored.Author.Name, stored.Author.Email},
+		Message: stored.Message,
+		Time:    stored.Committer.When,
 	}
 	for _, parent := range stored.ParentHashes {
 		commit.Parents = append(commit.Parents, parent.String())
@@ -64,11 +61,11 @@ func (r *Repository) WriteCommit(commit Commit) (string, error) {
 	stored := object.Commit{
 		TreeHash:  tree,
 		Author:    commit.Author.signature(when),
-		Committer: cmp.Or(commit.Committer, commit.Author).signature(when),
+		Committer: commit.Author.signature(when),
 		Message:   strings.TrimRight(strings.ReplaceAll(commit.Message, "\x00", ""), "\n") + "\n",
 	}
-	if stored.Author.Name == "" || stored.Committer.Name == "" {
-		return "", errors.New("a commit's author and committer need a name")
+	if stored.Author.Name == "" {
+		return "", errors.New("a commit's author needs a name")
 	}
 	for _, parent := range commit.Parents {
 		if _, err := r.Commit(parent); err != nil {

@@ -53,17 +53,3 @@ func folderSize(dir string) (size int64) {
 	})
 	return size
 }
-
-// removeFolder also removes what tools left without write permission.
-func removeFolder(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
-}

@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -40,12 +39,12 @@ func (r *Repository) markedGenerated(ctx context.Context, change Change, commit 
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	var paths bytes.Buffer
+	var paths strings.Builder
 	for _, file := range change.Files {
 		paths.WriteString(file.Path + "\x00")
 	}
 	query := r.command("check-attr", "--cached", "--stdin", "-z", "linguist-generated")
-	query.stdin = &paths
+	query.stdin = paths.String()
 	var output string
 	for _, command := range []gitCommand{r.command("read-tree", commit), query} {
 		command.env = append(command.env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))

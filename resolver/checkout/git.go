@@ -27,8 +27,7 @@ type gitCommand struct {
 	args     []string
 	settings []setting // passed in the environment, never as arguments
 	env      []string
-	stdin    io.Reader
-	script   string    // takes the place of stdin, and can be read again by a retry
+	stdin    string
 	stdout   io.Writer // if set, run returns no output
 }
 
@@ -56,9 +55,9 @@ func (c gitCommand) run(ctx context.Context) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", c.args...)
 	cmd.Dir, cmd.Env = c.dir, c.environment()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.stdin, &stdout, &stderr
-	if c.script != "" {
-		cmd.Stdin = strings.NewReader(c.script)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if c.stdin != "" {
+		cmd.Stdin = strings.NewReader(c.stdin)
 	}
 	if c.stdout != nil {
 		cmd.Stdout = c.stdout

@@ -145,7 +145,7 @@ func checkOut(t testing.TB, repo *Repository, commit string) (*Worktree, workspa
 	t.Helper()
 	tree, err := repo.Checkout(t.Context(), CheckoutOptions{Dir: t.TempDir(), Commit: commit, Trusted: commit})
 	check(t, err)
-	return tree, localWorkspace(t, tree.Dir())
+	return tree, localWorkspace(t, tree.dir)
 }
 
 func localWorkspace(t testing.TB, dir string) workspace.Workspace {
@@ -159,7 +159,7 @@ func localWorkspace(t testing.TB, dir string) workspace.Workspace {
 // layer copies the work tree to another path, with other inodes and change times.
 func (r run) layer() workspace.Workspace {
 	dir := r.t.TempDir()
-	sh(r.t, r.tree.Dir(), "cp -pPR . '"+dir+"'")
+	sh(r.t, r.tree.dir, "cp -pPR . '"+dir+"'")
 	return localWorkspace(r.t, dir)
 }
 

@@ -124,10 +124,10 @@ func TestLFSFilesStayPointersWithTheirObjects(t *testing.T) {
 	equal(t, "applied", sh(t, proof.Root(), "cat edit.bin new.bin kept.bin"), "editednewkept")
 	check(t, resumed.Push(t.Context(), botCommit(resumed, change.Tree, "Fix", base), "fix", ""))
 	equal(t, "on the server", store.contents(), []string{"edited", "kept", "new", "old", "wrong"})
-	assertNoToken(t, resumed.Dir(), tree.Dir())
+	assertNoToken(t, resumed.Dir(), tree.dir)
 
 	corrupt := u.commit(files{"corrupt.bin": pointerTo("sound")})
 	must(resumed.Fetch(t.Context(), corrupt))
 	tree, _ = checkOut(t, resumed, corrupt)
-	equal(t, "a corrupt object", readFiles(t, os.DirFS(tree.Dir()))["corrupt.bin"], pointerTo("sound"))
+	equal(t, "a corrupt object", readFiles(t, os.DirFS(tree.dir))["corrupt.bin"], pointerTo("sound"))
 }

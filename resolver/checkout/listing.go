@@ -17,7 +17,7 @@ type Listing map[string]string
 func (r *Repository) ListForPush(ctx context.Context) (Listing, error) {
 	// No git command prints this answer, so git's own transport helper is asked: see gitremote-helpers(7).
 	helper := r.command("remote-"+r.remote.url.Scheme, "origin", r.remote.url.String())
-	helper.script = "list for-push\n\n"
+	helper.stdin = "list for-push\n\n"
 	output, err := r.remote.transfer(ctx, helper)
 	if err != nil {
 		return nil, fmt.Errorf("list the branches of %s: %w", r.remote.url, err)

@@ -81,6 +81,16 @@ func (r *Repository) Push(ctx context.Context, commit, branch, expected string) 
 	return &RefusedError{Cause: classifyRefusal(reason), Reason: reason}
 }
 
+// DeleteBranch deletes a branch, provided that it is at expected.
+func (r *Repository) DeleteBranch(ctx context.Context, branch, expected string) error {
+	ref := BranchRef(branch)
+	if err := r.checkRef(ctx, ref); err != nil {
+		return err
+	}
+	_, err := r.remote.transfer(ctx, r.command("push", "--force-with-lease="+ref+":"+expected, "origin", ":"+ref))
+	return err
+}
+
 // prepare gets both sides what a push of commit needs.
 func (r *Repository) prepare(ctx context.Context, commit string) error {
 	if _, own := r.objects.ownCommit(commit); own {

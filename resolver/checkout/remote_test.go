@@ -207,7 +207,7 @@ func TestOnlyTheMachinesNetworkSettingsApply(t *testing.T) {
 
 	repo := open(t, Options{URL: server.URL + u.dir}, base)
 	tree, _ := checkOut(t, repo, base)
-	equal(t, "a", readFiles(t, os.DirFS(tree.Dir()))["a"], "1\n")
+	equal(t, "a", readFiles(t, os.DirFS(tree.dir))["a"], "1\n")
 	if _, err := os.Stat(ran); err == nil {
 		t.Error("the machine's hook or filter ran")
 	}
@@ -238,7 +238,7 @@ func TestSubmodules(t *testing.T) {
 	repo := open(t, Options{URL: server + u.dir, Token: fixedToken(testToken)}, trusted, head)
 	tree, err := repo.Checkout(t.Context(), CheckoutOptions{Dir: t.TempDir(), Commit: head, Trusted: trusted})
 	check(t, err)
-	got := readFiles(t, os.DirFS(tree.Dir()))
+	got := readFiles(t, os.DirFS(tree.dir))
 	delete(got, ".gitmodules")
 	delete(got, "lib/.gitmodules")
 	equal(t, "files", got, files{"a": "1", "lib/lib": "l", "lib/deep/inner": "i"})
@@ -247,9 +247,9 @@ func TestSubmodules(t *testing.T) {
 		missing = append(missing, omission.Path)
 	}
 	equal(t, "missing", missing, []string{"gone", "local", "other", "strangers"})
-	assertNoToken(t, repo.Dir(), tree.Dir())
+	assertNoToken(t, repo.Dir(), tree.dir)
 
-	r := run{upstream: u, repo: repo, tree: tree, ws: localWorkspace(t, tree.Dir())}
+	r := run{upstream: u, repo: repo, tree: tree, ws: localWorkspace(t, tree.dir)}
 	change, left := r.export()
 	equal(t, "untouched", []int{len(change.Files), len(left)}, []int{0, 0})
 	r.agent("echo 2 >a; echo 2 >lib/lib; rmdir gone")

@@ -11,7 +11,7 @@ import (
 )
 
 func newSite(t testing.TB, tree *Worktree, mounts ...string) *sandbox.Site {
-	site, err := sandbox.NewSite(t.Context(), sandbox.Config{Kind: sandbox.Namespaces, Dir: tree.Dir(), Mounts: mounts, ScratchDir: t.TempDir()})
+	site, err := sandbox.NewSite(t.Context(), sandbox.Config{Kind: sandbox.Namespaces, Dir: tree.dir, Mounts: mounts, ScratchDir: t.TempDir()})
 	check(t, err)
 	t.Cleanup(func() { check(t, site.Close()) })
 	return site
@@ -33,7 +33,7 @@ func TestFromSetUpToProofInSandboxes(t *testing.T) {
 	inSandbox(t, setup, "printf v2 >lock; printf x >left")
 	check(t, r.tree.Snapshot(t.Context(), setup))
 	check(t, setup.Close())
-	frozen := readFiles(t, os.DirFS(r.tree.Dir()))
+	frozen := readFiles(t, os.DirFS(r.tree.dir))
 
 	agent := must(site.Layer(t.Context()))
 	equal(t, "the agent's view", inSandbox(t, agent, "git status --short"), " M lock\n?? left\n")
@@ -46,7 +46,7 @@ func TestFromSetUpToProofInSandboxes(t *testing.T) {
 	proof := must(site.Layer(t.Context()))
 	check(t, r.tree.Apply(t.Context(), proof, change.Tree))
 	equal(t, "the proof's files", inSandbox(t, proof, "test ! -e dir; cat a b moved/c x.bin lock left"), "213largev2x")
-	equal(t, "the frozen files", readFiles(t, os.DirFS(r.tree.Dir())), frozen)
+	equal(t, "the frozen files", readFiles(t, os.DirFS(r.tree.dir)), frozen)
 }
 
 func TestAMissingMountIsNamed(t *testing.T) {

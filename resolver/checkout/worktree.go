@@ -18,7 +18,7 @@ const attributesFile = ".gitattributes"
 
 // CheckoutOptions describes a work tree.
 type CheckoutOptions struct { //nolint:revive // named after Repository.Checkout; Options belongs to Open
-	// Dir is a new or empty folder. Worktree.Close removes it.
+	// Dir is a new or empty folder. The caller removes it.
 	Dir    string
 	Commit string
 	// Trusted is the commit (of the default branch, say) whose .gitmodules
@@ -58,16 +58,10 @@ func (r *Repository) Checkout(ctx context.Context, options CheckoutOptions) (*Wo
 		err = w.freeze()
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("check out %s: %w", options.Commit, err), w.Close())
+		return nil, errors.Join(fmt.Errorf("check out %s: %w", options.Commit, err), os.RemoveAll(w.dir))
 	}
 	return w, nil
 }
-
-// Dir is the work tree's folder on this machine.
-func (w *Worktree) Dir() string { return w.dir }
-
-// Close removes the folder. Close its workspaces first.
-func (w *Worktree) Close() error { return removeFolder(w.dir) }
 
 // populate fills a folder that no code of the repository has run in yet.
 func (r *Repository) populate(ctx context.Context, options CheckoutOptions, depth int) ([]Omission, error) {

@@ -36,7 +36,7 @@ type Client struct {
 	token         *cached[*oauth2.Token]
 	announced     sync.Map // the tokens that OnToken has had
 	writers       sync.Map // lower-case login to bool
-	comments      sync.Map // commentKey to comment id
+	comments      sync.Map // commentKey to the comment
 	conversations sync.Map // number to the comments that Issue read
 
 	mu     sync.Mutex

@@ -49,7 +49,7 @@ func TestDiscussionIsReadWhole(t *testing.T) {
 	thread.Comments = nil
 	equal(t, thread, Thread{
 		ID: first.Comments[0].ID, NodeID: first.NodeID, Path: "a.txt", StartLine: 2, Line: 3, Side: "RIGHT",
-		Hunk: first.Hunk, CommitSHA: pull.HeadSHA, Outdated: true, CanResolve: true,
+		Hunk: first.Hunk, CommitSHA: pull.HeadSHA, Outdated: true,
 	})
 }
 

@@ -18,10 +18,7 @@ const parallelCalls = 8
 type Repository struct {
 	Owner, Name   string // as GitHub spells them
 	DefaultBranch string
-	Private       bool
 	Archived      bool
-	Fork          bool
-	SizeKB        int
 }
 
 // Repository reads the repository's facts.
@@ -30,10 +27,7 @@ func (c *Client) Repository(ctx context.Context) (Repository, error) {
 	if err != nil {
 		return Repository{}, explain(err, "read "+c.FullName(), "contents: read")
 	}
-	return Repository{
-		Owner: repo.GetOwner().GetLogin(), Name: repo.GetName(), DefaultBranch: repo.GetDefaultBranch(),
-		Private: repo.GetPrivate(), Archived: repo.GetArchived(), Fork: repo.GetFork(), SizeKB: repo.GetSize(),
-	}, nil
+	return Repository{Owner: repo.GetOwner().GetLogin(), Name: repo.GetName(), DefaultBranch: repo.GetDefaultBranch(), Archived: repo.GetArchived()}, nil
 }
 
 // CanWrite asks GitHub whether a person has write access, once for each client.

@@ -11,11 +11,9 @@ import (
 // ReviewState is a reviewer's verdict.
 type ReviewState string
 
-// The states of a submitted review.
+// The states that matter to the bot.
 const (
-	ReviewApproved         ReviewState = "APPROVED"
 	ReviewChangesRequested ReviewState = "CHANGES_REQUESTED"
-	ReviewCommented        ReviewState = "COMMENTED"
 	ReviewDismissed        ReviewState = "DISMISSED"
 
 	pending = "PENDING"
@@ -41,7 +39,6 @@ type Thread struct {
 	CommitSHA       string // the head that the reviewer saw
 	Resolved        bool
 	Outdated        bool
-	CanResolve      bool
 	Comments        []Comment // oldest first
 }
 
@@ -58,7 +55,7 @@ const (
 		repository(owner: $owner, name: $name) { pullRequest(number: $number) {
 			reviews(first: 100, after: $reviews) { ` + pageInfoFields + ` nodes { ` + commentFields + ` state submittedAt commit { oid } } }
 			reviewThreads(first: 50, after: $threads) { ` + pageInfoFields + ` nodes {
-				id path line startLine originalLine originalStartLine diffSide isResolved isOutdated viewerCanResolve
+				id path line startLine originalLine originalStartLine diffSide isResolved isOutdated
 				comments(first: 20) { ` + threadCommentsFields + ` }
 			} }
 		} }
@@ -80,7 +77,7 @@ type reviewNode struct {
 type threadNode struct {
 	ID, Path, DiffSide                               string
 	Line, StartLine, OriginalLine, OriginalStartLine int
-	IsResolved, IsOutdated, ViewerCanResolve         bool
+	IsResolved, IsOutdated                           bool
 	Comments                                         connection[threadCommentNode]
 }
 
@@ -143,7 +140,7 @@ func (n *reviewNode) review() Review {
 func (n *threadNode) thread() Thread {
 	t := Thread{
 		NodeID: n.ID, Path: n.Path, Line: n.Line, StartLine: n.StartLine, Side: n.DiffSide,
-		Resolved: n.IsResolved, Outdated: n.IsOutdated, CanResolve: n.ViewerCanResolve,
+		Resolved: n.IsResolved, Outdated: n.IsOutdated,
 	}
 	if t.Outdated || t.Line == 0 {
 		t.Line, t.StartLine = n.OriginalLine, n.OriginalStartLine

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 )
 
 // Commands are the bash commands that prepare and check a repository. They
-// start at its root and expect the environment that Env or Script gives.
+// start at its root and expect the environment that Script gives.
 type Commands struct {
 	// Setup installs dependencies. It may be empty.
 	Setup string `json:"setup,omitempty"`
@@ -23,34 +22,21 @@ type Commands struct {
 	Folders map[string]string `json:"folders,omitempty"`
 }
 
-// Env returns Path and Folders as NAME=value, given a sandbox's HOME and PATH.
-func (c Commands) Env(home, searchPath string) []string {
-	return c.variables(func(folder string) string { return path.Join(home, folder) }, searchPath)
-}
-
-// Script returns command behind lines that export Path and Folders, for callers
-// that do not know the sandbox's HOME and PATH.
+// Script returns command behind lines that export Path and Folders.
 func (c Commands) Script(command string) string {
+	inHome := func(folder string) string { return `"$HOME"/` + quote(folder) }
 	var script strings.Builder
-	for _, variable := range c.variables(func(folder string) string { return `"$HOME"/` + quote(folder) }, `"$PATH"`) {
-		script.WriteString("export " + variable + "\n")
-	}
-	return script.String() + command
-}
-
-func (c Commands) variables(inHome func(string) string, searchPath string) []string {
-	var variables []string
 	if len(c.Path) > 0 {
-		var folders []string
+		script.WriteString("export PATH=")
 		for _, folder := range c.Path {
-			folders = append(folders, inHome(folder))
+			script.WriteString(inHome(folder) + ":")
 		}
-		variables = append(variables, "PATH="+strings.Join(append(folders, searchPath), ":"))
+		script.WriteString("\"$PATH\"\n")
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Folders)) {
-		variables = append(variables, name+"="+inHome(c.Folders[name]))
+		script.WriteString("export " + name + "=" + inHome(c.Folders[name]) + "\n")
 	}
-	return variables
+	return script.String() + command
 }
 
 // Covers reports whether c's set-up does all that other's does, so that a state

@@ -155,15 +155,3 @@ func pythonTool(name string) string {
 	return "{ " + name + " --version >/dev/null 2>&1 || { python3 -m venv " + home + " && " + home + "/bin/pip install -q " + name +
 		` && mkdir -p "$HOME/` + toolsBin + `" && ln -sf ` + home + "/bin/" + name + ` "$HOME/` + toolsBin + `" && hash -r; }; }`
 }
-
-// strings returns the texts in a list.
-func (d document) strings(key string) []string {
-	items, _ := d.get(key).([]any)
-	var texts []string
-	for _, item := range items {
-		if text, ok := item.(string); ok {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}

@@ -104,15 +104,14 @@ func TestOpenHandsScripts(t *testing.T) {
 	newRig(t, tree, commands).shell(t, "bash .openhands/pre-commit.sh")
 }
 
-func TestScriptAndEnvAgree(t *testing.T) {
+func TestScriptExportsFoldersUnderHome(t *testing.T) {
 	t.Parallel()
 	commands := proof.Detect(files{"Cargo.toml": "", "pom.xml": ""}.fs(), nil)
 	shell := exec.Command("bash", "-c", commands.Script("env"))
 	shell.Env = []string{"HOME=/a home", "PATH=" + os.Getenv("PATH")}
 	output, err := shell.Output()
 	must(t, err)
-	variables := commands.Env("/a home", os.Getenv("PATH"))
-	for _, variable := range append(variables, "CARGO_TARGET_DIR=/a home/.resolver/target") {
+	for _, variable := range []string{"PATH=/a home/.resolver/venv/bin:/a home/.local/bin:" + os.Getenv("PATH"), "CARGO_TARGET_DIR=/a home/.resolver/target"} {
 		if !strings.Contains(string(output), variable+"\n") {
 			t.Errorf("%s is not in:\n%s", variable, output)
 		}

@@ -34,6 +34,9 @@ func isSource(name string) bool {
 	return path.Ext(name) == ".bats" || slices.ContainsFunc(ecosystems(), func(e ecosystem) bool { return e.owns(name) })
 }
 
+// AffectSetup reports whether a change to these paths calls for set-up to run again.
+func AffectSetup(paths []string) bool { return slices.ContainsFunc(paths, isManifest) }
+
 // isManifest reports whether a file decides what set-up installs.
 func isManifest(name string) bool {
 	dir, base := path.Dir(name), path.Base(name)

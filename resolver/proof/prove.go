@@ -14,6 +14,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // Request is a change to prove.
@@ -158,11 +159,4 @@ func some(names []string) string {
 	return strings.Join(list, ", ")
 }
 
-func oneLine(text string) string {
-	const limit = 120
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > limit {
-		return string(line[:limit]) + "…"
-	}
-	return string(line)
-}
+func oneLine(words string) string { return text.Line(words, 120) }

@@ -83,8 +83,8 @@ func (r *rig) root() string { return filepath.Join(r.dir, "repo") }
 // shell runs a command as the agent would, and wants it to succeed.
 func (r *rig) shell(t *testing.T, command string) {
 	t.Helper()
-	shell := exec.Command("bash", "-c", command)
-	shell.Dir, shell.Env = r.root(), slices.Concat(r.env, r.commands.Env(filepath.Join(r.dir, "home"), os.Getenv("PATH")))
+	shell := exec.Command("bash", "-c", r.commands.Script(command))
+	shell.Dir, shell.Env = r.root(), r.env
 	if output, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", command, err, output)
 	}

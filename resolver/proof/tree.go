@@ -105,3 +105,15 @@ func (d document) text(key string) string {
 	text, _ := d.get(key).(string)
 	return text
 }
+
+// strings returns the texts in a list.
+func (d document) strings(key string) []string {
+	items, _ := d.get(key).([]any)
+	var texts []string
+	for _, item := range items {
+		if text, ok := item.(string); ok {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

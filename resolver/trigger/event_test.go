@@ -183,12 +183,12 @@ func TestMalformedPayloadIsNotIgnored(t *testing.T) {
 
 func TestParseTarget(t *testing.T) {
 	for text, want := range map[string]Target{
-		" acme/my.app#7\n": {"", "acme", "my.app", 7, false},
-		"https://github.com/acme/app/issues/7#issuecomment-1":  {"https://github.com", "acme", "app", 7, false},
-		"https://www.GitHub.com/acme/app/pull/7/files?w=1#L12": {"https://github.com", "acme", "app", 7, true},
-		"git.example.com/acme/app/issues/7/":                   {"https://git.example.com", "acme", "app", 7, false},
-		"http://127.0.0.1:8080/acme/app/pull/7":                {"http://127.0.0.1:8080", "acme", "app", 7, true},
-		"acme/app/issues/7":                                    {"", "acme", "app", 7, false},
+		" acme/my.app#7\n": {"", "acme", "my.app", 7},
+		"https://github.com/acme/app/issues/7#issuecomment-1":  {"https://github.com", "acme", "app", 7},
+		"https://www.GitHub.com/acme/app/pull/7/files?w=1#L12": {"https://github.com", "acme", "app", 7},
+		"git.example.com/acme/app/issues/7/":                   {"https://git.example.com", "acme", "app", 7},
+		"http://127.0.0.1:8080/acme/app/pull/7":                {"http://127.0.0.1:8080", "acme", "app", 7},
+		"acme/app/issues/7":                                    {"", "acme", "app", 7},
 		"acme/app":                                             {},
 		"#7":                                                   {},
 		"acme/app#0":                                           {},

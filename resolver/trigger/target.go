@@ -16,8 +16,6 @@ type Target struct {
 	Owner      string
 	Repository string
 	Number     int
-	// IsPullRequest is set if the URL says so. Only GitHub knows for certain.
-	IsPullRequest bool
 }
 
 func (t Target) String() string { return fmt.Sprintf("%s/%s#%d", t.Owner, t.Repository, t.Number) }
@@ -25,19 +23,16 @@ func (t Target) String() string { return fmt.Sprintf("%s/%s#%d", t.Owner, t.Repo
 var targetPattern = sync.OnceValue(func() *regexp.Regexp {
 	const name = `([\w-]+)/([\w.-]+)`
 	return regexp.MustCompile(`(?i)^(?:(https?://)?([\w-]+\.[\w.-]+(?::\d+)?|localhost(?::\d+)?|\[[\da-f:]+\](?::\d+)?|[\w-]+(?::\d+)?)/)?` +
-		name + `(?:#|/(issues|pulls?)/)(\d+)(?:[/?#]\S*|\.diff|\.patch)?$`)
+		name + `(?:#|/(?:issues|pulls?)/)(\d+)(?:[/?#]\S*|\.diff|\.patch)?$`)
 })
 
 // ParseTarget reads owner/repo#N, or the URL of an issue or pull request, with or
 // without its scheme and with anything after the number.
 func ParseTarget(text string) (Target, error) {
 	if m := targetPattern().FindStringSubmatch(strings.Trim(text, "<> \t\r\n")); m != nil {
-		number, err := strconv.ParseInt(m[6], 10, 32)
+		number, err := strconv.ParseInt(m[5], 10, 32)
 		if err == nil && number > 0 && strings.Trim(m[4], ".") != "" {
-			return Target{
-				Server: serverOf(m[1], m[2]), Owner: m[3], Repository: m[4], Number: int(number),
-				IsPullRequest: strings.HasPrefix(strings.ToLower(m[5]), "pull"),
-			}, nil
+			return Target{Server: serverOf(m[1], m[2]), Owner: m[3], Repository: m[4], Number: int(number)}, nil
 		}
 	}
 	return Target{}, fmt.Errorf("%.200q is not an issue or pull request; give its URL, or write owner/repo#123", text)
