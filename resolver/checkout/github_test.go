@@ -32,6 +32,6 @@ func TestAgainstGitHub(t *testing.T) {
 	wantRefusal(t, push("true", "guarded"), RefusedProtection)
 	wantRefusal(t, push("mkdir -p .github/workflows; touch .github/workflows/ci.yml", "workflow"), RefusedWorkflows)
 	remote.RequireSignatures()
-	// A tree of its own: in the same second the commit would be one that GitHub already has.
+	// A tree of its own: otherwise the commit would be one that GitHub already has.
 	wantRefusal(t, push("rm -r .github; echo other >other.txt", "unsigned"), RefusedSignature)
 }

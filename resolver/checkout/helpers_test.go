@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -39,13 +40,19 @@ func equal[T any](t testing.TB, what string, got, want T) {
 	}
 }
 
+// commitTime dates every commit of the tests, so that no id depends on the second in which it is made.
+const commitTime = 1_700_000_000
+
 // sh runs a script as a person would, with none of this machine's git configuration.
 func sh(t testing.TB, dir, script string) string {
 	t.Helper()
 	cmd := exec.Command("bash", "-euc", script)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com", "GIT_COMMITTER_NAME=Ada", "GIT_COMMITTER_EMAIL=ada@example.com"}
+		"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com", "GIT_COMMITTER_NAME=Ada", "GIT_COMMITTER_EMAIL=ada@example.com",
+		fmt.Sprintf("GIT_AUTHOR_DATE=%d +0000", commitTime), fmt.Sprintf("GIT_COMMITTER_DATE=%d +0000", commitTime),
+		// Newer gits leave a process behind that writes while the test's folder is removed.
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=maintenance.auto", "GIT_CONFIG_VALUE_0=false"}
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)
@@ -99,7 +106,7 @@ type upstream struct {
 
 func newUpstream(t testing.TB, first files) (upstream, string) {
 	u := upstream{t, t.TempDir()}
-	u.sh("git init -q --template= -b main && git config receive.denyCurrentBranch ignore")
+	u.sh("git init -q --template= -b main && git config receive.denyCurrentBranch ignore && git config receive.autogc false")
 	return u, u.commit(first)
 }
 
@@ -186,5 +193,7 @@ func summary(change Change) []string {
 }
 
 func botCommit(repo *Repository, tree, message string, parents ...string) string {
-	return must(repo.WriteCommit(Commit{Tree: tree, Parents: parents, Author: Person{"bot", "bot@example.com"}, Message: message}))
+	return must(repo.WriteCommit(Commit{
+		Tree: tree, Parents: parents, Author: Person{"bot", "bot@example.com"}, Message: message, Time: time.Unix(commitTime, 0).UTC(),
+	}))
 }
