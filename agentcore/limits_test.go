@@ -52,14 +52,19 @@ func TestLimitsHoldAndAreAnnounced(t *testing.T) {
 
 func TestRepliesThatBreakOffArePaidForWithinTheLimit(t *testing.T) {
 	t.Parallel()
-	server := fakemodel.Start(llmtest.New().ThenAlways(llmtest.Say("Done.")))
-	defer server.Close()
-	server.Inject(slices.Repeat([]fakemodel.Fault{{Break: true, After: true}}, 100)...)
-	spec := agentcore.Spec{Model: server.Spec(llm.Messages), Limits: agentcore.Limits{MaxCost: 0.5}}
-	spec.Model.MaxOutputTokens, spec.Model.RetrySeconds = 1000, 60
-	state := must(converse(t, t.TempDir(), must(agentcore.NewAgent(spec))).Ask(t.Context(), strings.Repeat("word ", 40_000)))
-	if wantStatus(t, state, event.Paused, "max-cost"); state.Cost < 0.2 || state.Cost > 0.5 {
-		t.Errorf("%d attempts cost $%v", len(server.Exchanges()), state.Cost)
+	for _, api := range fakemodel.APIs() {
+		t.Run(string(api), func(t *testing.T) {
+			t.Parallel()
+			server := fakemodel.Start(llmtest.New().ThenAlways(llmtest.Say("Done.")))
+			defer server.Close()
+			server.Inject(slices.Repeat([]fakemodel.Fault{{Break: true, After: true}}, 3)...)
+			spec := agentcore.Spec{Model: server.Spec(api), Limits: agentcore.Limits{MaxCost: 0.5}}
+			spec.Model.MaxOutputTokens, spec.Model.Price = 1000, &llm.Price{Input: 3, CacheWrite: 3, Output: 15}
+			state := must(converse(t, t.TempDir(), must(agentcore.NewAgent(spec))).Ask(t.Context(), strings.Repeat("word ", 40_000)))
+			if wantStatus(t, state, event.Paused, "max-cost"); state.Cost < 0.3 || state.Cost > 0.5 || len(server.Exchanges()) != 2 {
+				t.Errorf("%d attempts cost $%v", len(server.Exchanges()), state.Cost)
+			}
+		})
 	}
 }
 

@@ -310,7 +310,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 			}
 		}
 		r.expect(1+2*len(faults), 0)
-		if countsEarly := r.api == llm.Messages || r.api == llm.Gemini; countsEarly && response.Cost <= cost {
+		if response.Cost <= cost {
 			r.Errorf("a broken stream was not paid for: $%v, and $%v without", response.Cost, cost)
 		}
 	})
@@ -325,7 +325,8 @@ func TestAStallIsGivenUp(t *testing.T) {
 			r.Error("the stalls were not met")
 		}
 		r.model, r.spec.RetrySeconds = nil, 1e-9
-		r.server.Inject(fakemodel.Fault{Stall: true, After: true})
+		stall := fakemodel.Fault{Stall: true, After: true}
+		r.server.Inject(stall, stall) // a coarse clock allows a second attempt
 		r.fails(llm.Unavailable, "silent for 200ms")
 	})
 }

@@ -95,6 +95,37 @@ func TestStreamsOfOtherServers(t *testing.T) {
 	}
 }
 
+func TestWhatAFailedAttemptCosts(t *testing.T) {
+	t.Parallel()
+	player, words := newPlayer(t), strings.Repeat("abc", 1000)
+	prompt := llm.EstimateTokens(task())
+	for name, c := range map[string]struct {
+		api           llm.API
+		events        string
+		input, output int
+	}{
+		"chat: cut off":                 {llm.Chat, `{"choices":[{"delta":{"reasoning":"` + words + `"}}]}`, prompt, 1000},
+		"chat: refused":                 {llm.Chat, `{"error":{"code":"context_length_exceeded"}}`, 0, 0},
+		"responses: cut off":            {llm.Responses, `{"type":"response.output_text.delta","delta":"` + words + `"}`, prompt, 1000},
+		"responses: cut off in silence": {llm.Responses, `{"type":"response.created"}`, prompt, 0},
+		"responses: failed midway":      {llm.Responses, `{"type":"response.output_text.delta","delta":"` + words + `"}` + "\n" + `{"type":"error"}`, prompt, 1000},
+		"responses: refused":            {llm.Responses, `{"type":"response.created"}` + "\n" + streams["responses: failed"].events, 0, 0},
+		"gemini: cut off":               {llm.Gemini, `{"candidates":[{"content":{"parts":[{"text":"` + words + `"}]}}]}`, prompt, 1000},
+		"messages: cut off": {llm.Messages, `{"type":"message_start","message":{"usage":{"input_tokens":500,"output_tokens":1}}}
+{"type":"content_block_start","content_block":{"type":"text"}}
+{"type":"content_block_delta","delta":{"text":"` + words + `"}}`, 500, 1000},
+	} {
+		model, request := player.play(t, c.api, c.events), task()
+		var costs []float64
+		request.Wasted = func(dollars float64) { costs = append(costs, dollars) }
+		_, err := model.Complete(t.Context(), request)
+		got, want := append(costs, 0)[0], model.Info().Price.Cost(llm.Usage{Input: c.input, Output: c.output})
+		if err == nil || got < want || got > 1.05*want {
+			t.Errorf("%s: got $%v, want about $%v (%v)", name, got, want, err)
+		}
+	}
+}
+
 // FuzzStreams checks that whatever a server sends is a named failure, or a reply
 // that can be sent back.
 func FuzzStreams(f *testing.F) {

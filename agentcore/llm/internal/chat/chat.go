@@ -23,14 +23,14 @@ func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target
 func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
 	var reply reply
 	err := a.Stream(ctx, "chat/completions", encode(a.Target, request), reply.take)
-	if err != nil && (!errors.Is(err, wire.ErrCutOff) || reply.finish == "") { // some servers send no [DONE]
-		return llm.Response{Usage: reply.usage}, err
+	if errors.Is(err, wire.ErrCutOff) && reply.finish != "" { // some servers send no [DONE]
+		err = nil
 	}
-	response, err := reply.response()
+	response, unreadable := reply.response()
 	if a.Provider == "openrouter" { // it bills by whichever host served the request
 		response.Cost = max(reply.cost, 0)
 	}
-	return response, err
+	return response, cmp.Or(err, unreadable)
 }
 
 type chunk struct {

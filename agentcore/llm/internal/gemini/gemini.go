@@ -44,7 +44,8 @@ func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, 
 	var reply reply
 	for chunk, err := range a.models.GenerateContentStream(ctx, a.ID, nil, config) {
 		if err != nil {
-			return llm.Response{Usage: reply.usage}, explain(err)
+			partial, _ := reply.response() // err says why it is not whole
+			return partial, explain(err)
 		}
 		reply.take(chunk)
 	}
@@ -90,19 +91,24 @@ func (r *reply) take(chunk *genai.GenerateContentResponse) {
 	}
 }
 
-func (r *reply) response() (response llm.Response, err error) {
-	response.Usage = r.usage
+func (r *reply) response() (llm.Response, error) {
+	message, err := r.message()
+	response := llm.Response{Usage: r.usage, Message: message}
 	switch r.finish {
 	case "":
-		return response, wire.ErrCutOff
+		err = wire.ErrCutOff
 	case genai.FinishReasonStop:
 	case genai.FinishReasonMaxTokens:
 		response.Stop = llm.StopTruncated
 	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonMalformedResponse, genai.FinishReasonUnexpectedToolCall, genai.FinishReasonOther:
-		return response, fmt.Errorf("%w: %s", wire.ErrGarbled, r.finish)
+		err = fmt.Errorf("%w: %s", wire.ErrGarbled, r.finish)
 	default:
 		response.Stop = llm.StopRefused
 	}
+	return response, err
+}
+
+func (r *reply) message() (message llm.Message, err error) {
 	var parts []any
 	var text, unsigned strings.Builder // runs of plain text are kept as one part
 	flush := func() {
@@ -130,14 +136,14 @@ func (r *reply) response() (response llm.Response, err error) {
 		parts = append(parts, replayable(piece))
 		if call := piece.FunctionCall; call != nil {
 			arguments, _ := wire.Marshal(call.Args) // decoded JSON always encodes
-			response.Message.Calls = append(response.Message.Calls, llm.Call{ID: call.ID, Name: call.Name, Arguments: string(wire.Object(string(arguments)))})
+			message.Calls = append(message.Calls, llm.Call{ID: call.ID, Name: call.Name, Arguments: string(wire.Object(string(arguments)))})
 		}
 	}
 	flush()
-	if response.Message.Text = text.String(); signed {
-		response.Message.Native, err = wire.Native(parts)
+	if message.Text = text.String(); signed {
+		message.Native, err = wire.Native(parts)
 	}
-	return response, err
+	return message, err
 }
 
 // replayable keeps the empty text of a part that only carries a signature. The

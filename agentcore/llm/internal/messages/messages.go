@@ -4,6 +4,7 @@
 package messages
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -52,16 +53,15 @@ func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, 
 	}
 	defer response.Body.Close()
 	var reply reply
-	for events := ssestream.NewDecoder(response); events.Next(); {
-		last, err := reply.take(events.Event().Data)
-		if err != nil {
-			return llm.Response{Usage: reply.usage}, err
-		}
-		if last {
-			return reply.response()
-		}
+	last := false
+	for events := ssestream.NewDecoder(response); !last && err == nil && events.Next(); {
+		last, err = reply.take(events.Event().Data)
 	}
-	return llm.Response{Usage: reply.usage}, wire.ErrCutOff
+	if !last && err == nil {
+		err = wire.ErrCutOff
+	}
+	answer, unreadable := reply.response()
+	return answer, cmp.Or(err, unreadable)
 }
 
 func (a *adapter) Probe(ctx context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
@@ -20,7 +21,7 @@ func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target
 func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
 	var reply reply
 	if err := a.Stream(ctx, "responses", encode(a.Target, request), reply.take); err != nil {
-		return llm.Response{Usage: reply.usage}, err
+		return llm.Response{Usage: reply.usage, Message: llm.Message{Text: reply.deltas.String()}}, err
 	}
 	return reply.response()
 }
@@ -28,6 +29,7 @@ func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, e
 type event struct {
 	Type     string
 	Item     json.RawMessage
+	Delta    any
 	Error    any
 	Response struct {
 		Output     []json.RawMessage
@@ -48,17 +50,22 @@ type outputItem struct {
 	Content                      []struct{ Text, Refusal string }
 }
 
-// reply gathers a stream. Deltas are skipped, as every item also comes whole.
+// reply gathers a stream. Every item also comes whole, so deltas only tell how
+// much was written of a reply that breaks off.
 type reply struct {
-	items []json.RawMessage
-	usage llm.Usage
-	stop  llm.StopReason
+	deltas strings.Builder
+	items  []json.RawMessage
+	usage  llm.Usage
+	stop   llm.StopReason
 }
 
 func (r *reply) take(data []byte) (last bool, err error) {
 	var e event
 	if err := json.Unmarshal(data, &e); err != nil {
 		return false, fmt.Errorf("unreadable event: %w", err)
+	}
+	if text, ok := e.Delta.(string); ok {
+		r.deltas.WriteString(text)
 	}
 	counted := e.Response.Usage
 	r.usage = wire.Usage(counted.Input, counted.Details.Read, counted.Details.Written, counted.Output)

@@ -88,7 +88,10 @@ func (m *Model) send(ctx context.Context, request llm.Request) (response llm.Res
 	var wasted float64 // a stream that breaks is still billed
 	err = m.retry(ctx, func(ctx context.Context) (err error) {
 		response, err = m.Adapter.Send(ctx, request)
-		if cost := m.Facts.Price.Cost(response.Usage); err != nil && cost > 0 {
+		if err == nil {
+			return nil
+		}
+		if cost := m.Facts.Price.Cost(spentInVain(request, response, err, heard(ctx))); cost > 0 {
 			if wasted += cost; request.Wasted != nil {
 				request.Wasted(cost)
 			}
@@ -109,6 +112,21 @@ func (m *Model) send(ctx context.Context, request llm.Request) (response llm.Res
 	}
 	m.identify(&response.Message, request.Messages)
 	return response, nil
+}
+
+// spentInVain returns the usage of an attempt that failed. Servers report theirs
+// last, in whole or in part, so the rest is estimated from the part of the reply
+// that came. A server that sent nothing, or only refused, has done no work.
+func spentInVain(request llm.Request, partial llm.Response, err error, heard bool) llm.Usage {
+	usage, message := partial.Usage, partial.Message
+	wrote := message.Text != "" || len(message.Calls) > 0 || message.Native != nil
+	if wrote {
+		usage.Output = max(usage.Output, min(message.EstimateTokens(), request.MaxOutputTokens))
+	}
+	if _, refused := errors.AsType[*Failure](err); usage.Prompt() == 0 && (wrote || heard && !refused) {
+		usage.Input = llm.EstimateTokens(request)
+	}
+	return usage
 }
 
 // identify gives a new id to each call whose own is missing or taken.

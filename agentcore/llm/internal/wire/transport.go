@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -51,6 +52,13 @@ type watchdogKey struct{}
 type watchdog struct {
 	timer *time.Timer
 	stall time.Duration
+	heard atomic.Bool
+}
+
+// heard reports whether any of a stream has come in this attempt.
+func heard(attempt context.Context) bool {
+	dog, ok := attempt.Value(watchdogKey{}).(*watchdog)
+	return ok && dog.heard.Load()
 }
 
 // watch returns a context that ends, with a cause, once the server is silent for
@@ -60,7 +68,7 @@ func watch(ctx context.Context, stall time.Duration) (context.Context, func()) {
 	ctx, stop := context.WithTimeoutCause(ctx, whole, fmt.Errorf("the reply did not end within %s", whole))
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(stall, func() { cancel(fmt.Errorf("the server was silent for %s", stall)) })
-	return context.WithValue(ctx, watchdogKey{}, &watchdog{timer, stall}), func() {
+	return context.WithValue(ctx, watchdogKey{}, &watchdog{timer: timer, stall: stall}), func() {
 		timer.Stop()
 		cancel(nil)
 		stop()
@@ -77,6 +85,9 @@ type watchedBody struct {
 // missing last event, and Google's SDK would print the error to standard error.
 func (b *watchedBody) Read(p []byte) (int, error) {
 	n, err := b.reader.Read(p)
+	if n > 0 {
+		b.dog.heard.Store(true)
+	}
 	if err != nil {
 		return n, io.EOF
 	}

@@ -23,7 +23,7 @@ import (
 type Adapter interface {
 	// Send makes one attempt. The request's history is valid, its output limit is
 	// set, and its images and Natives can all be sent. Beside an error, the
-	// response holds the usage that had been reported.
+	// response holds what had come of the reply and its usage.
 	Send(ctx context.Context, request llm.Request) (llm.Response, error)
 	// Probe makes a free request that needs the key.
 	Probe(ctx context.Context) error
