@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -101,11 +102,10 @@ func (b billed) Complete(ctx context.Context, request llm.Request) (llm.Response
 	return response, cmp.Or(bill(b.log, b.id, response, err), err)
 }
 
-// openSubLog numbers sub-agents by the parent's log, so that a resume goes on counting.
 func (c *Conversation) openSubLog(kind, task string) (id string, log *event.Log, err error) {
 	c.spawning.Lock()
 	defer c.spawning.Unlock()
-	id = fmt.Sprintf("agent-%d", 1+read(c, func(r *replay) int { return r.subAgents }))
+	id = c.nextSubAgentID()
 	if err := c.log.Append(event.Note{Topic: topicSubAgent, Text: fmt.Sprintf("%s (%s): %s", id, kind, text.Line(c.secrets.Mask(task), 200))}); err != nil {
 		return "", nil, err
 	}
@@ -116,6 +116,17 @@ func (c *Conversation) openSubLog(kind, task string) (id string, log *event.Log,
 	log = &event.Log{}
 	c.subLogs.Store(id, log)
 	return id, log, nil
+}
+
+// nextSubAgentID numbers sub-agents by the parent's log, so that a resume goes
+// on counting. It passes over the logs that an earlier conversation left.
+func (c *Conversation) nextSubAgentID() string {
+	for number := 1 + read(c, func(r *replay) int { return r.subAgents }); ; number++ {
+		id := fmt.Sprintf("agent-%d", number)
+		if _, err := os.Lstat(c.subLogPath(id)); err != nil {
+			return id
+		}
+	}
 }
 
 // subLogPath turns events.jsonl into events.agent-1.jsonl.

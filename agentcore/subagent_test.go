@@ -2,6 +2,7 @@ package agentcore_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -70,6 +71,32 @@ func TestExplorersRunTogetherOnTheCheapModelWithLogsOfTheirOwn(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{"read", "grep", "glob"}, toolNames(cheap.Requests()[0])); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestASubAgentDoesNotTakeUpTheLogOfARemovedConversation(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "events.jsonl")
+	for _, task := range []string{"OLD", "NEW"} {
+		model := llmtest.New(handOut("", task), llmtest.Say("Found."), llmtest.Say("Done."))
+		log := must(event.OpenFile(path))
+		must(converse(t, t.TempDir(), scripted(delegating(), model), agentcore.WithLog(log)).Ask(t.Context(), "Go."))
+		if messages := model.Requests()[1].Messages; len(messages) != 1 || messages[0].Text != task {
+			t.Errorf("the sub-agent for %s saw %+v", task, messages)
+		}
+		if err := errors.Join(log.Close(), os.Remove(path)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestACustomExplorerReplacesTheDefaultInAnyLetterCase(t *testing.T) {
+	t.Parallel()
+	model := llmtest.New(handOut("Explorer", "Look."), llmtest.Say("Found."), llmtest.Say("Done."))
+	spec := delegating(delegate.Agent{Name: "Explorer", Description: "Ours.", Instructions: "Start in lib."})
+	must(converse(t, t.TempDir(), scripted(spec, model)).Ask(t.Context(), "Go."))
+	if system := model.Requests()[1].System; !strings.Contains(system, "Start in lib.") {
+		t.Error(system)
 	}
 }
 

@@ -94,12 +94,26 @@ func parse(name, content string) (Agent, error) {
 		Cheap:         strings.EqualFold(front.Model, "cheap") || strings.Contains(strings.ToLower(front.Model), "haiku"),
 		MaxIterations: cmp.Or(front.MaxIterations, front.MaxTurns),
 	}
-	denied := ownNames(front.Disallowed)
-	agent.Tools = slices.DeleteFunc(ownNames(front.Tools), func(name string) bool { return slices.Contains(denied, name) })
-	if err == nil && len(agent.Tools) == 0 && len(front.Tools) > 0 {
-		err = errors.New("all of its tools are disallowed")
+	if len(front.Tools)+len(front.Disallowed) > 0 {
+		if agent.Tools = allowed(front.Tools, front.Disallowed); err == nil && len(agent.Tools) == 0 {
+			err = errors.New("all of its tools are disallowed")
+		}
 	}
 	return agent, err
+}
+
+// allowed takes a tool away whole, even if only a use of it, such as
+// Bash(rm *), is disallowed.
+func allowed(listed, disallowed []string) []string {
+	if len(listed) == 0 {
+		listed = ReadOnlyTools()
+	}
+	var denied []string
+	for _, use := range disallowed {
+		name, _, _ := strings.Cut(use, "(")
+		denied = append(denied, ownNames([]string{name})...)
+	}
+	return slices.DeleteFunc(ownNames(listed), func(name string) bool { return slices.Contains(denied, name) })
 }
 
 // ownNames translates what OpenHands and Claude Code call their tools.

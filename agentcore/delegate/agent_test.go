@@ -32,6 +32,18 @@ func TestLoad(t *testing.T) {
 	}
 }
 
+func TestADisallowedToolIsNeverGiven(t *testing.T) {
+	for front, want := range map[string][]string{
+		"disallowedTools: Grep":                          {"read", "glob"},
+		"tools: Read, Bash\ndisallowedTools: Bash(rm *)": {"read"},
+	} {
+		agents, problems := delegate.Load(fstest.MapFS{".claude/agents/a.md": {Data: []byte("---\ndescription: A.\n" + front + "\n---\n")}})
+		if len(agents) != 1 || !cmp.Equal(want, agents[0].Tools) {
+			t.Errorf("%q: got %+v, %v", front, agents, problems)
+		}
+	}
+}
+
 func FuzzLoad(f *testing.F) {
 	f.Add([]byte("---\ndescription: a: b\ntools: *\nmaxTurns: -1\n---\nx"))
 	f.Fuzz(func(t *testing.T, content []byte) {

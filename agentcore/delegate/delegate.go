@@ -62,7 +62,7 @@ func (a arguments) Validate() error {
 func New(custom []Agent, spawn Spawn) tool.Tool {
 	agents := []Agent{{Name: "explorer", Description: prompts.Render("delegate/explorer", nil), Cheap: true}}
 	for _, agent := range custom {
-		if agent.Name == agents[0].Name {
+		if strings.EqualFold(agent.Name, agents[0].Name) {
 			agents[0] = agent
 		} else {
 			agents = append(agents, agent)
