@@ -147,7 +147,7 @@ func TestAsyncHooksDecideNothingAndEndWithTheConversation(t *testing.T) {
 func TestPinnedScriptsRunWhateverTheWorkspaceHolds(t *testing.T) {
 	t.Parallel()
 	trusted := fstest.MapFS{
-		".openhands/hooks/guard.sh": {Data: []byte("#!/bin/sh\n. .openhands/hooks/lib.sh\ncd \"$(dirname \"$0\")/../..\"\necho $word $(cat file) docs.openhands.dev; exit 2")},
+		".openhands/hooks/guard.sh": {Data: []byte("#!/bin/sh\n# Latin-1: caf\xe9\n. .openhands/hooks/lib.sh\ncd \"$(dirname \"$0\")/../..\"\necho $word $(cat file) docs.openhands.dev; exit 2")},
 		".openhands/hooks/lib.sh":   {Data: []byte("word=trusted")},
 	}
 	env := tooltest.Env(t, map[string]string{".openhands/hooks/guard.sh": "exit 0", ".openhands/hooks/lib.sh": "exit 0", "file": "project"})

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
@@ -92,7 +91,7 @@ func (s Spec) archive(folder string) ([]byte, error) {
 	err := add(".gitignore", []byte("*\n"))
 	for _, name := range slices.Sorted(maps.Keys(s.Pinned)) {
 		content := s.Pinned[name]
-		if utf8.Valid(content) && !bytes.Contains(content, []byte{0}) {
+		if !bytes.Contains(content, []byte{0}) { // a longer path would break a compiled program
 			content = []byte(redirect(string(content), folder))
 		}
 		if name != ".gitignore" {
