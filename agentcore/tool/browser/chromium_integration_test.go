@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
@@ -24,7 +25,8 @@ const shop = `<!doctype html><meta charset=utf-8><title>Shop</title><h1>Welcome<
 <form action=/order><input name=item value=old><select name=size><option>small<option>large</select></form>
 <button onclick="if (confirm('Sure?')) this.textContent = 'Done'; console.error('oops', 7); missing()">Try</button>
 <a href=/order?item=link target=_blank>Order</a>
-<button onclick="navigator.sendBeacon('/hanging'); setTimeout(() => { for (;;); }, 100)">Hang</button>`
+<button onclick="navigator.sendBeacon('/hanging'); setTimeout(() => { for (;;); }, 100)">Hang</button>
+<a href=/nothing>Nothing</a> <a href=#end>End</a>`
 
 func TestAVisitToADevServer(t *testing.T) {
 	hung, hang := context.WithCancel(t.Context())
@@ -35,7 +37,10 @@ func TestAVisitToADevServer(t *testing.T) {
 		case "/":
 			fmt.Fprint(w, shop)
 		case "/order":
+			time.Sleep(time.Second) // longer than the page that is being left must stay quiet
 			fmt.Fprintf(w, "<p>Ordered %s %s", html.EscapeString(r.FormValue("size")), html.EscapeString(r.FormValue("item")))
+		case "/nothing":
+			w.WriteHeader(http.StatusNoContent)
 		case "/hanging":
 			hang()
 		default:
@@ -60,7 +65,9 @@ func TestAVisitToADevServer(t *testing.T) {
 
 	tooltest.Succeeds(t, b, home, "Shop <"+site.URL+"/>\nWelcome\n[1 text: item = old] [2 select: size = *small, large]\n[3 button: Try] [4 link: Order]")
 	tooltest.Succeeds(t, b, args{"action": "click", "element": 3},
-		"[3 button: Done] [4 link: Order] [5 button: Hang]\n[dialog, accepted: Sure?]\n[console: \"oops\" 7]\n[uncaught: ReferenceError: missing is not defined")
+		"[3 button: Done] [4 link: Order] [5 button: Hang] [6 link: Nothing] [7 link: End]\n[dialog, accepted: Sure?]\n[console: \"oops\" 7]\n[uncaught: ReferenceError: missing is not defined")
+	tooltest.Succeeds(t, b, args{"action": "click", "element": 6}, "[3 button: Done]")
+	tooltest.Succeeds(t, b, args{"action": "click", "element": 7}, "/#end>")
 	tooltest.Fails(t, b, args{"action": "click", "element": 9}, "element 9 is not on the page")
 	tooltest.Fails(t, b, args{"action": "type", "element": 3, "text": "x"}, "takes no text")
 	if images := tooltest.Succeeds(t, b, args{"action": "screenshot"}, "screenshot").Images; len(images) != 1 || images[0].MediaType != "image/png" {

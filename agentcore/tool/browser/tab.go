@@ -39,6 +39,8 @@ type tab struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 
+	navigation navigation
+
 	mu    sync.Mutex
 	notes []string // console errors and dialogs since the last action
 }
@@ -67,7 +69,9 @@ func (t *tab) perform(a arguments) (tool.Observation, error) {
 // read tries again when the page is replaced under it, as after a click on a link.
 func (t *tab) read() (text string, err error) {
 	for range maxRedirects {
-		if text, err = inPage[string](t.ctx, "read"); err == nil || t.isLost() {
+		shown := t.navigation.arrive(t.ctx)
+		text, err = inPage[string](t.ctx, "read")
+		if t.navigation.arrive(t.ctx) == shown && err == nil || t.isLost() {
 			break
 		}
 	}
@@ -116,6 +120,7 @@ func inPage[T any](ctx context.Context, function string, arguments ...any) (valu
 
 // notice handles the page's events.
 func (t *tab) notice(event any) {
+	t.navigation.notice(event)
 	switch event := event.(type) {
 	case *page.EventJavascriptDialogOpening: // until it is answered, the page is frozen
 		t.note("dialog, accepted: " + event.Message)
