@@ -43,6 +43,9 @@ func edit(ctx context.Context, w workspace.Workspace, a editArguments) (tool.Obs
 	if err != nil {
 		return readFailure(ctx, a.Path, err)
 	}
+	if isBinary(string(before)) {
+		return tool.Errorf("Nothing was changed: %v.", errBinary), nil
+	}
 	d := parseDocument(string(before))
 	var places []string
 	for i, e := range a.Edits {

@@ -98,6 +98,15 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 	})
 }
 
+func TestAFileThatReadRefusesIsNotChangedAsText(t *testing.T) {
+	t.Parallel()
+	const utf16 = "\xff\xfea\x00\n\x00"
+	env := tooltest.Env(t, map[string]string{"f": utf16})
+	tooltest.Fails(t, files.Edit(env), edits("a", "bb"), "iconv")
+	tooltest.Fails(t, files.ApplyPatch(env), args{"input": "*** Begin Patch\n*** Update File: f\n+more\n*** End Patch"}, "iconv")
+	expectFile(t, env, "f", utf16)
+}
+
 func TestWrite(t *testing.T) {
 	t.Parallel()
 	env := tooltest.Env(t, map[string]string{"windows": "\uFEFFa\r\n", "latin": "caf\xe9\n"})

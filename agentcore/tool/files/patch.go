@@ -86,6 +86,9 @@ func (p *plan) add(ctx context.Context, s section) error {
 }
 
 func (p *plan) update(ctx context.Context, path string, before []byte, s section) error {
+	if len(s.hunks) > 0 && isBinary(string(before)) {
+		return errBinary
+	}
 	d := parseDocument(string(before))
 	if err := d.applyHunks(s.hunks); err != nil {
 		return err

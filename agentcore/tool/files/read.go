@@ -2,7 +2,6 @@ package files
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -74,7 +73,7 @@ func read(ctx context.Context, env tool.Env, a readArguments) (tool.Observation,
 	switch kind := http.DetectContentType(start); {
 	case kind == "image/png", kind == "image/jpeg", kind == "image/gif", kind == "image/webp":
 		return readImage(reader, a.Path)
-	case bytes.IndexByte(start, 0) >= 0:
+	case isBinary(string(start)):
 		return tool.Errorf("%s is not UTF-8 text (it looks like %s); use bash with od, strings or iconv.", a.Path, kind), nil
 	}
 	text, err := page(bufio.NewReaderSize(env.Secrets.Masked(reader), pageBytes), a)

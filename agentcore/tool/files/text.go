@@ -19,6 +19,11 @@ func visible(raw string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(raw, "\r\n", "\n"), unreadable)
 }
 
+// isBinary also holds for UTF-16, in which a line of UTF-8 would garble all that follows.
+func isBinary(raw string) bool { return strings.Contains(raw[:min(len(raw), sniffBytes)], "\x00") }
+
+var errBinary = errors.New("the file is not UTF-8 text; use bash, with iconv if it is UTF-16")
+
 func splitBOM(text string) (mark, rest string) {
 	rest = strings.TrimPrefix(text, bom)
 	return text[:len(text)-len(rest)], rest

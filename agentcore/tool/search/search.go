@@ -103,6 +103,12 @@ func scopeOf(ctx context.Context, w workspace.Workspace, place, glob string) (fo
 	case !info.Mode.IsDir():
 		return "", nil, errors.New(place + " is neither a file nor a folder")
 	}
+	if inside, ok := strings.CutPrefix(glob, strings.TrimSuffix(workspace.Abs(w.Root(), place), "/")+"/"); ok {
+		glob = "./" + inside
+	}
+	if path.IsAbs(glob) || strings.HasPrefix(path.Clean(glob), "../") {
+		return "", nil, errors.New("the glob leads outside the folder that is searched; give its folder as path")
+	}
 	specs, err := pathspecs(glob)
 	return place, append([]string{"--exclude-standard", "--"}, specs...), err
 }

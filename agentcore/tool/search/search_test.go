@@ -43,6 +43,8 @@ func TestSearchWithAndWithoutARepository(t *testing.T) {
 			{grep, args{"pattern": "$(absent)"}, "No matches (ignored files are skipped)."},
 			{glob, args{"pattern": "*.go"}, "main.go"},
 			{glob, args{"pattern": "src/**/*.{js,ts}"}, "src/empty.ts\nsrc/é.js"},
+			{glob, args{"pattern": env.Workspace.Root() + "/*.{go,ts}"}, "main.go"},
+			{glob, args{"pattern": env.Workspace.Root() + "/src/*.ts", "path": "src"}, "src/empty.ts"},
 			{glob, args{"pattern": "*.bin"}, "blob.bin"},
 			{glob, args{"pattern": "*.ts", "path": env.Workspace.Root() + "/src"}, env.Workspace.Root() + "/src/empty.ts"},
 		} {
@@ -62,6 +64,8 @@ func TestLimitsAndBadInput(t *testing.T) {
 	tooltest.Succeeds(t, search.Grep(env), args{"pattern": "hay"}, "many.txt:250:hay\n[there is more; narrow the search, or see /")
 	tooltest.Fails(t, search.Grep(env), args{"pattern": "("}, "(")
 	tooltest.Fails(t, search.Grep(env), args{"pattern": "a", "path": "missing"}, "no such file")
+	tooltest.Fails(t, search.Glob(env), args{"pattern": "/elsewhere/*.go"}, "give its folder as path")
+	tooltest.Fails(t, search.Glob(env), args{"pattern": "../*.go", "path": "src"}, "give its folder as path")
 	tooltest.Fails(t, search.Glob(env), args{"pattern": strings.Repeat("{a,b}", 40)}, "more than 256 patterns")
 }
 
