@@ -1,15 +1,16 @@
 package server
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/server/api"
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 const (
@@ -89,7 +90,7 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) err
 	if err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	decoder := json.NewDecoder(strings.NewReader(text.Decode(data)))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
 		return refuse(api.Invalid, "the body is not the JSON that /openapi.json describes: %v", err)
