@@ -198,6 +198,10 @@ func TestLimits(t *testing.T) {
 	_, err := r.NewConversation(t.Context(), agentcore.Spec{})
 	same(t, api.Full, codeOf(err))
 
+	// A conversation keeps its sandbox while it answers a request, so its stream must be open by then.
+	streaming := next[event.PolicyChange](second)
+	r.request("PUT", "/conversations/"+second.ID()+"/policy", bearer, `{"mode": "always"}`)
+	<-streaming
 	must(t, second.Upload(t.Context(), "file", strings.NewReader("kept")))
 	wait := ask(t.Context(), first, "go") // takes the sandbox that second is not using
 	<-begun

@@ -3,10 +3,10 @@
 package mcp_test
 
 import (
-	"fmt"
-	"net"
+	"bufio"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,32 +43,30 @@ func TestEverythingOverStdio(t *testing.T) {
 
 func TestEverythingOverHTTP(t *testing.T) {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	port := free.Addr().(*net.TCPAddr).Port
-	free.Close()
 	env := sandboxed(t)
-	// The server has no setting for its address, and would listen on every interface.
+	// The server has no setting for its address, and does not say which free port it got.
 	const loopbackOnly = `const {Server} = require("net"), {listen} = Server.prototype;
-Server.prototype.listen = function (/** @type {string} */ port, /** @type {unknown[]} */ ...rest) { return listen.call(this, port, "127.0.0.1", ...rest) }`
+Server.prototype.listen = function (/** @type {string} */ _, /** @type {unknown[]} */ ...rest) {
+  this.once("listening", () => console.log("port=" + this.address().port));
+  return listen.call(this, 0, "127.0.0.1", ...rest);
+}`
 	if err := env.Workspace.WriteFile(t.Context(), "loopback.cjs", []byte(loopbackOnly)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := env.Workspace.Start(t.Context(), workspace.Command{
-		Args: []string{installed("mcp-server-everything"), "streamableHttp"},
-		Env:  []string{fmt.Sprint("PORT=", port), "NODE_OPTIONS=--require ./loopback.cjs"},
-	}); err != nil {
+	server, err := env.Workspace.Start(t.Context(), workspace.Command{
+		Args: []string{installed("mcp-server-everything"), "streamableHttp"}, Env: []string{"NODE_OPTIONS=--require ./loopback.cjs"},
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
-		if conn, err := env.Workspace.Dial(t.Context(), port); err == nil {
-			conn.Close()
-			break
+	defer time.AfterFunc(2*time.Minute, func() { server.Close() }).Stop()
+	for lines := bufio.NewScanner(server); lines.Scan(); {
+		if port, ok := strings.CutPrefix(lines.Text(), "port="); ok {
+			checkEverything(t, connect(t, env, mcp.Server{URL: "http://localhost:" + port + "/mcp"}))
+			return
 		}
 	}
-	checkEverything(t, connect(t, env, mcp.Server{URL: fmt.Sprintf("http://localhost:%d/mcp", port)}))
+	t.Fatal("the server did not listen")
 }
 
 func TestFilesystem(t *testing.T) {

@@ -1,6 +1,8 @@
 package process_test
 
 import (
+	"os"
+	"os/signal"
 	"strings"
 	"testing"
 
@@ -10,6 +12,14 @@ import (
 )
 
 type args = tooltest.Arguments
+
+func TestMain(m *testing.M) {
+	// A script's background job ignores interrupts, and so would the programs that it starts.
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
+	m.Run()
+}
 
 func newTool(t *testing.T) tool.Tool {
 	p := process.New(tooltest.Env(t, nil))
