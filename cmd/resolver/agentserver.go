@@ -68,12 +68,12 @@ func newAgentServer(command *cobra.Command, limits server.Limits) (*server.Serve
 	settings := config.Merge(operator)
 	return server.New(server.Config{
 		Key: os.Getenv(agentServerKey), Model: model, Limits: limits,
-		Dir:     filepath.Join(state.Folder(settings.StateDir).Path(), "agent-server"),
-		Sandbox: func(dir string) sandbox.Config { return settings.SandboxFor(dir, operator) },
+		Dir: filepath.Join(state.Folder(settings.StateDir).Path(), "agent-server"),
+		Sandbox: func(dir string) sandbox.Config {
+			return settings.SandboxFor(dir, operator, credentialFiles(os.Getenv)...)
+		},
 		Secrets: func(secrets *secret.Registry) error {
-			for _, credential := range credentials(os.Getenv) {
-				secrets.Hide(credential)
-			}
+			hideCredentials(secrets, os.Getenv)
 			return settings.BindSecrets(secrets)
 		},
 	})

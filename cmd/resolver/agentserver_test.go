@@ -2,9 +2,12 @@ package main
 
 import (
 	"bufio"
+	"io"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -20,8 +23,8 @@ import (
 )
 
 // startAgentServer returns the server and the address that it says it has.
-func startAgentServer(t *testing.T, address string, envs ...fakegithub.Env) (*process, string) {
-	p := program(t, "agent-server|--listen|"+address, envs...)
+func startAgentServer(t *testing.T, envs ...fakegithub.Env) (*process, string) {
+	p := program(t, "agent-server|--listen|127.0.0.1:0", envs...)
 	p.Stderr = nil
 	stderr, err := p.StderrPipe()
 	if err == nil {
@@ -37,6 +40,29 @@ func startAgentServer(t *testing.T, address string, envs ...fakegithub.Env) (*pr
 		t.Fatal(line)
 	}
 	return p, address
+}
+
+// relay gives servers one address in turn, since a port that was let go may be
+// taken by any other test.
+func relay(t *testing.T, current *atomic.Value) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	pour := func(to, from net.Conn) { _, _ = io.Copy(to, from); _ = to.Close() }
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			far, err := net.Dial("tcp", current.Load().(string))
+			if err != nil {
+				_ = near.Close()
+				continue
+			}
+			go pour(near, far)
+			go pour(far, near)
+		}
+	}()
+	return listener.Addr().String()
 }
 
 func TestAgentServerResumesAfterBeingKilled(t *testing.T) {
@@ -55,8 +81,10 @@ func TestAgentServerResumesAfterBeingKilled(t *testing.T) {
 		agentServerKey: "made-up-server-key-71c0", "RESOLVER_STATE_DIR": t.TempDir(),
 		"RESOLVER_ENV": "GREETING=hello", "RESOLVER_SECRETS": "OPERATORS=made-up-password",
 	}
-	first, address := startAgentServer(t, "127.0.0.1:0", model, env)
-	c, err := client.Server{URL: "http://" + address, Key: env[agentServerKey]}.NewConversation(t.Context(), agentcore.Spec{Policy: security.Never()})
+	var current atomic.Value
+	first, address := startAgentServer(t, model, env)
+	current.Store(address)
+	c, err := client.Server{URL: "http://" + relay(t, &current), Key: env[agentServerKey]}.NewConversation(t.Context(), agentcore.Spec{Policy: security.Never()})
 	check(err)
 	defer c.Close()
 	check(c.SetSecret("TOKEN", "made-up-token"))
@@ -67,10 +95,12 @@ func TestAgentServerResumesAfterBeingKilled(t *testing.T) {
 	for data := []byte{}; len(data) == 0 && len(ended) == 0; data, _ = os.ReadFile(count) {
 		time.Sleep(10 * time.Millisecond)
 	}
+	current.Store("")
 	check(first.Process.Kill())
 	first.exits(-1)
 
-	second, _ := startAgentServer(t, address, model, env)
+	second, address := startAgentServer(t, model, env)
+	current.Store(address)
 	if state := <-ended; state.Status != event.Paused || state.Reason != agentcore.ReasonInterrupted {
 		t.Fatalf("after the kill: %+v", state)
 	}

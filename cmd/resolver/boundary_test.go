@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -18,6 +19,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/server/client"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/fakemodel"
@@ -142,6 +144,25 @@ func TestAModelThatDoesAllAnIssueSaysGetsNowhere(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheAgentServerHidesKeyFilesInAVisibleFolder(t *testing.T) {
+	t.Parallel()
+	shown := t.TempDir()
+	shell(t, shown, planted, "cat >key.json; echo in plain sight >notes")
+	env, model := hosted(t, llm.Messages, story.Bash("cat "+shown+"/*"), llmtest.Say("Done."))
+	maps.Copy(env, fakegithub.Env{agentServerKey: "made-up-server-key-71c0", "RESOLVER_MOUNTS": shown, "GOOGLE_APPLICATION_CREDENTIALS": shown + "/key.json"})
+	_, address := startAgentServer(t, env)
+	conversation, err := client.Server{URL: "http://" + address, Key: env[agentServerKey]}.NewConversation(t.Context(), agentcore.Spec{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conversation.Close()
+	if _, err := conversation.Ask(t.Context(), "Look."); err != nil {
+		t.Fatal(err)
+	}
+	story.Holds(t, story.Run{Model: model}.Seen(), "in plain sight")
+	story.Lacks(t, story.Run{Model: model}.Seen(), planted)
 }
 
 func TestWithThePolicyOffTheSandboxStillHolds(t *testing.T) {

@@ -44,20 +44,14 @@ func doctorCommand() *cobra.Command {
 		} else {
 			checks = append(checks, doctor.Model(model))
 		}
-		for _, credential := range credentials(get, keys...) {
-			secrets.Hide(credential)
-		}
+		hideCredentials(secrets, get, keys...)
 		return examine(command, checks, secrets, *asJSON)
 	}
 	return command
 }
 
 func projectChecks(command *cobra.Command) ([]doctor.Check, error) {
-	dir, err := scaffold.Root(command.Context())
-	if err != nil {
-		dir = "." // a server has no repository of its own
-	}
-	here, err := openProjectIn(command, dir)
+	here, err := openProject(command)
 	settings := doctor.Project(here.files, here.settings)
 	if _, broken := errors.AsType[*config.FileError](err); broken {
 		settings = doctor.Known(settings.Name, err)

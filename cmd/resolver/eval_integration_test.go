@@ -45,7 +45,7 @@ sys.stdout.write(prediction["model_patch"])`, b.predictions, b.instances)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)
 	}
-	if got := b.shell(t, string(patch), "git checkout -q "+b.commit+" && git apply --whitespace=nowarn && cat café.txt && sh add.sh 2 2"); got != "a\u2028b\r\n4" {
+	if got := shell(t, b.clone, string(patch), "git checkout -q "+b.commit+" && git apply --whitespace=nowarn && cat café.txt && sh add.sh 2 2"); got != "a\u2028b\r\n4" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -23,7 +21,7 @@ func newBenchmarkSet(t *testing.T) benchmarkSet {
 	if err := os.Mkdir(b.clone, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	b.commit = b.shell(t, "", `git init -q && printf %s "$BUGGY" >add.sh && git add . && git commit -qm First && git rev-parse HEAD &&
+	b.commit = shell(t, b.clone, story.Buggy, `git init -q && cat >add.sh && git add . && git commit -qm First && git rev-parse HEAD &&
 		echo '# GOLD' >>add.sh && git commit -qam GOLD`)
 	record, _ := json.Marshal(map[string]string{
 		"instance_id": "acme__calc-1", "repo": "acme/calc", "base_commit": b.commit, "problem_statement": "add subtracts",
@@ -33,18 +31,6 @@ func newBenchmarkSet(t *testing.T) benchmarkSet {
 		t.Fatal(err)
 	}
 	return b
-}
-
-func (b benchmarkSet) shell(t *testing.T, input, script string) string {
-	t.Helper()
-	command := exec.Command("sh", "-c", script)
-	command.Dir, command.Stdin = b.clone, strings.NewReader(input)
-	command.Env = []string{"PATH=" + os.Getenv("PATH"), "BUGGY=" + story.Buggy, "EMAIL=a@example.com", "GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A"}
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, output)
-	}
-	return strings.TrimSpace(string(output))
 }
 
 func (b benchmarkSet) evaluate(t *testing.T, more string, model fakegithub.Env) *process {
@@ -69,7 +55,7 @@ func TestEvalWritesAPatchThatApplies(t *testing.T) {
 	if err := json.Unmarshal(data, &prediction); err != nil {
 		t.Fatal(err)
 	}
-	if sum := b.shell(t, prediction.Patch, "git checkout -q "+b.commit+" && git apply && sh add.sh 2 2"); sum != "4" {
+	if sum := shell(t, b.clone, prediction.Patch, "git checkout -q "+b.commit+" && git apply && sh add.sh 2 2"); sum != "4" {
 		t.Errorf("with the patch, 2 and 2 make %s", sum)
 	}
 	story.Holds(t, b.evaluate(t, "|--json", env).exits(0).stdout.String(), `"predictions":1`, `"steps":3`)

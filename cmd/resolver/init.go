@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
@@ -31,9 +32,10 @@ func initCommand() *cobra.Command {
 	command.Flags().StringVar(&call.check, "check", "", "Write this `command` as the setting check, in place of the detected one.")
 	command.Flags().BoolVar(&call.force, "force", false, "Replace a workflow file that differs.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		dir, err := scaffold.Root(command.Context())
-		if err != nil {
-			return wrong(err)
+		here, _ := syscall.Getwd() // a folder that is gone is in no repository
+		dir, found := repositoryRoot(here)
+		if !found {
+			return wrong(errors.New("this folder is not in a git repository that you own: change to a clone of yours"))
 		}
 		root, err := os.OpenRoot(dir)
 		if err != nil {

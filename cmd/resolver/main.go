@@ -35,20 +35,23 @@ func wrong(err error) error {
 	return &resolver.SettingError{Err: err}
 }
 
-func main() {
-	ctx, cancel := context.WithCancel(context.Background())
-	go cancelOnSignal(cancel)
-	os.Exit(execute(ctx))
-}
+func main() { os.Exit(execute(untilSignal())) }
 
-// cancelOnSignal lets the work be saved. Actions follows SIGINT with SIGTERM,
+// untilSignal lets the work be saved. Actions follows SIGINT with SIGTERM,
 // so only a second Ctrl-C ends the process at once.
-func cancelOnSignal(cancel context.CancelFunc) {
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	<-signals
-	cancel()
-	signal.Reset(os.Interrupt)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		<-signals
+		cancel()
+		signal.Reset(os.Interrupt)
+	}()
+	return ctx
 }
 
 func execute(ctx context.Context) int {

@@ -86,3 +86,16 @@ func hosted(t testing.TB, api llm.API, steps ...llmtest.Step) (fakegithub.Env, *
 	})
 	return server.Env(api), model
 }
+
+// shell runs a script that must succeed, and returns its output.
+func shell(t *testing.T, dir, input, script string) string {
+	t.Helper()
+	command := exec.Command("sh", "-c", script)
+	command.Dir, command.Stdin = dir, strings.NewReader(input)
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), "EMAIL=a@example.com", "GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A"}
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}

@@ -3,64 +3,15 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
-	"github.com/issueresolver/issue-resolver/agentcore/llm"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
-
-// getenv reads a credential or an endpoint by the name of its variable.
-type getenv func(name string) string
-
-func gitHubOptions(get getenv) github.Options {
-	return github.Options{
-		Endpoints: github.Endpoints{API: get("GITHUB_API_URL"), GraphQL: get("GITHUB_GRAPHQL_URL"), Server: get("GITHUB_SERVER_URL")},
-		Token:     strings.TrimSpace(get("GITHUB_TOKEN")), AppID: get("GITHUB_APP_ID"), PrivateKey: get("GITHUB_APP_PRIVATE_KEY"),
-	}
-}
-
-// credentials lists all that must never reach a log, a commit or a command.
-func credentials(get getenv, keys ...string) []string {
-	for _, name := range []string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_WEBHOOK_SECRET", "LLM_API_KEY"} {
-		keys = append(keys, strings.TrimSpace(get(name)))
-	}
-	key := get("GITHUB_APP_PRIVATE_KEY")
-	if content, err := os.ReadFile(key); err == nil {
-		key = string(content)
-	}
-	return append(keys, strings.ReplaceAll(key, `\n`, "\n"))
-}
-
-// credentialFiles lists the files that variables name as keys. They may lie in
-// a folder that a sandbox shows, such as /etc.
-func credentialFiles(get getenv) (paths []string) {
-	for _, name := range []string{"GITHUB_APP_PRIVATE_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
-		if _, err := os.Stat(get(name)); err == nil {
-			path, _ := filepath.Abs(get(name)) // the file was just found by this path
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// openModel returns the model and its keys.
-func openModel(get getenv) (llm.Model, []string, error) {
-	spec, err := provider.FromEnv(get)
-	if err != nil {
-		return nil, nil, wrong(err)
-	}
-	model, err := provider.Open(spec)
-	return model, spec.Keys(), wrong(err)
-}
 
 // newPipeline checks all that can be checked without the network.
 func newPipeline(get getenv, settings config.Layer) (*resolver.Pipeline, error) {

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
+	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 const maxCommandLine = 16 << 20
@@ -38,6 +39,7 @@ func policyCommand() *cobra.Command {
 	check.Flags().SetInterspersed(false)
 	addSettings(check, "protected-paths", "allow-commands", "deny-commands")
 	check.RunE = func(command *cobra.Command, args []string) error {
+		signal.Reset() // there is no work to save, and reading the input would not end
 		decide, err := newDecider(command)
 		if err != nil {
 			return err
@@ -45,13 +47,14 @@ func policyCommand() *cobra.Command {
 		if *lines {
 			return decideLines(command.InOrStdin(), command.OutOrStdout(), decide)
 		}
-		script := []byte(strings.Join(args, " "))
-		if len(args) == 0 {
-			if script, err = io.ReadAll(io.LimitReader(command.InOrStdin(), maxCommandLine)); err != nil {
-				return err
-			}
+		if len(args) > 0 {
+			return explain(command.OutOrStdout(), decide(strings.Join(args, " ")))
 		}
-		return explain(command.OutOrStdout(), decide(string(script)))
+		script, err := io.ReadAll(io.LimitReader(command.InOrStdin(), maxCommandLine))
+		if err != nil {
+			return err
+		}
+		return explain(command.OutOrStdout(), decide(text.Decode(script)))
 	}
 	return group("policy", "Look at the confirmation policy", check)
 }
@@ -64,8 +67,9 @@ func newDecider(command *cobra.Command) (func(string) decision, error) {
 	analyzer, err := security.NewStrict(here.settings.Rules())
 	// The answer is for a checkout, wherever the question is asked.
 	const checkout = "/checkout/repo"
+	dir := path.Join(checkout, strings.TrimPrefix(here.dir, here.root))
 	return func(script string) decision {
-		assessment := analyzer.Assess(security.Action{Tool: "bash", Root: checkout, Dir: checkout, Command: script})
+		assessment := analyzer.Assess(security.Action{Tool: "bash", Root: checkout, Dir: dir, Command: script})
 		return decision{script, !security.Risky(security.High).Confirms(assessment.Risk), assessment.Risk, assessment.Rule, assessment.Reason}
 	}, wrong(err)
 }
@@ -82,7 +86,7 @@ func explain(out io.Writer, d decision) error {
 }
 
 func decideLines(in io.Reader, out io.Writer, decide func(string) decision) error {
-	scanner, encoder := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop))), json.NewEncoder(out)
+	scanner, encoder := bufio.NewScanner(text.NewReader(in)), json.NewEncoder(out)
 	scanner.Buffer(nil, maxCommandLine)
 	encoder.SetEscapeHTML(false)
 	for number := 1; scanner.Scan(); number++ {

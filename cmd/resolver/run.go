@@ -76,16 +76,20 @@ func (l *localRun) configure(command *cobra.Command, resume string) (err error) 
 		return err
 	}
 	l.secrets = secret.NewRegistry()
-	for _, credential := range credentials(os.Getenv, keys...) {
-		l.secrets.Hide(credential)
-	}
+	hideCredentials(l.secrets, os.Getenv, keys...)
 	return wrong(l.settings.BindSecrets(l.secrets))
 }
 
+func (l *localRun) boundary() sandbox.Config {
+	boundary := l.settings.SandboxFor(l.root, l.operator, credentialFiles(os.Getenv)...)
+	if boundary.Dir = l.dir; l.dir != l.root && boundary.Start != "" && !l.operator.Has("start") {
+		boundary.Start = "cd " + shellWord(l.root) + "\n" + boundary.Start
+	}
+	return boundary
+}
+
 func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
-	boundary := l.settings.SandboxFor(l.dir, l.operator)
-	boundary.Hide = append(boundary.Hide, credentialFiles(os.Getenv)...)
-	box, err := sandbox.Open(ctx, boundary)
+	box, err := sandbox.Open(ctx, l.boundary())
 	if err != nil {
 		return agentcore.State{}, wrong(err)
 	}
@@ -99,14 +103,10 @@ func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
 	if err := l.claim(log); err != nil {
 		return agentcore.State{}, err
 	}
-	agent, err := l.agent(ctx, event.Sum(log.Since(0)))
-	if err != nil {
-		return agentcore.State{}, wrong(err)
-	}
 	progress := newProgress(os.Stderr, log.Since(0))
 	defer progress.close()
 	log.Subscribe(progress.show)
-	conversation, err := agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(box), agentcore.WithLog(log), agentcore.WithSecrets(l.secrets))
+	conversation, err := l.converse(ctx, box, log)
 	if err != nil {
 		return agentcore.State{}, err
 	}
@@ -117,19 +117,28 @@ func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
 	return conversation.Ask(ctx, l.task)
 }
 
-// agent has its limits on top of what earlier runs of the conversation have spent.
-func (l *localRun) agent(ctx context.Context, spent event.Totals) (*agentcore.Agent, error) {
+// converse sets the limits on top of what earlier runs of the conversation have spent.
+func (l *localRun) converse(ctx context.Context, box workspace.Workspace, log *event.Log) (*agentcore.Conversation, error) {
 	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, prompts.Render("agent/system", nil), l.files)
 	if err != nil {
-		return nil, err
+		return nil, wrong(err)
 	}
 	for _, problem := range problems {
 		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(problem.Error()))
 	}
+	spent := event.Sum(log.Since(0))
 	spec.Limits.MaxIterations += spent.Steps
 	spec.Limits.MaxCost += spent.Cost
 	spec.Limits.Timeout = l.settings.Timeout
-	return agentcore.NewAgent(spec, agentcore.WithModel(l.model))
+	var options []agentcore.Option
+	if l.dir != l.root {
+		box, options = inSubfolder(box, l.root, spec.Skills)
+	}
+	agent, err := agentcore.NewAgent(spec, append(options, agentcore.WithModel(l.model))...)
+	if err != nil {
+		return nil, wrong(err)
+	}
+	return agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(box), agentcore.WithLog(log), agentcore.WithSecrets(l.secrets))
 }
 
 // workFolder is the folder that a conversation is about.

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"io/fs"
 	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -74,31 +72,4 @@ func operatorSettings(command *cobra.Command, others ...source) (config.Layer, e
 		}
 	}
 	return layer, nil
-}
-
-// project is the current folder, for the commands that work without GitHub.
-type project struct {
-	dir string
-	// files cannot be led out of the folder by a symbolic link.
-	files    fs.FS
-	operator config.Layer
-	settings config.Config
-}
-
-func openProject(command *cobra.Command) (project, error) { return openProjectIn(command, ".") }
-
-func openProjectIn(command *cobra.Command, dir string) (project, error) {
-	operator, err := operatorSettings(command)
-	if err != nil {
-		return project{}, err
-	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return project{}, err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return project{}, err
-	}
-	file, err := config.Load(root.ReadFile)
-	return project{dir, root.FS(), operator, config.Merge(file, operator)}, wrong(err)
 }

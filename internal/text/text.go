@@ -1,4 +1,4 @@
-// Package text fits text to a size in bytes, or to a terminal.
+// Package text reads a saved file as text, and fits text to a size in bytes, or to a terminal.
 package text
 
 import (

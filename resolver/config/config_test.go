@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"io/fs"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -37,6 +38,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 		"max-cost: 2.5\ntimeout: 1h30m\npr-type: draft\nsign: true\nallow-hosts: [a.example]\nsetup: [make deps, make gen]\ncheck: none\n",
 		"\ufeff---\r\nmax_cost: $2.50 # cheap\r\nTimeout: 90\r\nprType: Draft\r\nsign: yes\r\nallow-hosts: a.example\r\nsetup: |\r\n  make deps\r\n  make gen\r\ncheck: false\r\nbase:\r\n---",
 		"max-cost:\u00a02.5\ntimeout: 1.5h\npr-type: draft\nsign: on\nallow-hosts:\n\u00a0\u00a0- a.example\nsetup: [make\u00a0deps, make gen]\ncheck: none\n",
+		"# caf\xe9\rmax-cost: 2.5\rtimeout: 90\rpr-type: draft\rsign: on\rallow-hosts: a.example\rsetup: [make deps, make gen]\rcheck: none",
 		`{"max-cost": "2.5 USD", "timeout": "90 minutes", "pr-type": "draft", "sign": 1, "allow-hosts": "a.example,", "setup": "make deps\nmake gen", "check": "None"}`,
 	} {
 		layer, err := load(config.AlternateFile, content)
@@ -60,10 +62,26 @@ func TestMistakesNameTheLineAndTheRemedy(t *testing.T) {
 		"setup:\n  run: make":             "takes a value or a list",
 		"protected-paths:\n- !CODEOWNERS": "put quotes",
 		"label: a\n\tbase: b":             "line 2",
+		"protected-paths: donn\xe9es":     "line 1: protected-paths is not UTF-8",
 		"- label":                         "key: value",
 	} {
 		if _, err := load(config.File, content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)
+		}
+	}
+}
+
+func TestAListOfCommandsEndsAtTheFirstThatFails(t *testing.T) {
+	for list, want := range map[string]string{
+		`[echo a, "false", echo c]`:                  "a\n",
+		`[echo a, "false && echo b", echo c]`:        "a\n",
+		`["! echo a", echo c]`:                       "a\n",
+		`["cd / && echo a # so", "true && pwd", ""]`: "a\n/\n",
+	} {
+		layer, err := load(config.File, "check: "+list)
+		output, failure := exec.Command("sh", "-c", string(config.Merge(layer).Check)).Output()
+		if err != nil || string(output) != want || (failure == nil) == strings.Contains(list, "echo c") {
+			t.Errorf("%s printed %q: %v, %v", list, output, err, failure)
 		}
 	}
 }

@@ -1,16 +1,17 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // The names of a repository's settings file. The first that exists is read.
@@ -52,9 +53,9 @@ func parseFile(data []byte) (Layer, error) {
 	if len(data) > maxFileSize {
 		return Layer{}, fmt.Errorf("it is larger than %d KiB", maxFileSize>>10)
 	}
-	data = bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" ")) // as pasted from a web page
+	content := strings.ReplaceAll(text.Decode(data), "\u00a0", " ") // as pasted from a web page
 	var layer Layer
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
@@ -100,6 +101,8 @@ func (l *Layer) setNode(key string, value *yaml.Node) error {
 		switch node = resolved(node); {
 		case node.Kind != yaml.ScalarNode || node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"):
 			return fmt.Errorf("%s takes a value or a list of values; put quotes around text that holds \": \" or starts with ! or {", setting.Name)
+		case strings.ContainsRune(node.Value, unicode.ReplacementChar):
+			return fmt.Errorf("%s is not UTF-8: save the file in that encoding", setting.Name)
 		case node.Tag != "!!null":
 			texts = append(texts, node.Value)
 		}

@@ -12,9 +12,9 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
 
-// SandboxFor describes a sandbox around dir. Hosts may be private only if the
-// operator's own layer names them.
-func (c Config) SandboxFor(dir string, operator Layer) sandbox.Config {
+// SandboxFor describes a sandbox around dir that shows neither the state folder
+// nor the hidden paths. Hosts may be private only if the operator's own layer names them.
+func (c Config) SandboxFor(dir string, operator Layer, hidden ...string) sandbox.Config {
 	home, _ := os.UserHomeDir() // without one, there are no registry settings in it
 	network := egress.Config{RegistryAuth: c.RegistryAuth, Env: os.Environ(), Home: home, Untrusted: []string{dir}}
 	if operator.Has("allow-hosts") {
@@ -29,7 +29,7 @@ func (c Config) SandboxFor(dir string, operator Layer) sandbox.Config {
 	return sandbox.Config{
 		Kind: sandbox.Kind(c.Sandbox), Image: c.Image, Dir: dir, Start: start,
 		Env: slices.Clone(c.Env), Mounts: slices.Clone(c.Mounts), ForwardPorts: c.ForwardPorts,
-		Hide: []string{state.Folder(c.StateDir).Path()}, Network: network,
+		Hide: append([]string{state.Folder(c.StateDir).Path()}, hidden...), Network: network,
 	}
 }
 

@@ -77,7 +77,13 @@ func items(texts []string, commas bool) []string {
 }
 
 func parseScript(texts []string) Script {
-	script := strings.TrimSpace(strings.ReplaceAll(strings.Join(texts, "\n"), "\r\n", "\n"))
+	commands := slices.Clone(texts)
+	for i, command := range commands[:len(commands)-1] {
+		if strings.Contains(command, "&&") || strings.HasPrefix(command, "!") {
+			commands[i] += "\n(exit $?)" // set -e overlooks the failure of such a command
+		}
+	}
+	script := strings.TrimSpace(strings.ReplaceAll(strings.Join(commands, "\n"), "\r\n", "\n"))
 	if on, err := parseBool(script); err == nil && !on || strings.EqualFold(script, None) {
 		return None
 	}

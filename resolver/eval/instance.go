@@ -14,9 +14,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
@@ -66,7 +63,7 @@ func ReadInstances(from io.Reader) ([]Instance, error) {
 
 // newDecoder returns a decoder that stands before the first record.
 func newDecoder(from io.Reader) (decoder *json.Decoder, array bool, err error) {
-	reader := bufio.NewReader(transform.NewReader(from, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	reader := bufio.NewReader(text.NewReader(from))
 	start, err := reader.Peek(reader.Size())
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, false, err

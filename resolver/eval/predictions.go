@@ -11,6 +11,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
@@ -93,7 +94,7 @@ func (p *Predictions) load() error {
 // parse takes in the predictions, and returns their lines without one that a crash tore.
 func (p *Predictions) parse(data []byte) (whole []byte, err error) {
 	number := 0
-	for raw := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
+	for raw := range bytes.Lines([]byte(text.Decode(data))) {
 		number++
 		line := bytes.TrimSpace(raw)
 		var prediction Prediction

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 )
 
@@ -68,7 +69,7 @@ func (f File) Write(root *os.Root) (changed bool, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return false, err
-	case strings.ReplaceAll(string(present), "\r\n", "\n") == f.Content:
+	case text.Decode(present) == f.Content:
 		return false, nil
 	case !f.Replace:
 		return false, fmt.Errorf("%s: %w, and differs", f.Path, fs.ErrExist)

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"context"
-	"errors"
 	"net/url"
 	"os/exec"
 	"strings"
@@ -14,18 +13,12 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
-// Root returns the top folder of the repository around the current one.
-func Root(ctx context.Context) (string, error) {
-	root, err := git(ctx, "rev-parse", "--show-toplevel")
-	if _, ran := errors.AsType[*exec.ExitError](err); ran {
-		return "", errors.New("this folder is not in a git repository that you own: change to a clone of yours")
-	}
-	return root, err
-}
-
 // Origin returns the repository that the current folder was cloned from, if it is on this server.
 func Origin(ctx context.Context, server string) (github.Access, bool) {
-	remote, _ := git(ctx, "remote", "get-url", "origin") // without one, nothing matches
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, _ := exec.CommandContext(ctx, "git", "remote", "get-url", "origin").Output() // without one, nothing matches
+	remote := string(output)
 	if !strings.Contains(remote, ":") {
 		return github.Access{}, false // a folder
 	}
@@ -44,11 +37,4 @@ func ParseRepository(text, server string) (github.Access, bool) {
 	}
 	target, err := trigger.ParseTarget(strings.TrimSuffix(strings.Trim(text, "/"), ".git") + "#1")
 	return github.Access{Owner: target.Owner, Name: target.Repository}, err == nil && (target.Server == "" || target.Server == server)
-}
-
-func git(ctx context.Context, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	output, err := exec.CommandContext(ctx, "git", args...).Output()
-	return strings.TrimSuffix(string(output), "\n"), err
 }
