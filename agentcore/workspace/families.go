@@ -54,9 +54,10 @@ func (f *families) scheduleSweep() {
 func (f *families) sweep() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	members := membersOf(f.living)
+	// Listing every process is slow, and a spare shell keeps an idle workspace sweeping.
+	members := sync.OnceValue(func() map[int][]int { return membersOf(f.living) })
 	for id := range f.living {
-		if len(members[id]) == 0 && syscall.Kill(-id, 0) != nil {
+		if syscall.Kill(-id, 0) != nil && len(members()[id]) == 0 {
 			delete(f.living, id)
 		}
 	}
@@ -77,6 +78,12 @@ func (f *families) close() {
 	defer f.mu.Unlock()
 	killAll(f.living)
 	f.living, f.closed = nil, true
+}
+
+func (f *families) isClosed() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.closed
 }
 
 func killAll(sessions map[int]*family) {

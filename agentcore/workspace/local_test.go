@@ -65,6 +65,16 @@ func TestExactEnvironment(t *testing.T) {
 	}
 }
 
+func TestANameThatBashCannotHoldStaysInTheSession(t *testing.T) {
+	t.Parallel()
+	w := workspacetest.Local(t, workspace.WithEnv([]string{"log.level=debug"}))
+	for range 3 {
+		if output := string(shell(t, w, "env | grep ^log").Output); output != "log.level=debug\n" {
+			t.Fatalf("got %q", output)
+		}
+	}
+}
+
 func TestSavedOutputKeepsWithinItsLimit(t *testing.T) {
 	t.Parallel()
 	scratch := filepath.Join(t.TempDir(), "scratch")

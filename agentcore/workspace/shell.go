@@ -9,24 +9,14 @@ import (
 	"strings"
 )
 
-// A session is no long-lived process, which a command could end or wedge. Each
-// command gets a new bash, which waits for a line on descriptor 18, reads its
-// script from 19 and writes its folder and variables back there. Off the
-// command line, a script may have any size, and `pkill -f` does not match its
-// own shell. The wrapper is one line so that errors carry the script's line
-// numbers. It saves after the script too, because the script may replace the trap.
+// Larger variables would keep every later command from starting.
 const (
-	signalDescriptor = 18
-	shellWrapper     = `read -r __script <&18 || exit; exec 18<&-; SECONDS=0; IFS= read -r -d '' __script <&19; ` +
-		`__save() { set +eux; __save() { :; }; { builtin printf '%s\0' "$PWD"; builtin export -p; builtin printf '\0'; } >&19; }; ` +
-		`trap '{ __save; } 2>/dev/null' EXIT; ` +
-		`eval "$__script"; { __status=$?; __save; } 2>/dev/null; builtin exit "$__status"`
-
-	// Larger variables would keep every later command from starting.
 	maxVariableSize = 128<<10 - 1
 	maxStateSize    = 512 << 10
 )
 
+// shell is a session. It is no long-lived process, which a command could end or
+// wedge: each command gets a new bash, which leaves its folder and variables.
 type shell struct {
 	turn chan struct{} // held while a command runs
 	dir  string
@@ -75,15 +65,26 @@ func (s *shell) refuse(reason string) Result {
 }
 
 func (l *Local) runScript(ctx context.Context, s *shell, command Command) (Result, error) {
-	bash, err := l.beginScript(s.dir, slices.Concat(s.env, command.Env), command)
+	env := slices.Concat(s.env, command.Env)
+	if spare := l.wakeSpare(s.dir, env, command); spare != nil {
+		if result, began, err := l.awaitScript(ctx, s, spare, command); began || result.TimedOut || err != nil {
+			return result, err
+		}
+	}
+	fresh, err := l.startBash(s.dir, env, command)
 	if err != nil {
 		return Result{}, err
 	}
-	defer bash.exchange.Close()
-	l.keepSpare(s.dir, s.env)
-	result, err := l.await(ctx, bash.launched, command)
-	s.adopt(bash.state(), command.Env)
+	result, _, err := l.awaitScript(ctx, s, fresh, command)
 	return result, err
+}
+
+func (l *Local) awaitScript(ctx context.Context, s *shell, b *bash, command Command) (result Result, began bool, err error) {
+	defer b.exchange.Close()
+	l.keepSpare(s.dir, s.env)
+	result, err = l.await(ctx, b.launched, command)
+	s.adopt(b.state(), command.Env)
+	return result, b.began(), err
 }
 
 // adopt takes over what a command left, apart from the variables lent to it.
@@ -96,17 +97,26 @@ func (s *shell) adopt(state string, lent []string) {
 	if strings.HasPrefix(fields[0], "/") {
 		s.dir = fields[0]
 	}
+	isKept := func(entry string) bool {
+		_, isLent := lookupEnv(lent, envName(entry))
+		return isLent || !isShellName(envName(entry))
+	}
 	env := slices.DeleteFunc(parseExports(fields[1]), func(entry string) bool {
-		name := envName(entry)
-		_, isLent := lookupEnv(lent, name)
-		return isLent || isShellInternal(name) || len(entry) >= maxVariableSize
+		return isKept(entry) || isShellInternal(envName(entry)) || len(entry) >= maxVariableSize
 	})
-	for _, entry := range lent {
-		if value, ok := lookupEnv(s.env, envName(entry)); ok {
-			env = append(env, envName(entry)+"="+value)
+	for _, entry := range s.env {
+		if isKept(entry) {
+			env = append(env, entry)
 		}
 	}
 	s.env = env
+}
+
+// isShellName is false for a name such as log.level, which bash passes on to
+// programs but can neither list nor change.
+func isShellName(name string) bool {
+	const letters = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return strings.IndexAny(name, letters) == 0 && strings.Trim(name, letters+"0123456789") == ""
 }
 
 // isShellInternal includes SHELLOPTS, which would carry `set -e` to the next command.

@@ -2,74 +2,59 @@ package workspace
 
 import (
 	"errors"
-	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"syscall"
 )
 
+// standbyWrapper waits to be told its folder, and gives up unless it is there.
+// Only bash can tell: a command may move or replace the folder even while bash
+// starts. Old bashes close only descriptors below 10 for good.
+const standbyWrapper = `IFS= read -r -d '' __script <&3 && [[ $__script == "$PWD" && $PWD -ef . ]] || exit; exec 3<&-; SECONDS=0; ` + shellWrapper
+
 // standby is a bash that has started and waits for its script. Starting one
 // takes as long as most commands do, so the next starts while one runs.
 type standby struct {
-	*launched
+	bash
 	dir    string
-	folder fs.FileInfo
 	env    []string
-	// signal is the pipe that it waits on, and exchange holds its script and then its state.
-	signal, exchange *os.File
-	scriptSize       int
+	signal *os.File // the pipe that it waits on
 }
 
-func (l *Local) startStandby(dir string, env []string, stdin []byte) (*standby, error) {
-	// The session's own PATH may have been broken by an earlier command.
-	bash, err := findProgram("bash", l.root, l.env)
-	if err != nil {
-		return nil, err
-	}
-	cmd, err := prepare([]string{bash, "--norc", "-c", shellWrapper, "bash"}, dir, env)
-	if err != nil {
-		return nil, err
-	}
-	b := &standby{dir: dir, env: env}
-	if b.folder, err = os.Stat(dir); err != nil {
-		return nil, err
+// keepSpare bets that the next command has the folder and variables of this one.
+func (l *Local) keepSpare(dir string, env []string) {
+	if _, sourcesFile := lookupEnv(env, "BASH_ENV"); sourcesFile {
+		return // that file would be read before the commands that may change it
 	}
 	waiting, signal, pipeErr := os.Pipe()
 	defer waiting.Close()
-	b.signal = signal
-	b.exchange, err = l.scratch.anonymous()
+	exchange, err := l.scratch.anonymous()
+	b := &standby{bash: bash{exchange: exchange}, dir: dir, env: env, signal: signal}
 	if err = errors.Join(err, pipeErr); err == nil {
-		cmd.ExtraFiles = append(make([]*os.File, signalDescriptor-3), waiting, b.exchange)
-		b.launched, err = l.launch(cmd, stdin)
+		b.launched, err = l.launchBash(standbyWrapper, dir, env, nil, exchange, waiting)
 	}
-	if err != nil {
-		closeAll(b.signal, b.exchange)
-		return nil, err
+	if err != nil { // the next command starts its own
+		closeAll(signal, exchange)
+		return
 	}
-	return b, nil
+	l.spare.Swap(b).dismiss()
+	if l.families.isClosed() { // Close may have looked too early
+		l.spare.Swap(nil).dismiss()
+	}
 }
 
-// suits reports whether a bash that started now would be no different.
-func (b *standby) suits(dir string, env []string) bool {
-	folder, err := os.Stat(dir)
-	return err == nil && dir == b.dir && os.SameFile(folder, b.folder) && slices.Equal(env, b.env)
-}
-
-// begin fails if the bash has been killed.
-func (b *standby) begin(script string) (err error) {
-	defer b.signal.Close()
-	if b.scriptSize, err = b.exchange.WriteAt([]byte(script+"\x00"), 0); err == nil {
-		_ = b.cmd.Process.Signal(syscall.SIGCONT) // in case a command stopped every process
-		_, err = b.signal.WriteString("\n")
+// wakeSpare gives a command to the spare bash, if that was started for its like.
+// It may yet give up, or have been killed.
+func (l *Local) wakeSpare(dir string, env []string, command Command) *bash {
+	b := l.spare.Swap(nil)
+	if b == nil || len(command.Stdin) > 0 || dir != b.dir || !slices.Equal(env, b.env) || b.setScript(command.Args[0]) != nil {
+		b.dismiss()
+		return nil
 	}
-	return err
-}
-
-// state is what the script left of its folder and variables.
-func (b *standby) state() string {
-	state, _ := io.ReadAll(io.NewSectionReader(b.exchange, int64(b.scriptSize), maxStateSize)) // a part is not adopted
-	return string(state)
+	_ = b.cmd.Process.Signal(syscall.SIGCONT) // in case a command stopped every process
+	_, _ = b.signal.WriteString(dir + "\x00")
+	b.signal.Close()
+	return &b.bash
 }
 
 func (b *standby) dismiss() {
@@ -77,32 +62,5 @@ func (b *standby) dismiss() {
 		_ = b.cmd.Process.Kill()
 		_ = b.cmd.Wait()
 		closeAll(b.signal, b.exchange, b.output)
-	}
-}
-
-// beginScript gives a script to the spare bash if that suits, and else to a new one.
-func (l *Local) beginScript(dir string, env []string, command Command) (*standby, error) {
-	b := l.spare.Swap(nil)
-	if b != nil && len(command.Stdin) == 0 && b.suits(dir, env) && b.begin(command.Args[0]) == nil {
-		return b, nil
-	}
-	b.dismiss()
-	b, err := l.startStandby(dir, env, command.Stdin)
-	if err != nil {
-		return nil, err
-	}
-	if err := b.begin(command.Args[0]); err != nil && !errors.Is(err, syscall.EPIPE) { // else its output says why it ended
-		b.dismiss()
-		return nil, err
-	}
-	return b, nil
-}
-
-// keepSpare bets that the next command has the folder and variables of this one.
-func (l *Local) keepSpare(dir string, env []string) {
-	// That file would be read before the commands that may change it.
-	if _, sourcesFile := lookupEnv(env, "BASH_ENV"); !sourcesFile {
-		b, _ := l.startStandby(dir, env, nil) // the next command tries again
-		l.spare.Swap(b).dismiss()
 	}
 }

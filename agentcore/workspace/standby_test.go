@@ -3,6 +3,8 @@ package workspace
 import (
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -19,13 +21,22 @@ func TestASpareShellIsAsGoodAsANewOne(t *testing.T) {
 		next, want string
 		usesSpare  bool
 	}{
-		"untouched": {"", signal(0), "{ true <&18; } 2>/dev/null || echo closed", "closed\n", true},
+		"untouched": {"", signal(0), "{ true <&3; } 2>/dev/null || echo closed", "closed\n", true},
 		"stopped":   {"", signal(syscall.SIGSTOP), "echo ran", "ran\n", true},
-		"killed": {"", func(l *Local) error {
-			_ = signal(syscall.SIGKILL)(l)
-			_, err := l.spare.Load().cmd.Process.Wait()
+		"killed":    {"", signal(syscall.SIGKILL), "echo ran", "ran\n", false},
+		"dying, with its pipe still open": {"", func(l *Local) (err error) {
+			spare := l.spare.Load()
+			spare.signal.Close()
+			spare.signal, err = os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 			return err
 		}, "echo ran", "ran\n", false},
+		"its folder elsewhere while it started": {"mkdir a b; cd a", func(l *Local) error {
+			spare := l.spare.Load()
+			l.keepSpare(filepath.Join(l.root, "b"), spare.env)
+			l.spare.Load().dir = spare.dir
+			return nil
+		}, "echo ${PWD##*/}", "a\n", false},
+		"killed by its script": {"", signal(0), "echo once >>log; cat log; kill -9 $$", "once\n", true},
 		"its folder replaced": {"mkdir a b; touch b/new; cd a", func(l *Local) error {
 			return syscall.Rename(filepath.Join(l.root, "b"), filepath.Join(l.root, "a"))
 		}, "ls", "new\n", false},
@@ -53,10 +64,11 @@ func TestASpareShellIsAsGoodAsANewOne(t *testing.T) {
 				t.Fatal(err)
 			}
 			spare := l.spare.Load()
-			if got := run(test.next); got != test.want {
+			pid, got, _ := strings.Cut(run("echo $$; "+test.next), "\n")
+			if got != test.want {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
-			if used := spare != nil && spare.cmd.ProcessState != nil && spare.cmd.ProcessState.Success(); used != test.usesSpare {
+			if used := spare != nil && pid == strconv.Itoa(spare.cmd.Process.Pid); used != test.usesSpare {
 				t.Errorf("the spare was used: %v", used)
 			}
 		})
