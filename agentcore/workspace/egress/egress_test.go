@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -53,6 +54,8 @@ func (w *world) LookupNetIP(_ context.Context, _, host string) ([]netip.Addr, er
 }
 
 func (w *world) file(name, content string) string {
+	syscall.ForkLock.RLock() // a file cannot run while another test's child has it open
+	defer syscall.ForkLock.RUnlock()
 	path := filepath.Join(w.config.Home, name)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
 		w.t.Fatal(err)

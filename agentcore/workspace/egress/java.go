@@ -1,15 +1,16 @@
 package egress
 
 import (
-	"bytes"
 	"crypto/sha1"
 	"encoding/binary"
 	"encoding/pem"
 	"encoding/xml"
 	"fmt"
+	"io"
 	"strconv"
+	"strings"
 
-	"golang.org/x/net/html/charset"
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // mavenSettings is the part of settings.xml that says where downloads come from.
@@ -43,11 +44,12 @@ type mavenProxy struct {
 func (m *machine) readMaven() error {
 	path := m.inHome("", ".m2", "settings.xml")
 	data, err := readSettings(path)
-	if len(bytes.TrimSpace(data)) == 0 {
+	settings := text.Decode(data)
+	if strings.TrimSpace(settings) == "" {
 		return err
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(data))
-	decoder.CharsetReader = charset.NewReaderLabel
+	decoder := xml.NewDecoder(strings.NewReader(settings))
+	decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	if err := decoder.Decode(&m.maven); err != nil {
 		return fmt.Errorf("read the registry settings in %s: %w", path, err)
 	}
@@ -88,13 +90,13 @@ func javaProperties(proxy target, trustStore string) []string {
 func javaTrustStore(bundle []byte) []byte {
 	const magic, version, trustedCertificate = 0xFEEDFEED, 2, 2
 	order := binary.BigEndian
-	text := func(out []byte, s string) []byte { return append(order.AppendUint16(out, uint16(len(s))), s...) }
+	appendText := func(out []byte, s string) []byte { return append(order.AppendUint16(out, uint16(len(s))), s...) }
 	store := order.AppendUint32(order.AppendUint32(make([]byte, 0, len(bundle)), magic), version)
 	store = order.AppendUint32(store, 0)
 	count := 0
 	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
-		store = text(order.AppendUint32(store, trustedCertificate), "ca-"+strconv.Itoa(count))
-		store = text(order.AppendUint64(store, 0), "X.509") // after the creation time
+		store = appendText(order.AppendUint32(store, trustedCertificate), "ca-"+strconv.Itoa(count))
+		store = appendText(order.AppendUint64(store, 0), "X.509") // after the creation time
 		store = append(order.AppendUint32(store, uint32(len(block.Bytes))), block.Bytes...)
 		count++
 	}

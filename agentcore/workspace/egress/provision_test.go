@@ -50,6 +50,23 @@ func TestProvisionKeepsRegistriesAndDropsCredentials(t *testing.T) {
 	}
 }
 
+func TestSettingsSavedAsUTF16AreRead(t *testing.T) {
+	w := newWorld(t)
+	for name, content := range map[string]string{
+		".npmrc":             "registry=https://npm.test\r\n",
+		".cargo/config.toml": "[registries.team]\r\nindex = 'sparse+https://cargo.test/'\r\n",
+		".m2/settings.xml":   `<?xml version="1.0" encoding="UTF-16"?><settings><mirrors><mirror><url>https://maven.test</url></mirror></mirrors></settings>`,
+	} {
+		w.file(name, "\xff\xfe"+strings.Join(strings.Split(content, ""), "\x00")+"\x00")
+	}
+	p := w.start(false)
+	for _, host := range []string{"npm.test", "cargo.test", "maven.test"} {
+		if !p.registries.known(target{host, "443"}) {
+			t.Errorf("%s is not a registry", host)
+		}
+	}
+}
+
 func TestBadSettingsAreNamedWithoutTheirSecrets(t *testing.T) {
 	w := newWorld(t)
 	w.config.RegistryAuth, w.config.AllowHosts = []string{"https://me:MARKER@index.test"}, []string{"a b"}

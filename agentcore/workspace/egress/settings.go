@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // The sandbox's files are written anew from the few keys known to be harmless;
@@ -18,8 +20,8 @@ import (
 type setting struct{ key, value string }
 
 // parseINI reads keys and values, with pip's colons and continuation lines. Sections are flattened.
-func parseINI(text string) (settings []setting) {
-	for line := range strings.Lines(text) {
+func parseINI(content string) (settings []setting) {
+	for line := range strings.Lines(content) {
 		trimmed := strings.TrimSpace(line)
 		key, value, found := strings.Cut(trimmed, "=")
 		if k, v, ok := strings.Cut(trimmed, ": "); ok && len(k) < len(key) {
@@ -44,7 +46,7 @@ func (m *machine) readINI(tool, name, header string, wanted func(key string) boo
 		if err != nil {
 			return err
 		}
-		for _, s := range parseINI(string(data)) {
+		for _, s := range parseINI(text.Decode(data)) {
 			if tool == "pip" {
 				s.key = strings.ReplaceAll(s.key, "_", "-")
 			}
@@ -108,7 +110,7 @@ func (m *machine) readTOML(tool, name string, wanted []string, paths ...string) 
 			continue
 		}
 		var document map[string]any
-		if err := toml.Unmarshal(data, &document); err != nil {
+		if err := toml.Unmarshal([]byte(text.Decode(data)), &document); err != nil {
 			return fmt.Errorf("read the registry settings in %s: %w", path, err)
 		}
 		if kept := m.keepKeys(tool, document, "", wanted); kept != nil {
@@ -140,8 +142,8 @@ func (m *machine) keepKeys(tool string, value any, key string, wanted []string) 
 		if !slices.ContainsFunc(wanted, func(pattern string) bool { ok, _ := path.Match(pattern, key); return ok }) {
 			return nil
 		}
-		if text, ok := value.(string); ok {
-			return m.adopt(tool, text)
+		if setting, ok := value.(string); ok {
+			return m.adopt(tool, setting)
 		}
 		return value
 	}
