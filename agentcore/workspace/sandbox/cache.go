@@ -27,7 +27,7 @@ func openCache(dir string) scratch {
 	saved := scratch{path: resolve(filepath.Join(dir, name))}
 	saved.lock, err = lockFolder(saved.path, syscall.LOCK_SH|syscall.LOCK_NB)
 	if err != nil || !exists(saved.join(savedHome)) { // replaced and removed meanwhile
-		saved.lock.Close()
+		unlock(saved.lock)
 		return scratch{}
 	}
 	return saved
@@ -40,7 +40,7 @@ func saveCache(ctx context.Context, dir string, layers []string, limit int64) er
 	if err != nil {
 		return err
 	}
-	defer saved.lock.Close()
+	defer unlock(saved.lock)
 	newest := filepath.Join(dir, newestLink)
 	if err := flatten(ctx, saved.join(savedHome), layers, linkOrCopy); err != nil {
 		return errors.Join(fmt.Errorf("saving the cache: %w", err), saved.remove())

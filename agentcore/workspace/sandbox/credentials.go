@@ -5,10 +5,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -35,41 +33,6 @@ func (t toolchains) credentialFiles() []string {
 		}
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return !exists(file) })
-}
-
-var (
-	// An SSH address's user name is no secret, but over HTTP it is often a token.
-	urlCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/\s"<]*@`) })
-	gitSecrets     = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)\b(extraheader|helper|[\w-]*(password|pass|token|secret))[ \t]*=(.*\\\r?\n)*.*$`)
-	})
-)
-
-// cleanGitConfig drops the passwords and tokens that people and actions/checkout keep there.
-func cleanGitConfig(text string) string {
-	return gitSecrets().ReplaceAllString(urlCredentials().ReplaceAllString(text, "$1"), "$1 =")
-}
-
-// cleanMavenSettings keeps the mirrors and drops the elements that hold credentials.
-func cleanMavenSettings(text string) string {
-	for _, element := range []string{"servers", "proxies"} {
-		start, end := strings.Index(text, "<"+element+">"), strings.LastIndex(text, "</"+element+">")
-		if start >= 0 && end > start {
-			text = text[:start+len(element)+2] + text[end:]
-		}
-	}
-	return urlCredentials().ReplaceAllString(text, "$1")
-}
-
-// standIn is what a sandbox sees in place of one of the credentialFiles.
-func standIn(file string) string {
-	switch filepath.Base(file) {
-	case "gitconfig": // it also sets up Git LFS
-		return cleanGitConfig(readSmall(file)) + "\n"
-	case "settings.xml":
-		return cleanMavenSettings(readSmall(file))
-	}
-	return ""
 }
 
 // findPrivateFiles lists what the bot's user may read in the system folders, and

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
 // ownCommonDir is the content of a placeholder commondir file. Git takes hooks
@@ -87,7 +89,7 @@ func (g *gitGuard) guardRepository(gitDir, workTree string) {
 		folders = append(folders, folder)
 		g.protect(filepath.Join(folder, "commondir"), false)
 		g.protect(filepath.Join(folder, "gitdir"), false)
-		g.guardLink(resolve(filepath.Dir(from(folder, readSmall(filepath.Join(folder, "gitdir"))))))
+		g.guardLink(resolve(filepath.Dir(workspace.Abs(folder, readSmall(filepath.Join(folder, "gitdir"))))))
 	}
 	for _, folder := range folders {
 		if perWorkTree {
@@ -98,7 +100,7 @@ func (g *gitGuard) guardRepository(gitDir, workTree string) {
 	// An old submodule keeps its git folder in its own work tree.
 	modules, _ := readGitConfig(filepath.Join(workTree, ".gitmodules"))
 	for _, module := range modules.Section("submodule").Subsections {
-		path := resolve(from(workTree, module.Option("path")))
+		path := resolve(workspace.Abs(workTree, module.Option("path")))
 		g.guardLink(path)
 		g.guardRepository(findGitDir(path), path)
 	}

@@ -17,7 +17,8 @@ func onHost(t *testing.T, dir, script string) string {
 	t.Helper()
 	command := exec.Command("bash", "-ec", script)
 	command.Dir = dir
-	command.Env = append(lookUp([]string{"PATH"}), "HOME="+tempDir(t), "GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A", "EMAIL=a@example.invalid")
+	command.Env = append(lookUp([]string{"PATH"}), "HOME="+tempDir(t), "GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A", "EMAIL=a@example.invalid",
+		"GIT_CONFIG_PARAMETERS='maintenance.auto=false'") // which would go on in the background
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s\n%v: %s", script, err, output)
@@ -125,9 +126,12 @@ func checkFolderIsLeftAsItWas(t *testing.T, config Config) {
 	const list = "find . | sort"
 	before := onHost(t, config.Dir, list)
 	killed := guardGit(config.Dir, inspectHost(os.Getenv, nil))
-	closeAll(append(killed.files, killed.placeholders.locks...))
 	abandoned, err := newScratch(config.ScratchDir)
-	must(t, errors.Join(err, killed.err, abandoned.lock.Close()))
+	must(t, errors.Join(err, killed.err))
+	closeAll(killed.files)
+	for _, lock := range append(killed.placeholders.locks, abandoned.lock) {
+		unlock(lock)
+	}
 	onHost(t, config.Dir, "test -d .husky/_; git status; git -C lib status; git fsck")
 
 	first, second := open(t, config), open(t, config)

@@ -9,6 +9,8 @@ import (
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/go-git/go-git/v5/plumbing/format/index"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
 func findGitDir(workTree string) string {
@@ -17,7 +19,7 @@ func findGitDir(workTree string) string {
 		return resolve(dotGit)
 	}
 	if path, ok := strings.CutPrefix(readSmall(dotGit), "gitdir: "); ok {
-		return resolve(from(workTree, path))
+		return resolve(workspace.Abs(workTree, path))
 	}
 	return ""
 }
@@ -46,14 +48,14 @@ func enclosingWorkTree(folder string) string {
 }
 
 func commonDir(gitDir string) string {
-	return resolve(from(gitDir, readSmall(filepath.Join(gitDir, "commondir"))))
+	return resolve(workspace.Abs(gitDir, readSmall(filepath.Join(gitDir, "commondir"))))
 }
 
 // belongsTo reports whether a git folder names the work tree as its own. Any
 // .git file can point at somebody else's repository.
 func belongsTo(gitDir, workTree string) bool {
 	if back := readSmall(filepath.Join(gitDir, "gitdir")); back != "" {
-		return resolve(filepath.Dir(from(gitDir, back))) == workTree && within(gitDir, commonDir(gitDir))
+		return resolve(filepath.Dir(workspace.Abs(gitDir, back))) == workTree && within(gitDir, commonDir(gitDir))
 	}
 	return workTreeOf(gitDir) == workTree && commonDir(gitDir) == gitDir
 }
@@ -62,7 +64,7 @@ func belongsTo(gitDir, workTree string) bool {
 func workTreeOf(gitDir string) string {
 	config, _ := readGitConfig(filepath.Join(gitDir, "config"))
 	if path := config.Section("core").Option("worktree"); path != "" {
-		return resolve(from(gitDir, path))
+		return resolve(workspace.Abs(gitDir, path))
 	}
 	return ""
 }

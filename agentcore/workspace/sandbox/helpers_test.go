@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,6 +24,8 @@ func tempDir(t testing.TB) string { return resolve(t.TempDir()) }
 // plant writes executable files, given as path and content, below root.
 func plant(t testing.TB, root string, files map[string]string) {
 	t.Helper()
+	syscall.ForkLock.RLock() // a file cannot run while another test's child has it open
+	defer syscall.ForkLock.RUnlock()
 	for name, content := range files {
 		path := filepath.Join(root, name)
 		must(t, makeFolders(filepath.Dir(path)))

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
 // host is what the machine shows to sandboxes and what it keeps from them.
@@ -71,7 +73,7 @@ func (h host) expand(folder, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(h.home, rest)
 	}
-	return from(folder, path)
+	return workspace.Abs(folder, path)
 }
 
 // parseMount reads an entry of Config.Mounts.

@@ -30,14 +30,6 @@ func resolve(path string) string {
 	return path
 }
 
-// from returns path, which may be relative to folder, as a clean full path.
-func from(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(folder, path)
-}
-
 func exists(elements ...string) bool {
 	_, err := os.Lstat(filepath.Join(elements...))
 	return err == nil

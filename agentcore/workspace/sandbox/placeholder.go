@@ -79,7 +79,7 @@ func (p *placeholders) release() {
 		if unused && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && isInPlace(lock) {
 			_ = os.Remove(lock.Name()) // a folder with something in it stays
 		}
-		lock.Close()
+		unlock(lock)
 	}
 }
 

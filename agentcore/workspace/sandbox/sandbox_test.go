@@ -77,13 +77,26 @@ func TestSweepTakesOnlyAbandonedScratch(t *testing.T) {
 	must(t, err)
 	plant(t, abandoned.path, map[string]string{"modules/m/file": ""})
 	must(t, os.Chmod(abandoned.join("modules/m"), 0o500))
-	must(t, syscall.Flock(int(abandoned.lock.Fd()), syscall.LOCK_UN))
+	unlock(abandoned.lock)
 
 	must(t, Sweep(parent))
 	if exists(abandoned.path) || !exists(living.path) || !exists(parent, "sandbox-notes") {
 		t.Errorf("abandoned %t, living %t, foreign %t", exists(abandoned.path), exists(living.path), exists(parent, "sandbox-notes"))
 	}
 	must(t, errors.Join(living.remove(), Sweep(filepath.Join(parent, "never-made"))))
+}
+
+func TestAStartingProgramKeepsNoCacheAlive(t *testing.T) {
+	t.Parallel()
+	config := testConfig(t, None)
+	config.CacheDir = tempDir(t)
+	must(t, saveCache(t.Context(), config.CacheDir, []string{tempDir(t)}, 1<<20))
+	site := newSite(t, config)
+	inherited, err := syscall.Dup(int(site.cache.lock.Fd())) // as any child has it between fork and exec
+	must(t, err)
+	defer syscall.Close(inherited)
+	must(t, errors.Join(EmptyCache(config.CacheDir), site.Close()))
+	expectEmpty(t, config.CacheDir)
 }
 
 func TestNoPathExposesPrivateFolders(t *testing.T) {
@@ -148,6 +161,11 @@ func TestSettingsLoseOnlyTheirCredentials(t *testing.T) {
 		{cleanGitConfig, `[url "https://secret@host/"]`, `[url "https://host/"]`},
 		{cleanGitConfig, "[sendemail] smtpPass=secret", "[sendemail] smtpPass ="},
 		{cleanMavenSettings, "<servers><password>secret</password></servers><url>https://a:secret@m/</url>", "<servers></servers><url>https://m/</url>"},
+		{cleanMavenSettings, "<!-- <servers>old\n</servers> --><servers >secret</servers>", "<servers ></servers>"},
+		{
+			cleanMavenSettings, "<gpg.passphrase>secret</gpg.passphrase><apiKey><![CDATA[<secret>]]></apiKey><jdk>21</jdk>",
+			"<gpg.passphrase></gpg.passphrase><apiKey></apiKey><jdk>21</jdk>",
+		},
 	} {
 		if got := test.clean(test.text); got != test.want {
 			t.Errorf("got %q, want %q", got, test.want)

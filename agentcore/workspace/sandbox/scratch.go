@@ -44,7 +44,7 @@ func newScratch(parent string) (scratch, error) {
 func (s scratch) join(name string) string { return filepath.Join(s.path, name) }
 
 func (s scratch) remove() error {
-	defer s.lock.Close()
+	defer unlock(s.lock)
 	return RemoveAll(s.path)
 }
 
@@ -58,6 +58,13 @@ func lockFolder(path string, how int) (*os.File, error) {
 		return nil, errors.Join(fmt.Errorf("locking %s: %w", path, err), folder.Close())
 	}
 	return folder, nil
+}
+
+// unlock closes a lock. Closing alone would leave it with any child that is
+// between fork and exec just now.
+func unlock(lock *os.File) {
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN) // harmless on nil
+	lock.Close()
 }
 
 // Sweep removes what killed processes left in a Config.ScratchDir. It is safe

@@ -210,7 +210,7 @@ func (s *Site) releaseCache() error {
 	if s.cache.path == "" {
 		return nil
 	}
-	s.cache.lock.Close()
+	unlock(s.cache.lock)
 	s.cache = scratch{}
 	return pruneCache(s.config.CacheDir)
 }

@@ -67,6 +67,7 @@ func (w *watchdog) repeat(ctx context.Context, look func() error) {
 		case <-ticker.C:
 		}
 		broken := look()
+		ticker.Reset(watchInterval) // after a slow look too, what it killed gets time to end
 		if strikes++; broken == nil {
 			strikes = 0
 		} else if strikes >= patience {
