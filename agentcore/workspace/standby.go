@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"syscall"
@@ -21,21 +20,31 @@ type standby struct {
 	signal *os.File // the pipe that it waits on
 }
 
+func (l *Local) startStandby(dir string, env []string) (*standby, error) {
+	waiting, signal, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer waiting.Close()
+	b := &standby{dir: dir, env: env, signal: signal}
+	if b.exchange, err = l.scratch.anonymous(); err == nil {
+		b.launched, err = l.launchBash(standbyWrapper, dir, env, nil, b.exchange, waiting)
+	}
+	if err != nil {
+		closeAll(b.signal, b.exchange)
+		return nil, err
+	}
+	return b, nil
+}
+
 // keepSpare bets that the next command has the folder and variables of this one.
 func (l *Local) keepSpare(dir string, env []string) {
 	if _, sourcesFile := lookupEnv(env, "BASH_ENV"); sourcesFile {
 		return // that file would be read before the commands that may change it
 	}
-	waiting, signal, pipeErr := os.Pipe()
-	defer waiting.Close()
-	exchange, err := l.scratch.anonymous()
-	b := &standby{bash: bash{exchange: exchange}, dir: dir, env: env, signal: signal}
-	if err = errors.Join(err, pipeErr); err == nil {
-		b.launched, err = l.launchBash(standbyWrapper, dir, env, nil, exchange, waiting)
-	}
-	if err != nil { // the next command starts its own
-		closeAll(signal, exchange)
-		return
+	b, err := l.startStandby(dir, env)
+	if err != nil {
+		return // the next command starts its own
 	}
 	l.spare.Swap(b).dismiss()
 	if l.families.isClosed() { // Close may have looked too early
