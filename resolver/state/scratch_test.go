@@ -22,7 +22,7 @@ func TestOnlyWhatAKilledRunLeftIsSwept(t *testing.T) {
 	folder := state.Folder(t.TempDir())
 	running, err := folder.NewScratch()
 	check(t, err)
-	defer running.Remove()
+	defer func() { check(t, running.Remove()) }()
 	work := filepath.Dir(running.Path)
 	kept := []string{filepath.Base(running.Path), "2026", "resolver-notes", "thesis"}
 	for _, name := range append(kept, kept[0]+"0") {
