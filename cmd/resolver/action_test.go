@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -121,10 +122,11 @@ func TestACancelledJobPushesItsWork(t *testing.T) {
 	started := make(chan *process, 1)
 	env, _ := hosted(t, llm.Messages, story.Write("add.sh", story.Fixed), func(request llm.Request) (llm.Response, error) {
 		job := <-started
-		if err := job.Process.Signal(syscall.SIGINT); err != nil {
-			t.Error(err)
-		}
 		s.GitHub.Before("POST .*git-receive-pack", func() { _ = job.Process.Signal(syscall.SIGTERM) })
+		for range 2 { // as from a wrapper that passes on the terminal's signal
+			_ = job.Process.Signal(syscall.SIGINT)
+			time.Sleep(20 * time.Millisecond)
+		}
 		return story.Bash("sleep 600")(request)
 	})
 	job := program(t, "action", s.Label().ActionEnv(s.Repo.ActionsToken()), env)

@@ -62,6 +62,9 @@ func printEnd(out io.Writer, end ended, dryRun, asJSON bool) error {
 	if !end.outcome.Succeeded() && end.outcome.Reason != "" && (asJSON || dryRun) {
 		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(end.outcome.String()))
 	}
+	if dryRun {
+		fmt.Fprintln(os.Stderr, "This was a dry run: nothing was written to GitHub.")
+	}
 	if asJSON {
 		return json.NewEncoder(out).Encode(end.outcome)
 	}

@@ -22,7 +22,7 @@ func TestFixAfterADryRun(t *testing.T) {
 
 	dry := program(t, "fix|"+s.Issue.URL+"#issuecomment-1|--dry-run", s.GitHub.Env(s.GitHub.UserToken("stranger")), model).exits(0)
 	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "**Opened a pull request.**")
-	story.Holds(t, dry.stderr.String(), "write add.sh")
+	story.Holds(t, dry.stderr.String(), "write add.sh", "nothing was written")
 	if len(s.Repo.Branches()) > 1 || len(s.Issue.Comments()) > 0 {
 		t.Fatal("the dry run wrote to GitHub")
 	}

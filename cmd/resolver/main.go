@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,7 @@ func untilSignal() context.Context {
 	go func() {
 		<-signals
 		cancel()
+		time.Sleep(time.Second) // a wrapper such as npm or timeout repeats the first one
 		signal.Reset(os.Interrupt)
 	}()
 	return ctx

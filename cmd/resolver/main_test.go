@@ -41,6 +41,9 @@ func program(t testing.TB, args string, envs ...fakegithub.Env) *process {
 		maps.Copy(p.env, env)
 	}
 	p.Dir, p.Env, p.Stdout, p.Stderr = t.TempDir(), p.env.List(), &p.stdout, &p.stderr
+	if err := os.Mkdir(p.Dir+"/.git", 0o700); err != nil { // the temporary folder may lie in a repository
+		t.Fatal(err)
+	}
 	return p
 }
 

@@ -44,7 +44,9 @@ func policyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *lines {
+		if *lines && len(args) > 0 {
+			return wrong(errors.New("--jsonl reads standard input: write resolver policy check --jsonl < FILE"))
+		} else if *lines {
 			return decideLines(command.InOrStdin(), command.OutOrStdout(), decide)
 		}
 		if len(args) > 0 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
@@ -185,6 +186,6 @@ func (l *localRun) report(command *cobra.Command, result agentcore.State, failur
 	if result.Status != event.Finished {
 		return fmt.Errorf("%s; to go on: resolver run --resume %s", cmp.Or(result.Detail, fmt.Sprint(failure)), l.id)
 	}
-	fmt.Fprintf(os.Stderr, "run %s · %d steps · $%.2f\n", l.id, result.Steps, result.Cost)
+	fmt.Fprintf(os.Stderr, "run %s · %s · $%.2f\n", l.id, english.Plural(result.Steps, "step", ""), result.Cost)
 	return err
 }

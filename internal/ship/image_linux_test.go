@@ -3,8 +3,12 @@
 package ship
 
 import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/internal/dockertest"
@@ -79,8 +83,13 @@ func TestTheComposeExampleServesAnAppInASandbox(t *testing.T) {
 	}
 }
 
+// freeAddress lies below the ports that the kernel hands out, so that no other
+// test is given it while the containers start.
 func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	for port := 20000 + rand.IntN(10000); ; port++ {
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); !errors.Is(err, syscall.EADDRINUSE) {
+			defer must(listener, err).Close()
+			return listener.Addr().String()
+		}
+	}
 }

@@ -63,6 +63,10 @@ func TestMistakesNameTheLineAndTheRemedy(t *testing.T) {
 		"protected-paths:\n- !CODEOWNERS": "put quotes",
 		"label: a\n\tbase: b":             "line 2",
 		"protected-paths: donn\xe9es":     "line 1: protected-paths is not UTF-8",
+		"check: ! grep -r TODO .":         "line 1: check takes a value",
+		"label: é\nsetup: [é, ! x]":       "line 2: setup takes a value",
+		"protected-paths: “db”":           "line 1: protected-paths has typographic quotes",
+		"protected-paths: [*.lock]":       "put quotes around text that starts with *",
 		"- label":                         "key: value",
 	} {
 		if _, err := load(config.File, content); err == nil || !strings.Contains(err.Error(), want) {

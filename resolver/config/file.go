@@ -54,20 +54,39 @@ func parseFile(data []byte) (Layer, error) {
 		return Layer{}, fmt.Errorf("it is larger than %d KiB", maxFileSize>>10)
 	}
 	content := strings.ReplaceAll(text.Decode(data), "\u00a0", " ") // as pasted from a web page
+	var lines [][]rune
+	for line := range strings.Lines(content) {
+		lines = append(lines, []rune(line))
+	}
 	var layer Layer
 	for decoder := yaml.NewDecoder(strings.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return Layer{}, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return Layer{}, fmt.Errorf("it is not YAML (%s): indent with spaces, and put quotes around text that starts with * or @ or holds \": \"",
+				strings.TrimPrefix(err.Error(), "yaml: "))
 		}
+		keepBareTags(&document, lines)
 		if err := layer.setMapping(document.Content[0]); err != nil {
 			return Layer{}, err
 		}
 	}
 	_, err := security.NewStrict(Merge(layer).Rules())
 	return layer, err
+}
+
+// keepBareTags puts back each lone "!" that YAML has dropped, which would turn
+// "! grep TODO" into its opposite.
+func keepBareTags(node *yaml.Node, lines [][]rune) {
+	if node.Kind == yaml.ScalarNode && node.Line <= len(lines) {
+		if line := lines[node.Line-1]; node.Column < len(line) && string(line[node.Column-1:node.Column+1]) == "! " {
+			node.Tag = "!"
+		}
+	}
+	for _, child := range node.Content {
+		keepBareTags(child, lines)
+	}
 }
 
 func (l *Layer) setMapping(root *yaml.Node) error {
@@ -103,6 +122,8 @@ func (l *Layer) setNode(key string, value *yaml.Node) error {
 			return fmt.Errorf("%s takes a value or a list of values; put quotes around text that holds \": \" or starts with ! or {", setting.Name)
 		case strings.ContainsRune(node.Value, unicode.ReplacementChar):
 			return fmt.Errorf("%s is not UTF-8: save the file in that encoding", setting.Name)
+		case strings.IndexAny(node.Value, "“‘„") == 0:
+			return fmt.Errorf("%s has typographic quotes: type straight ones", setting.Name)
 		case node.Tag != "!!null":
 			texts = append(texts, node.Value)
 		}
