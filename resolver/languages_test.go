@@ -29,7 +29,7 @@ var languages = map[string]struct {
 		"go test ./...",
 	},
 	"Python": {
-		fakegithub.Files{"requirements.txt": "pytest\n"},
+		fakegithub.Files{"requirements.txt": "pytest==9.2.0\n"},
 		"calc.py", "def add(a, b):\n    return a OP b\n",
 		"test_NAME.py", "from calc import add\n\ndef test_NAME():\n    assert add(2, B) == SUM\n",
 		"pytest",

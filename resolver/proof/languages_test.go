@@ -172,19 +172,19 @@ func TestNode(t *testing.T) {
 }
 
 func TestJest(t *testing.T) {
-	l := node(`{"scripts": {"test": "NODE_OPTIONS=--no-warnings jest"}, "devDependencies": {"jest": "30"}}`, "", nil)
+	l := node(`{"scripts": {"test": "NODE_OPTIONS=--no-warnings jest"}, "devDependencies": {"jest": "30.5.2"}}`, "", nil)
 	l.command, l.commands = "npx jest add.test", []string{"npm test -- -t add"}
 	l.run(t)
 }
 
 func TestVitestWithPnpm(t *testing.T) {
-	l := node(`{"packageManager": "pnpm@10.18.0", "scripts": {"test": "vitest --globals"}, "devDependencies": {"vitest": "3"}}`, "", nil)
+	l := node(`{"packageManager": "pnpm@10.18.0", "scripts": {"test": "vitest --globals"}, "devDependencies": {"vitest": "3.2.7"}}`, "", nil)
 	l.command = "pnpm exec vitest --globals add.test"
 	l.run(t)
 }
 
 func TestMochaWithYarn(t *testing.T) {
-	l := node(`{"packageManager": "yarn@1.22.22", "scripts": {"test": "mocha -R dot"}, "devDependencies": {"mocha": "11"}}`, "", nil)
+	l := node(`{"packageManager": "yarn@1.22.22", "scripts": {"test": "mocha -R dot"}, "devDependencies": {"mocha": "11.8.0"}}`, "", nil)
 	l.command = "yarn test test/add.test.js"
 	l.run(t)
 }
