@@ -36,6 +36,9 @@ func (j *addressJob) offer(ctx context.Context, r *run, done *result, head strin
 		r.noticePatch()
 		return Outcome{}, "", err
 	}
+	if posted.InBody && len(review.Comments) > 0 {
+		r.notice("GitHub would not attach the suggestions to their lines, so they must be applied by hand. %s", r.patchPlace())
+	}
 	r.dropAside(ctx)
 	outcome = Outcome{Kind: report.Answered, Proof: done.proof.Verdict, Reason: why, Message: done.Summary}
 	return outcome, fmt.Sprintf("**A fix is [offered](%s).**", posted.URL), nil

@@ -31,6 +31,15 @@ func TestAForkIsOfferedSuggestionsAndAPatch(t *testing.T) {
 	}
 }
 
+func TestSuggestionsThatGitHubWillNotAttachPointToThePatch(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	_, pull := forksPull(s)
+	s.GitHub.Inject(fakegithub.Fault{On: "POST .*/reviews", Status: 422, Message: "Line could not be resolved"})
+	run := s.Run(command(pull, "/resolver fix it"), multiply, story.Finish("Done.")).Want(report.Answered)
+	story.Holds(t, run.Summary(pull.Issue), "applied by hand", "runs/"+run.ID)
+}
+
 func TestAForksCommitsNeverEnterTheRepository(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
