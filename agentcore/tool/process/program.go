@@ -32,9 +32,10 @@ type program struct {
 	ended    chan struct{}
 	exitCode int
 
-	mu      sync.Mutex
-	unread  []byte
-	dropped int
+	mu          sync.Mutex
+	unread      []byte
+	dropped     int
+	lastPrinted time.Time
 }
 
 func watch(process workspace.Process, isShell bool) *program {
@@ -61,6 +62,7 @@ func watch(process workspace.Process, isShell bool) *program {
 func (p *program) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.lastPrinted = time.Now()
 	if p.unread = append(p.unread, data...); len(p.unread) > maxUnread {
 		cut := len(p.unread) / 2
 		cut += bytes.IndexByte(p.unread[cut:], '\n') + 1
@@ -108,11 +110,11 @@ func (p *program) collect(ctx context.Context, wait time.Duration) (text string,
 				paused = time.After(promptPause)
 			}
 		case <-p.ended:
-			return p.take(), &p.exitCode
+			return p.take(0), &p.exitCode
 		case <-paused:
-			return p.take(), nil
+			return p.take(promptPause), nil
 		case <-ctx.Done():
-			return p.take(), nil
+			return p.take(promptPause), nil
 		}
 	}
 }
@@ -124,13 +126,19 @@ func (p *program) atPrompt() bool {
 	return bytes.HasSuffix(p.unread, []byte(" "))
 }
 
-func (p *program) take() string {
+// take leaves the last word if it is younger than settled. More of it may
+// follow, and half a secret cannot be masked.
+func (p *program) take(settled time.Duration) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	text := string(p.unread)
+	end := len(p.unread)
+	if time.Since(p.lastPrinted) < settled {
+		end = bytes.LastIndexAny(p.unread, " \t\r\n") + 1
+	}
+	text := string(p.unread[:end])
 	if p.dropped > 0 {
 		text = fmt.Sprintf("[%d earlier bytes were dropped; poll sooner, or send the output to a file]\n", p.dropped) + text
 	}
-	p.unread, p.dropped = nil, 0
+	p.unread, p.dropped = bytes.Clone(p.unread[end:]), 0
 	return text
 }
