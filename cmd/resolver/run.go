@@ -120,7 +120,8 @@ func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
 
 // converse sets the limits on top of what earlier runs of the conversation have spent.
 func (l *localRun) converse(ctx context.Context, box workspace.Workspace, log *event.Log) (*agentcore.Conversation, error) {
-	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, prompts.Render("agent/system", nil), l.files)
+	subfolder := strings.TrimPrefix(strings.TrimPrefix(l.dir, l.root), "/")
+	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, prompts.Render("agent/system", subfolder), l.files)
 	if err != nil {
 		return nil, wrong(err)
 	}

@@ -65,7 +65,7 @@ func TestRunInASubfolderKeepsToTheRepositorysRules(t *testing.T) {
 	for _, message := range first.Messages {
 		first.System += message.Text
 	}
-	story.Holds(t, first.System, "FROM THE ROOT", "ON THE WAY", "FROM HERE")
+	story.Holds(t, first.System, `Your folder is "apps/web"`, "FROM THE ROOT", "ON THE WAY", "FROM HERE")
 	story.Lacks(t, first.System, "FROM A SIBLING", "FROM BELOW", "ABOUT SQL")
 	story.Holds(t, story.Run{Model: model}.Seen(), "FROM BELOW", "ABOUT SQL")
 }
