@@ -106,6 +106,7 @@ func readEvent() (name string, payload []byte, err error) {
 	if payload, err = os.ReadFile(path); err != nil {
 		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH must name the event's JSON file: %w", err))
 	}
+	payload = []byte(text.Decode(payload))
 	if _, err := trigger.Origin(name, payload); err != nil {
 		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH: %w", err))
 	}

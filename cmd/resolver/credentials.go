@@ -8,6 +8,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/provider"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 )
 
@@ -28,7 +29,7 @@ func credentials(get getenv, keys ...string) []string {
 	}
 	key := strings.TrimSpace(get("GITHUB_APP_PRIVATE_KEY"))
 	if content, err := os.ReadFile(key); err == nil {
-		key = string(content)
+		key = text.Decode(content)
 	}
 	return append(keys, strings.ReplaceAll(key, `\n`, "\n"))
 }

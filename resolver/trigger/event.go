@@ -1,7 +1,6 @@
 package trigger
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -45,7 +44,7 @@ func parseEvent(name string, data []byte) (*payload, error) {
 		return nil, OtherEvent
 	}
 	var p payload
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &p); err != nil {
+	if err := json.Unmarshal(data, &p); err != nil {
 		return nil, fmt.Errorf("the %s payload is not GitHub's JSON: %w", name, err)
 	}
 	if missing := p.missing(name); missing != "" {
