@@ -25,6 +25,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/route"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 func delegating(agents ...delegate.Agent) agentcore.Spec {
@@ -152,7 +153,7 @@ func TestBadDelegationsAreFeedback(t *testing.T) {
 func TestSubAgentsKeepToTheParentsBudgetExactly(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		spec := delegating(delegate.Agent{Name: "busy", Description: "Busy.", Tools: []string{"probe"}})
 		spec.Limits = agentcore.Limits{MaxIterations: rapid.IntRange(1, 12).Draw(rt, "steps"), MaxCost: rapid.Float64Range(0.015, 0.05).Draw(rt, "cost")}
 		model := llmtest.New(handOut("busy", strings.Split("12345678", "")[:rapid.IntRange(1, 8).Draw(rt, "agents")]...)).ThenAlways(counting)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 // Every command here is text to classify. None is ever run.
@@ -131,7 +132,7 @@ func TestEverydayCommandsAreAllowed(t *testing.T) {
 func TestWrappingNeverHidesARefusal(t *testing.T) {
 	t.Parallel()
 	analyzer := strict(t, security.Rules{})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		rule := rapid.SampledFrom([]string{"privilege", "push", "publish", "remote-code", "credentials", "protected-path"}).Draw(t, "rule")
 		command := rapid.SampledFrom(commandsByRule[rule]).Draw(t, "command")
 		forms := []string{"bash -c QUOTED", "eval QUOTED", "timeout 5 env A=b sh -ec QUOTED", "find . -exec sh -c QUOTED ';'", "(\nPLAIN\n)", "x=$(\nPLAIN\n)", "ls && {\nPLAIN\n}"}

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 const (
@@ -62,7 +64,7 @@ func TestNamesWhatIsWrongWithAFile(t *testing.T) {
 
 func TestAnyStatementSurvives(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := Instance{"a-1", "a/b", commit, "<" + strings.ReplaceAll(rapid.String().Draw(t, "statement"), "\r", "") + ">", ""}
 		line, _ := json.Marshal(want)
 		if got, err := ReadInstances(bytes.NewReader(line)); err != nil || got[0] != want {

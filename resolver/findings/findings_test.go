@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/issueresolver/issue-resolver/internal/property"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/findings"
 	"github.com/issueresolver/issue-resolver/resolver/github"
@@ -52,7 +53,7 @@ func recalled(review github.NewReview) []string {
 
 func TestEveryFindingIsPostedOnceRankedAndWhereGitHubTakesIt(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		found := rapid.SliceOfDistinct(rapid.Custom(func(t *rapid.T) findings.Finding {
 			return findings.Finding{
 				Path: rapid.SampledFrom([]string{"a", "dos", "gone", "../a", ""}).Draw(t, "path"),

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/issueresolver/issue-resolver/internal/property"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
@@ -21,7 +22,7 @@ func say(thread *github.Thread, login, body string) {
 
 func TestAThreadIsOpenExactlyWhileARequestAwaitsItsAnswer(t *testing.T) {
 	t.Parallel()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		thread := github.Thread{ID: 1}
 		waiting, answered := false, false
 		for _, login := range rapid.SliceOf(rapid.SampledFrom([]string{"ann", "bob", "eve", "rabbit[bot]", "a run"})).Draw(t, "speakers") {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 var tools = []llm.ToolDefinition{{Name: "bash", Description: "Runs a command.", Schema: []byte(
@@ -81,7 +82,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestAWrittenCallIsReadBackAndNoPrefixOfItDiffers(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{`"`, `'`, `\`, "}", "\n", "```", "</tool_call>", "<function=bash>", "</think>", "True", ls}))
 		arguments := `{"command":` + quote(strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")) + `,"timeout":100}`
 		want := []llm.Call{{Name: "bash", Arguments: arguments}}

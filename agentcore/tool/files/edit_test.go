@@ -14,6 +14,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/files"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/tooltest"
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 type args = tooltest.Arguments
@@ -87,7 +88,7 @@ func TestAFailedEditChangesNothingAndSaysWhy(t *testing.T) {
 func TestEditKeepsEveryOtherByte(t *testing.T) {
 	t.Parallel()
 	env := tooltest.Env(t, nil)
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		piece := rapid.SampledFrom([]string{"a", " ", "\n", "\r\n", "\r", "\xe9", "é", "\uFFFD", "\uFEFF", "\xe2\x82"})
 		before, after := strings.Join(rapid.SliceOf(piece).Draw(r, "before"), ""), strings.Join(rapid.SliceOf(piece).Draw(r, "after"), "")
 		if err := env.Workspace.WriteFile(t.Context(), "f", []byte(before+"OLD"+after)); err != nil {

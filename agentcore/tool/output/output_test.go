@@ -12,6 +12,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/workspacetest"
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 func numbered(format string, count int) string {
@@ -49,7 +50,7 @@ func TestAVerdictOutranksMentionsOfErrors(t *testing.T) {
 
 func TestEveryFailureIsKept(t *testing.T) {
 	filler := []string{numbered("log line %d", 300), numbered("--- PASS: Test%d", 40), strings.Repeat("wide ", 1000) + "\n", "\n", "\x1b[32mgreen\xff\n"}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var text string
 		var failures []string
 		for i, part := range rapid.SliceOfN(rapid.SampledFrom(filler), 1, 40).Draw(t, "parts") {

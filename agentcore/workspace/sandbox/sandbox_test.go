@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
+	"github.com/issueresolver/issue-resolver/internal/property"
 )
 
 func TestBadConfigIsRefusedAndLeavesNothing(t *testing.T) {
@@ -113,7 +114,7 @@ func TestNoPathExposesPrivateFolders(t *testing.T) {
 	entries := []string{"", "link", "link/bin", "home", "home/bin", "home/bin/..", "home/.ssh", "home/.cargo", "home/.cargo/bin", "home/.local",
 		"home/.local/bin", "home/.local/share", "home/.local/state/bot/bin", "runner", "runner/_work", "runner/_work/_temp/bin"}
 
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		entry := rapid.Map(rapid.SampledFrom(entries), func(name string) string { return root + "/" + name })
 		env := map[string]string{
 			"HOME": root + "/home", "RUNNER_TEMP": root + "/runner/_work/_temp", "JAVA_HOME": entry.Draw(t, "java"),

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/issueresolver/issue-resolver/internal/property"
 	"github.com/issueresolver/issue-resolver/resolver/proof/joblog"
 )
 
@@ -116,7 +117,7 @@ func TestErrors(t *testing.T) {
 func TestTheLastErrorSurvivesAnyBudget(t *testing.T) {
 	t.Parallel()
 	pieces := []string{step("a"), step(strings.Repeat("b", 900)), passing(30), stamped("FAIL x"), stamped(exit), stamped(strings.Repeat("ü", 700))}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		log := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "log"), "") + stamped("##[error]the end")
 		if got := cut(t, log, rapid.IntRange(joblog.MinBudget, 5000).Draw(t, "budget")); !strings.Contains(got, "Error: the end") {
 			t.Fatalf("got:\n%s", got)
