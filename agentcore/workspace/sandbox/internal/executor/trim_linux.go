@@ -14,6 +14,7 @@ import (
 // executors, which do little but wait.
 func shrink() {
 	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(50)
 	debug.FreeOSMemory()
 	unmapStartupPages()
 }
