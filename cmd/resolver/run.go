@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -37,6 +38,7 @@ func runCommand() *cobra.Command {
 	addSettings(command, "start", "tools", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts", "allow-commands",
 		"deny-commands", "image", "env", "secrets", "mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
 	command.RunE = func(command *cobra.Command, args []string) error {
+		runtime.GOMAXPROCS(1) // one conversation mostly waits, and idle threads would spin on its commands' cores
 		session := localRun{task: strings.TrimSpace(strings.Join(args, " "))}
 		if err := session.configure(command, *resume); err != nil {
 			return err

@@ -105,7 +105,7 @@ func startExecutor(u user) (running, error) {
 	uid, gid := identity()
 	var complaints firstBytes
 	command := &exec.Cmd{
-		Path: self, Args: []string{executor.Name}, Env: []string{},
+		Path: self, Args: []string{executor.Name}, Env: []string{"GOGC=off", "GOMAXPROCS=1"}, // for its start only
 		Stdin: theirs, Stdout: theirs, Stderr: &complaints, ExtraFiles: u.treeFiles,
 		SysProcAttr: &syscall.SysProcAttr{
 			Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC |

@@ -56,6 +56,7 @@ func prepare(stream io.Reader) (workspace.Workspace, error) {
 	// Whatever the bot inherited and left open must not reach a command.
 	_ = unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC)
 	if spec.Stage != "" {
+		os.Clearenv() // it only held settings of the runtime
 		if err := buildNetwork(); err != nil {
 			return nil, err
 		}
