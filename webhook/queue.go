@@ -74,7 +74,7 @@ func (s *Server) newQueue() (store.Queue, error) {
 	}
 	return s.store.NewQueue(&river.Config{
 		Workers: workers, Queues: queues, PeriodicJobs: s.periodicChores(),
-		JobTimeout: admitTime, RescueStuckJobsAfter: admitTime + time.Second,
+		FetchCooldown: 10 * time.Millisecond, JobTimeout: admitTime, RescueStuckJobsAfter: admitTime + time.Second,
 		CompletedJobRetentionPeriod: time.Minute, CancelledJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: 24 * time.Hour,
 		Logger: slog.New(warningsOnly{s.Logger.Handler()}),
 	})

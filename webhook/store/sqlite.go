@@ -40,7 +40,7 @@ func openSQLite(path string) (engine, error) {
 	writer.SetMaxOpenConns(1)
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
-	driver := riversqlite.New(writer)
+	driver := withoutListener{riversqlite.New(writer)}
 	return engine{
 		writer: writer, reader: reader, now: "CAST(unixepoch('subsec') * 1000 AS BIGINT)",
 		lockSchema:   func(ctx context.Context) (func(), error) { return lockFile(ctx, path+".lock") },
@@ -49,6 +49,13 @@ func openSQLite(path string) (engine, error) {
 		close:        func() error { return errors.Join(reader.Close(), writer.Close()) },
 	}, nil
 }
+
+// withoutListener has River wake this process's workers directly, and those of
+// others within a second. SQLite's listener polls, which delays every job.
+type withoutListener struct{ *riversqlite.Driver }
+
+func (withoutListener) SupportsListener() bool     { return false }
+func (withoutListener) SupportsListenNotify() bool { return false }
 
 // createPrivate keeps other users from the logs, which hold private code. It
 // leaves a file that exists unopened: closing it would drop this process's locks.
