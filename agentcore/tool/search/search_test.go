@@ -69,7 +69,7 @@ func TestLimitsAndBadInput(t *testing.T) {
 	tooltest.Fails(t, search.Glob(env), args{"pattern": strings.Repeat("{a,b}", 40)}, "more than 256 patterns")
 }
 
-// BenchmarkGoSource searches the Go distribution's own 11,000 files.
+// BenchmarkGoSource searches the Go distribution's own 11,000 files, and a tenth of them.
 func BenchmarkGoSource(b *testing.B) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
@@ -81,14 +81,19 @@ func BenchmarkGoSource(b *testing.B) {
 	}
 	defer w.Close()
 	env := tool.Env{Workspace: w, Secrets: secret.NewRegistry()}
-	b.Run("grep", func(b *testing.B) {
-		for b.Loop() {
-			tooltest.Succeeds(b, search.Grep(env), args{"pattern": `func NewReader\(`}, "bufio/bufio.go")
-		}
-	})
-	b.Run("glob", func(b *testing.B) {
-		for b.Loop() {
-			tooltest.Succeeds(b, search.Glob(env), args{"pattern": "*.go"}, "bufio/bufio.go")
-		}
-	})
+	for _, size := range []struct{ name, path, pattern, found string }{
+		{"tenth", "crypto", `func NewTripleDESCipher\(`, "des/cipher.go"},
+		{"whole", ".", `func NewReader\(`, "bufio/bufio.go"},
+	} {
+		b.Run("grep/"+size.name, func(b *testing.B) {
+			for b.Loop() {
+				tooltest.Succeeds(b, search.Grep(env), args{"pattern": size.pattern, "path": size.path}, size.found)
+			}
+		})
+		b.Run("glob/"+size.name, func(b *testing.B) {
+			for b.Loop() {
+				tooltest.Succeeds(b, search.Glob(env), args{"pattern": "*.go", "path": size.path}, size.found)
+			}
+		})
+	}
 }
