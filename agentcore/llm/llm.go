@@ -81,6 +81,17 @@ type ToolDefinition struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Schema      json.RawMessage `json:"schema"`
+	// FreeText, if set, lets a model that can do so write the tool's input as it
+	// is, with no JSON around it. The [Call] holds JSON all the same.
+	FreeText *FreeText `json:"free_text,omitempty"`
+}
+
+// FreeText describes a tool whose whole input is one text.
+type FreeText struct {
+	// Argument names the string in the tool's schema that holds the text.
+	Argument string `json:"argument"`
+	// Grammar, if set, is a Lark grammar that the text must follow.
+	Grammar string `json:"grammar,omitempty"`
 }
 
 // Role says who wrote a message.

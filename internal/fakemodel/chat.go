@@ -70,7 +70,7 @@ func (chatFormat) decode(_ *http.Request, data []byte) (*transcript, error) {
 	}
 	t := &transcript{model: body.Model, Request: llm.Request{MaxOutputTokens: cmp.Or(body.MaxTokens, body.MaxCompletionTokens), CacheKey: body.CacheKey}}
 	for _, tool := range body.Tools {
-		t.Tools = append(t.Tools, llm.ToolDefinition(tool.Function))
+		t.declare(tool.Function.Name, tool.Function.Description, tool.Function.Schema)
 	}
 	for i, message := range body.Messages {
 		if err := message.addTo(t); err != nil {

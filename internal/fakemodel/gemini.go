@@ -68,7 +68,7 @@ func (geminiFormat) decode(r *http.Request, data []byte) (*transcript, error) {
 	}
 	for _, tool := range body.Tools {
 		for _, function := range tool.FunctionDeclarations {
-			t.Tools = append(t.Tools, llm.ToolDefinition(function))
+			t.declare(function.Name, function.Description, function.Schema)
 		}
 	}
 	for i, content := range body.Contents {

@@ -69,7 +69,7 @@ func (messagesFormat) decode(r *http.Request, data []byte) (*transcript, error) 
 	}
 	t := &transcript{model: body.Model, Request: llm.Request{MaxOutputTokens: body.MaxTokens}}
 	for _, tool := range body.Tools {
-		t.Tools = append(t.Tools, llm.ToolDefinition(tool))
+		t.declare(tool.Name, tool.Description, tool.Schema)
 	}
 	for _, block := range blocksOf(body.System) {
 		t.System += block.Text

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
@@ -45,11 +48,40 @@ type responsesBody struct {
 	Reasoning           struct{ Effort string }
 	CacheKey            string `json:"prompt_cache_key"`
 	Input               []responsesItem
-	Tools               []struct {
-		Type, Name, Description string
-		Parameters              json.RawMessage
-		Strict                  *bool
+	Tools               []responsesTool
+}
+
+type responsesTool struct {
+	Type, Name, Description string
+	Parameters              json.RawMessage
+	Strict                  *bool
+	Format                  *struct{ Type, Syntax, Definition string }
+}
+
+// CustomArgument is the argument in which a scripted model reads and writes the
+// text of a custom tool's call. The API itself has no name for it.
+const CustomArgument = "input"
+
+func (tool responsesTool) definition(model string) (llm.ToolDefinition, error) {
+	definition := llm.ToolDefinition{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters}
+	switch {
+	case tool.Type == "function" && tool.Strict == nil:
+		return definition, errors.New("without strict: false, every optional argument becomes required")
+	case tool.Type == "function" && tool.Format == nil:
+		return definition, nil
+	case tool.Type != "custom" || tool.Parameters != nil || tool.Strict != nil:
+		return definition, fmt.Errorf("the tool %s is not valid", tool.Name)
+	case !strings.HasPrefix(model, "gpt-") || model < "gpt-5":
+		return definition, fmt.Errorf("invalid value 'custom': %s takes only function tools", model)
 	}
+	definition.FreeText = &llm.FreeText{Argument: CustomArgument}
+	if format := tool.Format; format != nil {
+		if format.Type != "grammar" || format.Syntax != "lark" || !strings.Contains(format.Definition, "start:") {
+			return definition, errors.New("invalid lark grammar")
+		}
+		definition.FreeText.Grammar = format.Definition
+	}
+	return definition, nil
 }
 
 type responsesItem struct {
@@ -57,6 +89,7 @@ type responsesItem struct {
 	Role                                     llm.Role
 	CallID                                   string `json:"call_id"`
 	Encrypted                                string `json:"encrypted_content"`
+	Input                                    *string
 	Summary                                  []object
 	Content, Output                          parts[responsesPart]
 }
@@ -79,13 +112,20 @@ func (responsesFormat) decode(_ *http.Request, data []byte) (*transcript, error)
 	}
 	t := &transcript{model: body.Model, Request: llm.Request{System: body.Instructions, MaxOutputTokens: body.MaxTokens, CacheKey: body.CacheKey}}
 	for _, tool := range body.Tools {
-		if tool.Strict == nil {
-			return nil, errors.New("without strict: false, every optional argument becomes required")
+		definition, err := tool.definition(body.Model)
+		if err != nil {
+			return nil, err
 		}
-		t.Tools = append(t.Tools, llm.ToolDefinition{Name: tool.Name, Description: tool.Description, Schema: tool.Parameters})
+		t.Tools = append(t.Tools, definition)
 	}
 	reasoned := false
+	callTypes := map[string]string{}
 	for i, item := range body.Input {
+		callType, isOutput := strings.CutSuffix(item.Type, "_output")
+		if isOutput && callTypes[item.CallID] != callType {
+			return nil, fmt.Errorf("no %s found for the output with call_id %s", callType, item.CallID)
+		}
+		callTypes[item.CallID] = item.Type
 		if item.Type == "reasoning" && (i+1 == len(body.Input) || body.Input[i+1].ID == "") {
 			return nil, fmt.Errorf("item %s of type 'reasoning' was provided without its required following item", item.ID)
 		}
@@ -107,7 +147,9 @@ func (item responsesItem) addTo(t *transcript) error {
 		return errors.New("the encrypted content could not be verified")
 	case item.Type == "function_call" && isName(item.Name) && len(item.CallID) <= 64:
 		return t.call(item.CallID, item.Name, item.Arguments)
-	case item.Type == "function_call_output":
+	case item.Type == "custom_tool_call" && isName(item.Name) && item.Input != nil && item.Arguments == "":
+		return t.call(item.CallID, item.Name, marshal(object{CustomArgument: *item.Input}))
+	case item.Type == "function_call_output" || item.Type == "custom_tool_call_output":
 		result := llm.Result{CallID: item.CallID}
 		if err := readResponsesParts(t, item.Output, &result.Text, &result.Images); err != nil {
 			return err
@@ -145,9 +187,7 @@ func (responsesFormat) events(t *transcript, response llm.Response) []object {
 		})
 	}
 	for _, call := range response.Message.Calls {
-		items = append(items, object{
-			"type": "function_call", "id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Name, "arguments": call.Arguments,
-		})
+		items = append(items, callItem(t, call))
 	}
 	events := []object{{"type": "response.created", "response": object{"status": "in_progress", "output": []object{}, "error": nil, "usage": nil}}}
 	for i, item := range items { // an item is incomplete when it is added
@@ -164,4 +204,20 @@ func (responsesFormat) events(t *transcript, response llm.Response) []object {
 		whole["status"], whole["incomplete_details"] = "incomplete", object{"reason": reason}
 	}
 	return append(events, object{"type": fmt.Sprint("response.", whole["status"]), "response": whole})
+}
+
+// callItem writes a call of a custom tool as the text of its only argument.
+func callItem(t *transcript, call llm.Call) object {
+	item := object{"id": "fc_" + call.ID, "status": "completed", "call_id": call.ID, "name": call.Name}
+	custom := slices.ContainsFunc(t.Tools, func(tool llm.ToolDefinition) bool {
+		return tool.Name == call.Name && tool.FreeText != nil
+	})
+	if custom {
+		item["type"] = "custom_tool_call"
+		item["input"] = gjson.Get(call.Arguments, "@values.0").Str
+	} else {
+		item["type"] = "function_call"
+		item["arguments"] = call.Arguments
+	}
+	return item
 }

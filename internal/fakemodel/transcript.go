@@ -41,6 +41,10 @@ func (t *transcript) turn(role llm.Role) *llm.Message {
 	return &t.Messages[len(t.Messages)-1]
 }
 
+func (t *transcript) declare(name, description string, schema json.RawMessage) {
+	t.Tools = append(t.Tools, llm.ToolDefinition{Name: name, Description: description, Schema: schema})
+}
+
 func (t *transcript) say(role llm.Role, text string) {
 	message := t.turn(role)
 	if message.Text != "" && text != "" {

@@ -61,7 +61,7 @@ func encode(target wire.Target, request llm.Request) body {
 	out := body{Model: target.ID, MaxTokens: request.MaxOutputTokens, Stream: true, Messages: make([]message, len(request.Messages))}
 	out.Thinking, out.Output = reasoning(target, request)
 	for _, definition := range request.Tools {
-		out.Tools = append(out.Tools, tool(definition))
+		out.Tools = append(out.Tools, tool{definition.Name, definition.Description, definition.Schema})
 	}
 	if !wire.Blank(request.System) {
 		out.System = []block{{Type: "text", Text: request.System, Cache: wire.Mark()}}

@@ -17,12 +17,12 @@ type body struct {
 	Include      []string          `json:"include,omitempty"`
 	Reasoning    map[string]string `json:"reasoning,omitempty"`
 	CacheKey     string            `json:"prompt_cache_key,omitempty"`
-	Tools        []tool            `json:"tools,omitempty"`
+	Tools        []any             `json:"tools,omitempty"`
 	Instructions string            `json:"instructions,omitempty"`
 	Input        []any             `json:"input"`
 }
 
-type tool struct {
+type functionTool struct {
 	Type        string          `json:"type"`
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
@@ -38,6 +38,7 @@ type item struct {
 	CallID    string   `json:"call_id,omitempty"`
 	Name      string   `json:"name,omitempty"`
 	Arguments string   `json:"arguments,omitempty"`
+	Input     *string  `json:"input,omitempty"`
 	Output    any      `json:"output,omitempty"`
 }
 
@@ -48,8 +49,13 @@ type part struct {
 	Detail   string `json:"detail,omitempty"`
 }
 
-func encode(target wire.Target, request llm.Request) body {
-	out := body{Model: target.ID, MaxTokens: max(request.MaxOutputTokens, leastOutputTokens), Stream: true, Instructions: request.System}
+func encode(target wire.Target, request llm.Request, custom customTools) body {
+	out := body{
+		Model:        target.ID,
+		MaxTokens:    max(request.MaxOutputTokens, leastOutputTokens),
+		Stream:       true,
+		Instructions: request.System,
+	}
 	if wire.OpenAIReasons(target.ID) {
 		out.Include = []string{"reasoning.encrypted_content"}
 	}
@@ -60,28 +66,34 @@ func encode(target wire.Target, request llm.Request) body {
 		out.CacheKey = wire.SafeName(request.CacheKey)
 	}
 	for _, definition := range request.Tools {
-		out.Tools = append(out.Tools, tool{Type: "function", Name: definition.Name, Description: definition.Description, Parameters: definition.Schema})
+		out.Tools = append(out.Tools, custom.declare(definition))
 	}
+	var previous llm.Message
 	for _, turn := range request.Messages {
-		out.Input = appendTurn(out.Input, turn)
+		for _, result := range turn.Results {
+			out.Input = append(out.Input, item{
+				Type:   custom.callType(previous, result.CallID) + "_output",
+				CallID: wire.SafeName(result.CallID),
+				Output: content(result.Text, result.Images),
+			})
+		}
+		out.Input = append(out.Input, items(turn, custom)...)
+		previous = turn
 	}
 	return out
 }
 
-func appendTurn(input []any, turn llm.Message) []any {
+// items returns all of a message but its results.
+func items(turn llm.Message, custom customTools) []any {
 	if native := wire.Elements(turn.Native); len(native) > 0 {
-		return append(input, native...)
+		return native
 	}
-	for _, result := range turn.Results {
-		input = append(input, item{Type: "function_call_output", CallID: wire.SafeName(result.CallID), Output: content(result.Text, result.Images)})
-	}
+	var input []any
 	if turn.Text != "" || len(turn.Images) > 0 {
 		input = append(input, item{Role: turn.Role, Content: content(turn.Text, turn.Images)})
 	}
 	for _, call := range turn.Calls {
-		input = append(input, item{
-			Type: "function_call", CallID: wire.SafeName(call.ID), Name: wire.SafeName(call.Name), Arguments: string(wire.Object(call.Arguments)),
-		})
+		input = append(input, custom.encodeCall(call))
 	}
 	return input
 }

@@ -20,10 +20,11 @@ func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target
 
 func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
 	var reply reply
-	if err := a.Stream(ctx, "responses", encode(a.Target, request), reply.take); err != nil {
+	custom := customToolsOf(a.ID, request.Tools)
+	if err := a.Stream(ctx, "responses", encode(a.Target, request, custom), reply.take); err != nil {
 		return llm.Response{Usage: reply.usage, Message: llm.Message{Text: reply.deltas.String()}}, err
 	}
-	return reply.response()
+	return reply.response(custom)
 }
 
 type event struct {
@@ -44,10 +45,11 @@ type event struct {
 }
 
 type outputItem struct {
-	Type, Name, Arguments, Phase string
-	CallID                       string `json:"call_id"`
-	Encrypted                    string `json:"encrypted_content"`
-	Content                      []struct{ Text, Refusal string }
+	Type, Name, Phase string
+	Arguments, Input  string
+	CallID            string `json:"call_id"`
+	Encrypted         string `json:"encrypted_content"`
+	Content           []struct{ Text, Refusal string }
 }
 
 // reply gathers a stream. Every item also comes whole, so deltas only tell how
@@ -90,7 +92,7 @@ func (r *reply) take(data []byte) (last bool, err error) {
 	return false, nil
 }
 
-func (r *reply) response() (response llm.Response, err error) {
+func (r *reply) response(custom customTools) (response llm.Response, err error) {
 	response = llm.Response{Usage: r.usage, Stop: r.stop}
 	message := &response.Message
 	// Items that are cut short, or that point at reasoning which was not sent, are
@@ -105,9 +107,14 @@ func (r *reply) response() (response llm.Response, err error) {
 		switch item.Type {
 		case "reasoning":
 			replayable = replayable && (item.Encrypted != "" || len(item.Content) > 0)
-		case "function_call":
-			message.Calls = append(message.Calls, llm.Call{ID: item.CallID, Name: item.Name, Arguments: cmp.Or(item.Arguments, "{}")})
-			replayable = replayable && item.CallID == wire.SafeName(item.CallID) && item.Name == wire.SafeName(item.Name) && json.Valid([]byte(item.Arguments))
+		case functionCall, customCall:
+			if item.Type == customCall {
+				item.Arguments = custom.arguments(item)
+			}
+			call := llm.Call{ID: item.CallID, Name: item.Name, Arguments: cmp.Or(item.Arguments, "{}")}
+			message.Calls = append(message.Calls, call)
+			wellNamed := call.ID == wire.SafeName(call.ID) && call.Name == wire.SafeName(call.Name)
+			replayable = replayable && wellNamed && json.Valid([]byte(item.Arguments))
 		case "message":
 			if message.Text != "" {
 				message.Text += "\n\n"
