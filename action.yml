@@ -29,6 +29,8 @@ inputs:
     description: The word that starts a command in a comment. Default /resolver.
   base:
     description: The branch that fixes start from and go to. The default branch if empty.
+  branch-prefix:
+    description: What the names of the bot's branches start with. Default resolver/.
   setup:
     description: The shell command that installs dependencies, or none. Detected if empty.
   check:
@@ -44,7 +46,7 @@ inputs:
   tools:
     description: More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project. The choices are auto, none, tasks, process, grep, glob, apply_patch, browser, delegate, mcp. Default auto.
   max-iterations:
-    description: The most model calls in a run. Default 100.
+    description: The most model calls in a run. Default 250.
   max-cost:
     description: The most dollars that a run spends on models. Default 5.
   timeout:
@@ -162,6 +164,7 @@ runs:
         INPUT_REVIEW-LABEL: ${{ inputs.review-label }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_BRANCH-PREFIX: ${{ inputs.branch-prefix }}
         INPUT_SETUP: ${{ inputs.setup }}
         INPUT_CHECK: ${{ inputs.check }}
         INPUT_START: ${{ inputs.start }}

@@ -53,7 +53,9 @@ func (r *run) setAsideFailing(ctx context.Context, done *result) (Outcome, error
 }
 
 // spareBranch is one that nobody else can be using.
-func (r *run) spareBranch() Branch { return Branch{Name: issueBranch(r.Trigger.Number) + "-" + r.ID} }
+func (r *run) spareBranch() Branch {
+	return Branch{Name: r.names().issue(r.Trigger.Number, 1) + "-" + r.ID}
+}
 
 // dropAside deletes unfinished work that has now been delivered.
 func (r *run) dropAside(ctx context.Context) {

@@ -65,7 +65,7 @@ func (r *run) beneathUnfinished(ctx context.Context, head string) (string, error
 // an earlier run left beside it.
 func (r *run) planAside(ctx context.Context, heads map[string]string, pull int) (err error) {
 	aside := &r.task.Aside
-	r.task.Pull, aside.Name = pull, asideBranch(pull)
+	r.task.Pull, aside.Name = pull, r.names().aside(pull)
 	if aside.Head, err = r.head(ctx, heads, aside.Name); err != nil || aside.Head == "" || r.isUnfinishedMerge(aside.Head) {
 		return err
 	}

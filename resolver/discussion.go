@@ -62,7 +62,7 @@ func (j *discussedJob) readScope(ctx context.Context, r *run) (trigger.Scope, er
 		if err != nil {
 			return trigger.Scope{}, err
 		}
-		whole = j.wholeReview(id, self.Is(j.pull.Author) && j.onOwnBranch())
+		whole = j.wholeReview(id, self.Is(j.pull.Author) && j.onOwnBranch(rules.BranchPrefix))
 	}
 	return rules.ScopeOf(r.Trigger, whole), nil
 }

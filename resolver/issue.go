@@ -21,9 +21,7 @@ import (
 // issueJob turns an issue into a pull request.
 type issueJob struct{ leftOut []string }
 
-func (*issueJob) refs(request trigger.Trigger) []string {
-	return []string{checkout.BranchRef(issueBranch(request.Number))}
-}
+func (*issueJob) refs(trigger.Trigger) []string { return nil }
 
 func (*issueJob) pushes() bool { return true }
 
@@ -109,8 +107,11 @@ func (j *issueJob) propose(ctx context.Context, r *run, done *result, title stri
 }
 
 func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) error {
-	task, name := &r.task, issueBranch(r.Trigger.Number)
+	task, name := &r.task, r.names().issue(r.Trigger.Number, 1)
 	task.Base = cmp.Or(r.config.Base, r.Trigger.DefaultBranch)
+	if err := r.fetchBranches(ctx, heads, task.Base, name); err != nil {
+		return err
+	}
 	task.Target = Branch{name, heads[checkout.BranchRef(name)]}
 	task.Aside = task.Target
 	var err error

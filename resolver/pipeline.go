@@ -6,6 +6,7 @@ package resolver
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -30,6 +31,8 @@ type Pipeline struct {
 	Settings config.Layer
 	// DryRun does everything but write to GitHub.
 	DryRun bool
+	// Patience is how long a write is tried again while GitHub is away. Zero means ten minutes.
+	Patience time.Duration
 
 	// Defaults, if set, gives the settings that a repository's file overrides.
 	Defaults func(ctx context.Context, client *github.Client) (config.Layer, error)

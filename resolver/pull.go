@@ -144,6 +144,6 @@ func noSuchBase(name string) error {
 }
 
 // onOwnBranch says whether the head is a branch of the kind that the bot makes.
-func (j *pullJob) onOwnBranch() bool {
-	return !j.pull.Fork && strings.HasPrefix(j.pull.Head, trigger.BranchPrefix)
+func (j *pullJob) onOwnBranch(prefix string) bool {
+	return !j.pull.Fork && strings.HasPrefix(j.pull.Head, prefix)
 }

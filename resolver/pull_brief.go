@@ -21,7 +21,7 @@ func (j *pullJob) briefing(ctx context.Context, r *run, from string, diffBytes i
 	}
 	pull := briefing.Pull{Facts: facts, Head: r.task.Before, MergeBase: r.task.MergeBase}
 	var closed []github.Issue
-	for _, number := range j.closes() {
+	for _, number := range j.closes(r.names()) {
 		issue, markers, _, err := r.approvedIssue(ctx, number)
 		if err != nil {
 			r.notice("Issue #%d could not be read: %s", number, plain(err.Error()))
@@ -40,8 +40,8 @@ func (j *pullJob) briefing(ctx context.Context, r *run, from string, diffBytes i
 
 // closes also goes by the branch's name, since GitHub links no issue to a pull
 // request whose base is not the default branch.
-func (j *pullJob) closes() []int {
-	if number, ok := issueOf(j.pull.Head); ok && !j.pull.Fork && len(j.pull.ClosingIssues) == 0 {
+func (j *pullJob) closes(names names) []int {
+	if number, _, ok := names.issueOf(j.pull.Head); ok && !j.pull.Fork && len(j.pull.ClosingIssues) == 0 {
 		return []int{number}
 	}
 	return j.pull.ClosingIssues[:min(len(j.pull.ClosingIssues), maxClosedIssues)]

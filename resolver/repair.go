@@ -72,7 +72,7 @@ func (j *repairJob) admit(_ context.Context, r *run) error {
 		}
 	}
 	switch {
-	case !r.identity.Is(j.pull.Author) || !j.onOwnBranch() || j.pull.Head != r.Trigger.HeadBranch:
+	case !r.identity.Is(j.pull.Author) || !j.onOwnBranch(r.rules.BranchPrefix) || j.pull.Head != r.Trigger.HeadBranch:
 		return errNotOwnPull
 	case r.resumed: // its own push may have moved the head
 	case j.pull.HeadSHA != r.Trigger.HeadSHA:
@@ -102,7 +102,7 @@ func (j *repairJob) plan(ctx context.Context, r *run, heads map[string]string) e
 		}
 		return settled(j.onPull(Outcome{Kind: report.Answered, Reason: reason}))
 	}
-	aside := asideBranch(j.pull.Number)
+	aside := r.names().aside(j.pull.Number)
 	if err := j.planHead(ctx, r, heads, aside); err != nil {
 		return err
 	}
@@ -158,7 +158,11 @@ func (j *repairJob) deliver(ctx context.Context, r *run, done *result) (Outcome,
 // inherit makes a repair a request by whoever asked for the pull request, as of
 // the time when they did. Whoever set off the workflow has no say.
 func (r *run) inherit(ctx context.Context) error {
-	number, ok := issueOf(r.Trigger.HeadBranch)
+	var err error
+	if r.rules, err = r.Rules(ctx, r.client); err != nil {
+		return err
+	}
+	number, _, ok := names(r.rules.BranchPrefix).issueOf(r.Trigger.HeadBranch)
 	if !ok {
 		return trigger.NotOwnBranch
 	}

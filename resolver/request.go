@@ -77,6 +77,7 @@ func (p *Pipeline) Rules(ctx context.Context, client *github.Client) (trigger.Ru
 		err = waited
 	}
 	rules.Label, rules.ReviewLabel, rules.Command = settings.Label, settings.ReviewLabel, settings.Command
+	rules.BranchPrefix = string(settings.BranchPrefix)
 	return rules, err
 }
 
@@ -143,6 +144,7 @@ func (p *Pipeline) ForTarget(ctx context.Context, kind trigger.Kind, target trig
 		return err
 	})
 	if err := group.Wait(); err != nil {
+		_ = connection.client.Revoke(ctx) // a token that is not revoked expires within the hour
 		return Request{}, asSettingError(err)
 	}
 	return Request{Trigger: asked, connection: connection}, nil

@@ -41,6 +41,7 @@ type run struct {
 	resumed bool
 
 	config   config.Config
+	rules    trigger.Rules // read only for a repair
 	identity github.Identity
 	issue    github.Issue    // as it stood when it was approved
 	markers  []report.Marker // of earlier runs, oldest first

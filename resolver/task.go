@@ -2,7 +2,6 @@ package resolver
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -106,12 +105,3 @@ func jobFor(request trigger.Trigger) job {
 type settled Outcome
 
 func (s settled) Error() string { return s.Reason }
-
-func issueBranch(number int) string { return fmt.Sprintf("%sissue-%d", trigger.BranchPrefix, number) }
-func asideBranch(pull int) string   { return fmt.Sprintf("%spr-%d", trigger.BranchPrefix, pull) }
-
-// issueOf is the reverse of issueBranch.
-func issueOf(branch string) (number int, ok bool) {
-	_, err := fmt.Sscanf(branch, trigger.BranchPrefix+"issue-%d", &number)
-	return number, err == nil && issueBranch(number) == branch
-}

@@ -20,6 +20,8 @@ type Config struct {
 	Command     string `name:"command" default:"/resolver" help:"The word that starts a command in a comment."`
 	Base        string `name:"base" help:"The branch that fixes start from and go to. The default branch if empty."`
 
+	BranchPrefix BranchPrefix `name:"branch-prefix" default:"resolver/" help:"What the names of the bot's branches start with."`
+
 	Setup Script `name:"setup" help:"The shell command that installs dependencies, or none. Detected if empty."`
 	Check Script `name:"check" help:"The shell command that runs all tests, or none. Detected if empty."`
 	Start Script `name:"start" help:"A shell command that starts services in every sandbox."`
@@ -30,7 +32,7 @@ type Config struct {
 
 	Tools []string `name:"tools" default:"auto" choices:"auto,none,tasks,process,grep,glob,apply_patch,browser,delegate,mcp" help:"More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project."`
 
-	MaxIterations int           `name:"max-iterations" default:"100" help:"The most model calls in a run."`
+	MaxIterations int           `name:"max-iterations" default:"250" help:"The most model calls in a run."`
 	MaxCost       Dollars       `name:"max-cost" default:"5" help:"The most dollars that a run spends on models."`
 	Timeout       time.Duration `name:"timeout" default:"45m" help:"The longest that a run takes."`
 

@@ -96,7 +96,7 @@ func TestALaterLayerWinsUnlessItIsEmpty(t *testing.T) {
 	err := operator.SetFrom(func(s config.Setting) (string, []string) {
 		return s.Variable(), map[string][]string{"RESOLVER_MAX_COST": {"2"}, "RESOLVER_LABEL": {" "}}[s.Variable()]
 	})
-	if got := config.Merge(file, operator); err != nil || got.MaxCost != 2 || got.Label != "bug" || got.MaxIterations != 100 {
+	if got := config.Merge(file, operator); err != nil || got.MaxCost != 2 || got.Label != "bug" || got.MaxIterations != 250 {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

@@ -87,7 +87,7 @@ func formOf(s config.Setting) form {
 		return form{"dollars", []string{"number", "string"}}
 	case time.Duration:
 		return form{"time", []string{"string", "number"}}
-	case string:
+	case string, config.BranchPrefix:
 		return form{"text", []string{"string", "number"}}
 	}
 	panic("no form for " + s.Type.String())

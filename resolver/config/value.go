@@ -33,6 +33,8 @@ func (s Setting) parse(texts []string) (any, error) {
 		return parseCount(text)
 	case Dollars:
 		return ParseDollars(text)
+	case BranchPrefix:
+		return parseBranchPrefix(text)
 	case time.Duration:
 		return ParseDuration(text)
 	}

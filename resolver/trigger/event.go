@@ -148,7 +148,8 @@ func fromReview(p *payload, rules Rules) (Trigger, error) {
 		return Trigger{}, OtherEvent
 	}
 	head := p.subject().Head
-	t, err := rules.requestIn(p.Review.Body, strings.EqualFold(p.Review.State, "changes_requested") && p.isOwnBranch(head.Ref, head.Repo))
+	requestsChanges := strings.EqualFold(p.Review.State, "changes_requested")
+	t, err := rules.requestIn(p.Review.Body, requestsChanges && p.isOwnBranch(head.Ref, head.Repo, rules))
 	t.At, t.ReviewID, t.Key = p.Review.SubmittedAt, p.Review.ID, fmt.Sprint("review:", p.Review.ID)
 	t.HeadSHA = p.approvedHead(p.Review.CommitID)
 	return t, err
@@ -168,7 +169,7 @@ func fromReviewComment(p *payload, rules Rules) (Trigger, error) {
 	return t, err
 }
 
-func fromWorkflowRun(p *payload, _ Rules) (Trigger, error) {
+func fromWorkflowRun(p *payload, rules Rules) (Trigger, error) {
 	run := p.WorkflowRun
 	// A run started by a review or a comment, such as the bot's own, tests nothing.
 	testsBranch := slices.Contains([]string{"push", "pull_request", "pull_request_target", "workflow_dispatch"}, run.Event)
@@ -177,7 +178,7 @@ func fromWorkflowRun(p *payload, _ Rules) (Trigger, error) {
 		return Trigger{}, OtherEvent
 	case run.Conclusion != "failure" && run.Conclusion != "timed_out":
 		return Trigger{}, NotFailed
-	case !testsBranch || !p.isOwnBranch(run.HeadBranch, run.HeadRepository):
+	case !testsBranch || !p.isOwnBranch(run.HeadBranch, run.HeadRepository, rules):
 		return Trigger{}, NotOwnBranch
 	}
 	t := Trigger{

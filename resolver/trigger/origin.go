@@ -8,7 +8,8 @@ func Origin(name string, data []byte) (Trigger, error) {
 	if err != nil {
 		return Trigger{}, err
 	}
-	switch _, err := p.trigger(name, Rules{}); err {
+	// Any branch of the repository may have the prefix that its rules name.
+	switch _, err := p.trigger(name, Rules{BranchPrefix: p.WorkflowRun.HeadBranch}); err {
 	case nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest: //nolint:errorlint // these are never wrapped
 	default:
 		return Trigger{}, err

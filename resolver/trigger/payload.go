@@ -91,8 +91,8 @@ func (p *payload) onPullRequest() bool {
 }
 
 // isOwnBranch also checks the repository, since a fork can use any branch name.
-func (p *payload) isOwnBranch(name string, in repository) bool {
-	return strings.HasPrefix(name, BranchPrefix) && in.ID == p.Repository.ID
+func (p *payload) isOwnBranch(name string, in repository, rules Rules) bool {
+	return strings.HasPrefix(name, rules.BranchPrefix) && in.ID == p.Repository.ID
 }
 
 // approvedHead is the commit that a reviewer vouched for. A fork's head may have

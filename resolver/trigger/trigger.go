@@ -19,9 +19,6 @@ import (
 	"time"
 )
 
-// BranchPrefix starts the name of every branch that the bot makes.
-const BranchPrefix = "resolver/"
-
 // Kind is what the bot is asked to do.
 type Kind string
 
@@ -82,18 +79,21 @@ type Trigger struct {
 }
 
 // Rules say what the bot answers to, in any letter case. Empty fields take the
-// defaults "fix-me", "review-me" and "/resolver".
+// defaults "fix-me", "review-me", "/resolver" and "resolver/".
 type Rules struct {
 	Label       string
 	ReviewLabel string
 	Command     string
 	Names       []string // further commands, such as the App's @name
+	// BranchPrefix starts the name of every branch that the bot makes.
+	BranchPrefix string
 }
 
 func (r Rules) withDefaults() Rules {
 	r.Label = cmp.Or(r.Label, "fix-me")
 	r.ReviewLabel = cmp.Or(r.ReviewLabel, "review-me")
 	r.Command = cmp.Or(r.Command, "/resolver")
+	r.BranchPrefix = cmp.Or(r.BranchPrefix, "resolver/")
 	return r
 }
 
