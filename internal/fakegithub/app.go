@@ -100,7 +100,10 @@ func (i *Installation) Token() string {
 
 func (i *Installation) mint(repos []*Repo, permissions Permissions) (string, time.Time) {
 	s := i.app.server
-	c := &credential{user: s.user(i.app.Login), permissions: permissions, repos: repos, installation: i, expires: s.Now().Add(s.tokenLifetime)}
+	c := &credential{
+		user: s.user(i.app.Login), permissions: permissions, repos: repos, installation: i,
+		known: s.clock().Add(s.lags.token), expires: s.Now().Add(s.tokenLifetime),
+	}
 	return s.issueToken(fmt.Sprintf("ghs_%d_", i.app.ID), c), c.expires
 }
 

@@ -30,7 +30,8 @@ type credential struct {
 	installation *Installation
 	app          *App // set for an App's JWT only
 	expires      time.Time
-	noWorkflows  bool // a person's token without the workflow scope
+	known        time.Time // from when all of GitHub accepts it
+	noWorkflows  bool      // a person's token without the workflow scope
 }
 
 // UserToken returns a personal token with the repo and workflow scopes.

@@ -27,6 +27,7 @@ type Fault struct {
 
 	Status  int // answer with this status
 	Message string
+	Errors  []map[string]string // the details of a 422, such as {"field": "head", "code": "invalid"}
 	Header  http.Header
 	Drop    bool // close the connection without an answer
 	After   bool // let the request take effect before it fails
@@ -119,6 +120,10 @@ func (f *Fault) answer() *httptest.ResponseRecorder {
 		return out
 	}
 	maps.Copy(out.Header(), f.Header)
-	writeJSON(out, f.Status, refuse(f.Status, cmp.Or(f.Message, http.StatusText(f.Status))).json())
+	refused := refuse(f.Status, cmp.Or(f.Message, http.StatusText(f.Status)))
+	for _, detail := range f.Errors {
+		refused.details = append(refused.details, detail)
+	}
+	writeJSON(out, f.Status, refused.json())
 	return out
 }

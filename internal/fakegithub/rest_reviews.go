@@ -105,6 +105,9 @@ func createReply(c *call, in bodyInput) (any, error) {
 	if t.Comments[0] != c.reviewComment {
 		return nil, invalid("PullRequestReviewComment", "Replies to replies are not supported")
 	}
+	if err := c.spendReply(); err != nil {
+		return nil, err
+	}
 	comment, err := t.reply(c.Login, in.Body)
 	if err != nil {
 		return nil, err

@@ -181,7 +181,13 @@ func (c *call) dispatch() {
 			c.fail(refuse(http.StatusInternalServerError, fmt.Sprint("the fake GitHub broke: ", cause)))
 		}
 	}()
-	serve := map[Kind]func() error{REST: c.serveREST, GraphQL: c.serveGraphQL, Git: c.serveGit, LFS: c.serveLFS, Web: c.serveWeb}
+	if err := c.refuseNewToken(); err != nil {
+		c.fail(err)
+		return
+	}
+	serve := map[Kind]func() error{
+		REST: c.serveREST, GraphQL: c.serveGraphQL, Git: c.serveGit, LFS: c.serveLFS, Web: c.serveWeb,
+	}
 	if err := serve[c.Kind](); err != nil {
 		c.fail(err)
 	}

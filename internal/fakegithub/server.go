@@ -45,6 +45,7 @@ type Server struct {
 	events        []*Event
 	tokenLifetime time.Duration
 	rates         rates
+	lags          lags
 }
 
 // Start starts an empty GitHub. It needs the git program on PATH.
@@ -68,6 +69,7 @@ func Start() (*Server, error) {
 		users: map[string]*User{}, repos: map[string]*Repo{}, tokens: map[string]*credential{},
 		nodes: map[string]any{}, links: map[string]signedLink{}, images: map[string]*image{},
 		manifests: map[string]*App{},
+		lags:      lags{replyLimit: 40, replyWindow: 30 * time.Second, replies: map[string][]time.Time{}},
 	}
 	s.lastID.Store(1000)
 	s.closing, s.stop = context.WithCancel(context.Background())

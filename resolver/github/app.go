@@ -6,15 +6,18 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v66/github"
+	"golang.org/x/oauth2"
 )
 
 // App makes the calls that a GitHub App makes as itself.
 type App struct {
-	rest *gh.Client
-	info cached[AppInfo]
+	rest    *gh.Client
+	minting *ghinstallation.AppsTransport
+	info    cached[AppInfo]
 }
 
 // AppInfo describes a registered App.
@@ -58,9 +61,46 @@ func newApp(h *Host, appID, key string) (*App, error) {
 	}
 	signing, err := ghinstallation.NewAppsTransport(h.network, id, pem)
 	if err != nil {
-		return nil, errors.New("GITHUB_APP_PRIVATE_KEY is not an RSA private key; use the whole .pem file from the App's settings page")
+		return nil, errNotAKey
 	}
-	return &App{rest: newREST(h.endpoints, signing)}, nil
+	minting, err := ghinstallation.NewAppsTransport(retryTransport{h.network}, id, pem)
+	if err != nil {
+		return nil, errNotAKey
+	}
+	minting.BaseURL = h.endpoints.API
+	return &App{rest: newREST(h.endpoints, signing), minting: minting}, nil
+}
+
+var errNotAKey = errors.New(
+	"GITHUB_APP_PRIVATE_KEY is not an RSA private key; use the whole .pem file from the App's settings page")
+
+// mintTimeout ends the retries for a token while the App's signature on the request is still valid.
+const mintTimeout = 80 * time.Second
+
+// installationToken makes a token that reaches one repository.
+func (a *App) installationToken(ctx context.Context, installation int64, repository string) (*oauth2.Token, error) {
+	minting := *a.minting // ghinstallation writes to it
+	source := ghinstallation.NewFromAppsTransport(&minting, installation)
+	source.InstallationTokenOptions = &gh.InstallationTokenOptions{Repositories: []string{repository}}
+	limited, cancel := context.WithTimeout(repeatable(ctx), mintTimeout)
+	defer cancel()
+	token, err := source.Token(limited)
+	if failed, ok := errors.AsType[*ghinstallation.HTTPError](err); ok {
+		switch {
+		case failed.Response != nil:
+			return nil, gh.CheckResponse(failed.Response)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case limited.Err() != nil:
+			return nil, connectionError{limited.Err()}
+		}
+		return nil, failed.RootCause
+	}
+	if err != nil {
+		return nil, err
+	}
+	expiry, _, err := source.Expiry()
+	return &oauth2.Token{AccessToken: token, Expiry: expiry}, err
 }
 
 // Info gives the App's slug, permissions and events.

@@ -13,12 +13,7 @@ type cached[T any] struct {
 	value *T
 }
 
-func (c *cached[T]) get(ctx context.Context, fetch func(context.Context) (T, error)) (T, error) {
-	return c.renew(ctx, func(T) bool { return false }, fetch)
-}
-
-// renew is get for a value that can go stale.
-func (c *cached[T]) renew(ctx context.Context, stale func(T) bool, fetch func(context.Context) (T, error)) (value T, err error) {
+func (c *cached[T]) get(ctx context.Context, fetch func(context.Context) (T, error)) (value T, err error) {
 	c.init.Do(func() { c.turn = make(chan struct{}, 1) })
 	select {
 	case c.turn <- struct{}{}:
@@ -26,10 +21,11 @@ func (c *cached[T]) renew(ctx context.Context, stale func(T) bool, fetch func(co
 	case <-ctx.Done():
 		return value, ctx.Err()
 	}
-	if c.value != nil && !stale(*c.value) {
+	if c.value != nil {
 		return *c.value, nil
 	}
-	if value, err = fetch(ctx); err == nil {
+	value, err = fetch(ctx)
+	if err == nil {
 		c.value = &value
 	}
 	return value, err

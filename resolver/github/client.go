@@ -10,6 +10,7 @@ import (
 
 	gh "github.com/google/go-github/v66/github"
 	"golang.org/x/oauth2"
+	"golang.org/x/time/rate"
 )
 
 // Access names the repository that a client works on.
@@ -33,7 +34,8 @@ type Client struct {
 	rest        *gh.Client
 
 	installation  cached[int64]
-	token         *cached[*oauth2.Token]
+	tokens        *tokenCache
+	replies       *rate.Limiter
 	announced     sync.Map // the tokens that OnToken has had
 	writers       sync.Map // lower-case login to bool
 	comments      sync.Map // commentKey to the comment
@@ -46,9 +48,10 @@ type Client struct {
 // Client makes no call. An App's tokens are made on first use, and reach only
 // this repository.
 func (h *Host) Client(access Access) *Client {
-	c := &Client{host: h, access: access, owner: access.Owner, name: access.Name, token: &cached[*oauth2.Token]{}}
+	c := &Client{host: h, access: access, owner: access.Owner, name: access.Name, tokens: newTokenCache()}
+	c.replies = rate.NewLimiter(rate.Every(replyInterval), replyBurst)
 	if access.Share != "" {
-		c.token = h.shared.slot(sharedKey{access.Installation, c.FullName(), access.Share})
+		c.tokens = h.shared.slot(sharedKey{access.Installation, c.FullName(), access.Share})
 	}
 	c.rest = newREST(h.endpoints, tokenTransport{c})
 	return c

@@ -50,15 +50,12 @@ func (t attachmentTransport) RoundTrip(req *http.Request) (*http.Response, error
 // download starts to read an address that is not the API's. Its errors never hold
 // the address, which may be signed.
 func download(ctx context.Context, address string, through http.RoundTripper) (io.ReadCloser, error) {
-	const attempts = 3
-	for failures := 0; ; failures++ {
+	return retry(ctx, func() (io.ReadCloser, bool, error) {
 		body, err := get(ctx, address, through)
-		status, answered := errors.AsType[downloadStatus](err)
-		mayPass := status >= http.StatusInternalServerError || !answered && uncertain(err) && !errors.Is(err, errNotAttachment)
-		if !mayPass || failures+1 == attempts || sleep(ctx, backoff(failures)) != nil {
-			return body, err
-		}
-	}
+		status, _ := errors.AsType[downloadStatus](err)
+		broken := uncertain(err) && !errors.Is(err, errNotAttachment)
+		return body, broken || status >= http.StatusInternalServerError, err
+	})
 }
 
 type downloadStatus int
@@ -74,7 +71,7 @@ func get(ctx context.Context, address string, through http.RoundTripper) (io.Rea
 	}
 	resp, err := (&http.Client{Transport: through}).Do(req)
 	if err != nil {
-		return nil, errors.Unwrap(err) // a *url.Error, which holds the address
+		return nil, asConnectionError(ctx, errors.Unwrap(err)) // a *url.Error holds the address
 	}
 	if resp.StatusCode != http.StatusOK {
 		resp.Body.Close()

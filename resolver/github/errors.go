@@ -22,6 +22,8 @@ type Error struct {
 	Status  int    // the HTTP status, or its equivalent for a GraphQL error
 	Message string // GitHub's own words
 	Remedy  string
+
+	lagging bool // one part of GitHub has not yet heard what another did
 }
 
 func (e *Error) Error() string {
@@ -50,8 +52,12 @@ func explain(err error, action, permission string) error {
 	if err == nil {
 		return nil
 	}
-	if explained, ok := errors.AsType[*Error](err); ok && explained.Action != "" {
-		return explained // such as a token that could not be made
+	own, _ := errors.AsType[*Error](err)
+	switch {
+	case own != nil && own.Action != "":
+		return own // such as a token that could not be made
+	case own != nil && own.lagging:
+		return lagging(own, action)
 	}
 	if status, message := refusal(err); status != 0 {
 		return &Error{Action: action, Status: status, Message: message, Remedy: remedy(status, permission)}
@@ -66,6 +72,12 @@ func explain(err error, action, permission string) error {
 		err = failed.Err // the address may be signed
 	}
 	return fmt.Errorf("cannot %s: %w; check GITHUB_API_URL and the network", action, err)
+}
+
+// lagging words a refusal that comes from a part of GitHub which lags behind another.
+func lagging(err error, action string) error {
+	status, message := refusal(err)
+	return &Error{Action: action, Status: status, Message: message, Remedy: "try again later", lagging: true}
 }
 
 // refusal gives the status and words of GitHub's answer, or 0 if there was none.

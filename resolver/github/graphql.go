@@ -19,25 +19,24 @@ func (c *Client) graphQL(ctx context.Context, query string, vars variables, resu
 		Query     string    `json:"query"`
 		Variables variables `json:"variables,omitempty"`
 	}{query, vars}
-	for failures := 0; ; failures++ {
+	data, err := retry(ctx, func() (json.RawMessage, bool, error) {
 		var answer struct {
 			Data   json.RawMessage
 			Errors []graphQLError
 		}
-		if err := call(repeatable(ctx), c.rest, http.MethodPost, c.host.endpoints.GraphQL, request, &answer); err != nil {
-			return err
+		err := call(repeatable(ctx), c.rest, http.MethodPost, c.host.endpoints.GraphQL, request, &answer)
+		if err != nil {
+			return nil, false, err
 		}
 		failure := worstOf(answer.Errors)
-		if uncertain(failure) && failures+1 < maxAttempts && sleep(ctx, backoff(failures)) == nil {
-			continue
+		return answer.Data, uncertain(failure), failure
+	})
+	if result != nil && data != nil {
+		if err := json.Unmarshal(data, result); err != nil {
+			return err
 		}
-		if result != nil && answer.Data != nil {
-			if err := json.Unmarshal(answer.Data, result); err != nil {
-				return err
-			}
-		}
-		return failure
 	}
+	return err
 }
 
 // query runs a query that takes the repository as $owner and $name.

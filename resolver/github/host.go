@@ -3,7 +3,8 @@
 // A [Host] is one GitHub with one set of credentials, and a [Client] is its view
 // of one repository. Both are safe for concurrent use and return plain structs.
 // Calls wait out rate limits within the context's deadline, reads are retried,
-// and every write is safe to repeat.
+// and every write is safe to repeat. The retries last seconds; a caller with more
+// time asks [Passing] whether to try again.
 package github
 
 import (
@@ -77,7 +78,7 @@ func newNetwork() http.RoundTripper {
 // newREST makes a go-github client that sends through authenticated.
 func newREST(endpoints Endpoints, authenticated http.RoundTripper) *gh.Client {
 	client := gh.NewClient(&http.Client{
-		Transport: patientTransport{next: authenticated},
+		Transport: retryTransport{next: authenticated},
 		// A renamed repository redirects. Credentials must not follow it to another host.
 		CheckRedirect: func(req *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects || !within(req.URL, endpoints.API) {

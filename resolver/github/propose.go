@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -47,9 +46,6 @@ func (e *PullRequestsForbiddenError) Error() string {
 	return fmt.Sprintf("GitHub Actions may not open pull requests here; open it at %s, and turn on %q at %s", e.CompareURL, e.Setting, e.SettingsURL)
 }
 
-// ErrNoCommits reports that the head branch has nothing that the base lacks.
-var ErrNoCommits = errors.New("the branch has no commits that its base lacks, so there is nothing to propose")
-
 // FindPullRequest gives the open pull request from a branch of this repository,
 // or nil.
 func (c *Client) FindPullRequest(ctx context.Context, head string) (*OpenPullRequest, error) {
@@ -76,7 +72,7 @@ func brief(pull *gh.PullRequest) *OpenPullRequest {
 
 // EnsurePullRequest opens the pull request, or brings the body and the draft
 // state of the open one up to date. One that a person opened is left as they
-// wrote it. The error may be ErrNoCommits or a *PullRequestsForbiddenError.
+// wrote it. The error may be a *PullRequestsForbiddenError.
 func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullRequest, error) {
 	find := func() (*OpenPullRequest, error) { return c.FindPullRequest(ctx, p.Head) }
 	var pull *OpenPullRequest
@@ -94,8 +90,13 @@ func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullReq
 		if !says(err, "already exists") {
 			return OpenPullRequest{}, c.explainCreation(err, p)
 		}
-		if pull, _ = find(); pull == nil {
-			return OpenPullRequest{}, c.explainCreation(err, p)
+		exists := err
+		pull, err = find()
+		if err != nil {
+			return OpenPullRequest{}, err
+		}
+		if pull == nil {
+			return OpenPullRequest{}, c.explainCreation(exists, p)
 		}
 	}
 	err = c.updatePullRequest(ctx, pull, p)
@@ -124,8 +125,9 @@ func (c *Client) explainCreation(err error, p Proposal) error {
 			Setting:     "Allow GitHub Actions to create and approve pull requests",
 			SettingsURL: c.URL() + "/settings/actions",
 		}
-	case says(err, "no commits between"):
-		return ErrNoCommits
+	case says(err, "no commits between"), says(err, "head invalid"), says(err, "already exists"):
+		// The API may not have seen the push yet, or may not list the pull request yet.
+		return lagging(err, "open a pull request from "+p.Head)
 	}
 	return explain(err, "open a pull request from "+p.Head, "pull-requests: write")
 }

@@ -2,10 +2,17 @@ package github
 
 import (
 	"context"
+	"time"
 
 	gh "github.com/google/go-github/v66/github"
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
+)
+
+// GitHub refuses replies that come quickly, and asks for a second between writes.
+const (
+	replyInterval = time.Second
+	replyBurst    = 5
 )
 
 // Reply answers in a review thread, unless the bot has already answered there with
@@ -16,15 +23,24 @@ func (c *Client) Reply(ctx context.Context, number int, thread Thread, marker, b
 	reply, err := find()
 	if reply == nil && err == nil {
 		reply, err = writeOnce(ctx, func() (*Posted, error) {
-			var created gh.PullRequestComment
-			err := c.post(ctx, &created, map[string]string{"body": marked(body, marker)}, "pulls/%d/comments/%d/replies", number, thread.ID)
-			return &Posted{ID: created.GetID(), URL: created.GetHTMLURL()}, err
+			return c.createReply(ctx, number, thread, marked(body, marker))
 		}, find)
 	}
 	if err != nil {
 		return Posted{}, explain(err, "reply in a thread of "+c.describe(number), "pull-requests: write")
 	}
 	return *reply, nil
+}
+
+func (c *Client) createReply(ctx context.Context, number int, thread Thread, body string) (*Posted, error) {
+	select {
+	case <-time.After(c.replies.Reserve().Delay()):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	var created gh.PullRequestComment
+	err := c.post(ctx, &created, map[string]string{"body": body}, "pulls/%d/comments/%d/replies", number, thread.ID)
+	return &Posted{ID: created.GetID(), URL: created.GetHTMLURL()}, err
 }
 
 // findReply reads the thread afresh: the caller's copy predates any earlier attempt.

@@ -50,6 +50,8 @@ func (c *Client) CanWrite(ctx context.Context, login string) (bool, error) {
 }
 
 // Writers is CanWrite for several people at once, keyed by the logins as given.
+// GitHub does not tell a person who cannot push who can, so with such a person's
+// token nobody counts as a writer.
 func (c *Client) Writers(ctx context.Context, logins []string) (map[string]bool, error) {
 	var mu sync.Mutex
 	writers, asked := map[string]bool{}, map[string]bool{}
@@ -62,6 +64,9 @@ func (c *Client) Writers(ctx context.Context, logins []string) (map[string]bool,
 		asked[login] = true
 		group.Go(func() error {
 			can, err := c.CanWrite(ctx, login)
+			if statusOf(err) == http.StatusForbidden && !says(err, "by integration") {
+				err = nil
+			}
 			mu.Lock()
 			defer mu.Unlock()
 			writers[login] = can

@@ -3,8 +3,6 @@ package github
 import (
 	"sync"
 	"time"
-
-	"golang.org/x/oauth2"
 )
 
 // tokenLife is how long GitHub honours an installation token.
@@ -18,10 +16,10 @@ type sharedKey struct {
 // sharedTokens holds the tokens of clients that have an Access.Share.
 type sharedTokens struct{ slots sync.Map }
 
-func (s *sharedTokens) slot(key sharedKey) *cached[*oauth2.Token] {
-	slot, existed := s.slots.LoadOrStore(key, &cached[*oauth2.Token]{})
+func (s *sharedTokens) slot(key sharedKey) *tokenCache {
+	slot, existed := s.slots.LoadOrStore(key, newTokenCache())
 	if !existed {
 		time.AfterFunc(tokenLife, func() { s.slots.Delete(key) })
 	}
-	return slot.(*cached[*oauth2.Token])
+	return slot.(*tokenCache)
 }

@@ -2,40 +2,88 @@ package github
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	gh "github.com/google/go-github/v66/github"
 	"golang.org/x/oauth2"
+	"golang.org/x/sync/semaphore"
 )
 
-// renewalMargin leaves a token handed to git enough life for a slow push.
-const renewalMargin = 10 * time.Minute
+const (
+	// renewalMargin leaves a token handed to git enough life for a slow push.
+	renewalMargin = 10 * time.Minute
+	// newTokenLag is how long parts of GitHub may refuse a token that another part has just made.
+	newTokenLag = 10 * time.Second
+)
 
-// tokenError is a failure to make a token, which has had its own retries.
+// tokenError is a failure to get a token that works, which has had its own retries.
 type tokenError struct{ error }
 
 func (e tokenError) Unwrap() error { return e.error }
 
+// tokenSource is an oauth2.TokenSource made of a function.
+type tokenSource func() (*oauth2.Token, error)
+
+func (f tokenSource) Token() (*oauth2.Token, error) { return f() }
+
+// heldToken is a token with the time at which we got it.
+type heldToken struct {
+	*oauth2.Token
+	since time.Time
+}
+
+func (t *heldToken) isNew() bool { return time.Since(t.since) < newTokenLag }
+
+// tokenCache keeps a token between calls. An oauth2.TokenSource takes no context,
+// so each call brings a source of its own.
+type tokenCache struct {
+	turn *semaphore.Weighted
+	held atomic.Pointer[heldToken]
+}
+
+func newTokenCache() *tokenCache { return &tokenCache{turn: semaphore.NewWeighted(1)} }
+
+func (c *tokenCache) get(ctx context.Context, source oauth2.TokenSource) (*heldToken, error) {
+	if err := c.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer c.turn.Release(1)
+	held := c.held.Load()
+	if held == nil {
+		held = &heldToken{}
+	}
+	token, err := oauth2.ReuseTokenSourceWithExpiry(held.Token, source, renewalMargin).Token()
+	if err != nil {
+		return nil, err
+	}
+	if token != held.Token {
+		held = &heldToken{token, time.Now()}
+		c.held.Store(held)
+	}
+	return held, nil
+}
+
 // Token gives a token for git, whose user name is then "x-access-token". Ask
 // again for each git command: an App's token is renewed before it expires.
 func (c *Client) Token(ctx context.Context) (string, error) {
-	token, err := c.currentToken(ctx, nil)
+	token, err := c.currentToken(ctx)
 	if err != nil {
 		return "", err
 	}
 	return token.AccessToken, nil
 }
 
-// currentToken replaces the token if it is near its end, or is the rejected one.
-func (c *Client) currentToken(ctx context.Context, rejected *oauth2.Token) (*oauth2.Token, error) {
-	stale := func(token *oauth2.Token) bool {
-		return token == rejected || !token.Expiry.IsZero() && time.Until(token.Expiry) < renewalMargin
-	}
-	token, err := c.token.renew(ctx, stale, c.newToken)
+// ForgetToken drops an App's token that git found expired, so that the next call
+// makes a new one. A token that was given in the Options stays.
+func (c *Client) ForgetToken() { c.tokens.held.Store(nil) }
+
+func (c *Client) currentToken(ctx context.Context) (*heldToken, error) {
+	token, err := c.tokens.get(ctx, tokenSource(func() (*oauth2.Token, error) { return c.newToken(ctx) }))
 	if err == nil && c.access.OnToken != nil {
-		once, _ := c.announced.LoadOrStore(token, &sync.Once{})
+		once, _ := c.announced.LoadOrStore(token.AccessToken, &sync.Once{})
 		once.(*sync.Once).Do(func() { c.access.OnToken(token.AccessToken) })
 	}
 	return token, err
@@ -56,11 +104,10 @@ func (c *Client) newToken(ctx context.Context) (*oauth2.Token, error) {
 	if err != nil {
 		return nil, err
 	}
-	made, _, err := app.rest.Apps.CreateInstallationToken(repeatable(ctx), id, &gh.InstallationTokenOptions{Repositories: []string{c.name}})
+	token, err := app.installationToken(ctx, id, c.name)
 	if err != nil {
 		return nil, explain(err, "get an installation token for "+c.FullName(), "")
 	}
-	token := &oauth2.Token{AccessToken: made.GetToken(), Expiry: made.GetExpiresAt().Time}
 	if c.access.Share == "" {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -76,39 +123,13 @@ func (c *Client) Revoke(ctx context.Context) error {
 	minted := c.minted
 	c.minted = nil
 	c.mu.Unlock()
-	var failure error
+	var failures []error
 	for _, token := range minted {
-		rest := newREST(c.host.endpoints, &oauth2.Transport{Source: oauth2.StaticTokenSource(token), Base: c.host.network})
-		if _, err := rest.Apps.RevokeInstallationToken(ctx); err != nil && statusOf(err) != http.StatusUnauthorized {
-			failure = explain(err, "revoke the installation token", "")
+		signed := &oauth2.Transport{Source: oauth2.StaticTokenSource(token), Base: c.host.network}
+		_, err := newREST(c.host.endpoints, signed).Apps.RevokeInstallationToken(ctx)
+		if statusOf(err) != http.StatusUnauthorized {
+			failures = append(failures, explain(err, "revoke the installation token", ""))
 		}
 	}
-	return failure
-}
-
-// tokenTransport signs API requests with a client's current token.
-type tokenTransport struct{ client *Client }
-
-func (t tokenTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	resp, token, err := t.send(req, nil)
-	if err != nil || resp.StatusCode != http.StatusUnauthorized || t.client.host.app == nil {
-		return resp, err
-	}
-	// The token ended early by our clock, or was revoked.
-	resp.Body.Close()
-	resp, _, err = t.send(req, token)
-	return resp, err
-}
-
-func (t tokenTransport) send(req *http.Request, rejected *oauth2.Token) (*http.Response, *oauth2.Token, error) {
-	token, err := t.client.currentToken(req.Context(), rejected)
-	if err != nil {
-		return nil, nil, tokenError{err}
-	}
-	if req, err = rewind(req.Context(), req); err != nil {
-		return nil, nil, err
-	}
-	token.SetAuthHeader(req)
-	resp, err := t.client.host.network.RoundTrip(req)
-	return resp, token, err
+	return errors.Join(failures...)
 }

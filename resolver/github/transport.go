@@ -3,29 +3,25 @@ package github
 import (
 	"bytes"
 	"context"
-	"encoding/json"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
-	maxAttempts    = 5
-	maxLimitWaits  = 8
 	attemptTimeout = 2 * time.Minute
 	maxAnswerBytes = 128 << 20
-	// longestWait bounds a rate-limit wait when the caller set no deadline.
-	longestWait = 65 * time.Minute
 )
 
-// patientTransport waits out rate limits and repeats requests that are safe to
+// retryTransport waits out rate limits and repeats requests that are safe to
 // repeat. It sits above authentication, so that a long wait ends with a fresh
 // token.
-type patientTransport struct{ next http.RoundTripper }
+type retryTransport struct{ next http.RoundTripper }
 
 type repeatableKey struct{}
 
@@ -34,57 +30,89 @@ func repeatable(ctx context.Context) context.Context {
 	return context.WithValue(ctx, repeatableKey{}, true)
 }
 
-func (t patientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+func mayRepeat(req *http.Request) bool {
+	return req.Method != http.MethodPost || req.Context().Value(repeatableKey{}) != nil
+}
+
+func (t retryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		defer req.Body.Close()
 	}
-	ctx := req.Context()
-	mayRepeat := req.Method != http.MethodPost || ctx.Value(repeatableKey{}) != nil
-	for failures, waits := 0, 0; ; {
+	return retry(req.Context(), func() (*http.Response, bool, error) {
+		resp, err := t.waitOutLimits(req)
+		if err != nil {
+			return nil, mayRepeat(req) && uncertain(err), err
+		}
+		// With these, go-github would refuse later calls itself instead of letting them wait.
+		resp.Header.Del("X-Ratelimit-Reset")
+		resp.Header.Del("X-Ratelimit-Remaining")
+		return resp, mayRepeat(req) && resp.StatusCode >= http.StatusInternalServerError, nil
+	})
+}
+
+func (t retryTransport) waitOutLimits(req *http.Request) (*http.Response, error) {
+	waits := 0
+	return backoff.Retry(req.Context(), func() (*http.Response, error) {
 		resp, body, err := t.attempt(req)
-		var wait time.Duration
 		switch {
-		case err == nil && rateLimited(resp, body):
-			wait = limitWait(resp.Header, waits, time.Now())
-			if waits++; waits > maxLimitWaits || !hasTimeFor(ctx, wait) {
-				return nil, &RateLimitError{Until: time.Now().Add(wait)}
-			}
-		case mayRepeat && failures+1 < maxAttempts && (uncertain(err) || err == nil && resp.StatusCode >= 500):
-			wait = backoff(failures)
-			failures++
 		case err != nil:
-			return nil, err
-		default:
-			// With these, go-github would refuse later calls itself instead of letting them wait.
-			resp.Header.Del("X-Ratelimit-Reset")
-			resp.Header.Del("X-Ratelimit-Remaining")
+			return nil, backoff.Permanent(err)
+		case !rateLimited(resp, body) && (!mayRepeat(req) || !asksToWait(resp)):
 			return resp, nil
 		}
-		if err := sleep(ctx, wait); err != nil {
-			return nil, err
+		wait := limitWait(resp.Header, waits, time.Now())
+		waits++
+		if waits > maxLimitWaits || !hasTimeFor(req.Context(), wait) || tooQuick(resp) {
+			return nil, backoff.Permanent(&RateLimitError{Until: time.Now().Add(wait)})
 		}
-	}
+		return nil, &backoff.RetryAfterError{Duration: wait}
+	}, backoff.WithMaxElapsedTime(0))
 }
 
 // attempt reads the whole answer, so that one which breaks off can be retried.
-func (t patientTransport) attempt(req *http.Request) (*http.Response, []byte, error) {
+func (t retryTransport) attempt(req *http.Request) (*http.Response, []byte, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), attemptTimeout)
 	defer cancel()
-	req, err := rewind(ctx, req)
+	fresh, err := rewind(ctx, req)
 	if err != nil {
 		return nil, nil, err
 	}
-	resp, err := t.next.RoundTrip(req)
+	resp, err := t.next.RoundTrip(fresh)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, asConnectionError(req.Context(), err)
 	}
+	body, err := buffer(resp)
+	if err != nil {
+		return nil, nil, asConnectionError(req.Context(), err)
+	}
+	return resp, body, nil
+}
+
+// buffer reads the body of an answer, and leaves it to be read again.
+func buffer(resp *http.Response) ([]byte, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, maxAnswerBytes))
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the answer: %w", err)
+		return nil, fmt.Errorf("reading the answer: %w", err)
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp, body, nil
+	return body, nil
+}
+
+// connectionError is a request that got no whole answer.
+type connectionError struct{ error }
+
+func (e connectionError) Unwrap() error { return e.error }
+
+// asConnectionError marks the failure of a round trip, unless the network is not its cause.
+func asConnectionError(ctx context.Context, err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	_, noToken := errors.AsType[tokenError](err)
+	if ctx.Err() != nil || untrusted || tooLarge || noToken {
+		return err
+	}
+	return connectionError{err}
 }
 
 // rewind copies a request, with its body back at the start.
@@ -94,40 +122,4 @@ func rewind(ctx context.Context, req *http.Request) (fresh *http.Request, err er
 		fresh.Body, err = req.GetBody()
 	}
 	return fresh, err
-}
-
-func rateLimited(resp *http.Response, body []byte) bool {
-	switch resp.StatusCode {
-	case http.StatusTooManyRequests:
-		return true
-	case http.StatusForbidden:
-		return resp.Header.Get("Retry-After") != "" || resp.Header.Get("X-Ratelimit-Remaining") == "0" ||
-			bytes.Contains(body, []byte("rate limit"))
-	case http.StatusOK:
-		var answer struct{ Errors []graphQLError }
-		return bytes.Contains(body, []byte(`"RATE_LIMIT`)) && json.Unmarshal(body, &answer) == nil &&
-			slices.ContainsFunc(answer.Errors, func(e graphQLError) bool { return strings.HasPrefix(e.Type, "RATE_LIMIT") })
-	}
-	return false
-}
-
-// limitWait is how long GitHub asks a limited client to wait, after it has
-// already waited the given number of times.
-func limitWait(header http.Header, waits int, now time.Time) time.Duration {
-	if seconds, err := strconv.ParseInt(header.Get("Retry-After"), 10, 32); err == nil {
-		return max(time.Duration(seconds)*time.Second, backoff(waits))
-	}
-	reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
-	if err != nil || header.Get("X-Ratelimit-Remaining") != "0" {
-		return time.Minute << waits
-	}
-	if served, err := http.ParseTime(header.Get("Date")); err == nil {
-		now = served // the reset is on GitHub's clock
-	}
-	return max(time.Unix(reset, 0).Sub(now), backoff(waits))
-}
-
-func hasTimeFor(ctx context.Context, wait time.Duration) bool {
-	deadline, ok := ctx.Deadline()
-	return wait <= longestWait && (!ok || wait < time.Until(deadline))
 }

@@ -56,6 +56,7 @@ func TestWaitsAsTold(t *testing.T) {
 		{"secondary, growing", "POST", []answer{secondary, secondary, ok}, 3 * time.Minute, 3, ""},
 		{"beyond the deadline", "GET", []answer{{403, spent(start, time.Hour), ""}}, 0, 1, "rate limit lasts until 01:00:00 UTC"},
 		{"text that only names a limit", "POST", []answer{{200, nil, `{"data":{"body":"RATE_LIMITED"}}`}}, 0, 1, ""},
+		{"an outage that names its end", "GET", []answer{{503, http.Header{"Retry-After": {"30"}}, ""}, ok}, 30 * time.Second, 2, ""},
 		{"read", "GET", []answer{{status: 502}, {}, ok}, 800 * time.Millisecond, 3, ""},
 		{"outage", "GET", []answer{{status: 503}}, 8 * time.Second, 5, "503 Service Unavailable; try again later"},
 		{"write", "POST", []answer{{status: 502}}, 0, 1, "502"},

@@ -104,9 +104,12 @@ func TestEnsurePullRequest(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
-	story("nothing new", func(t *testing.T, w *world) {
-		if _, err := w.client.EnsurePullRequest(t.Context(), Proposal{Head: "trunk", Base: proposal.Head, Title: "Nothing", Body: proposal.Body}); !errors.Is(err, ErrNoCommits) {
-			t.Errorf("got %v", err)
+	story("ahead of its push", func(t *testing.T, w *world) {
+		for _, head := range []string{"trunk", "not-seen-yet"} {
+			_, err := w.client.EnsurePullRequest(t.Context(), Proposal{Head: head, Base: proposal.Head, Title: "Nothing", Body: proposal.Body})
+			if !Passing(err) {
+				t.Errorf("%s: got %v", head, err)
+			}
 		}
 	})
 }
