@@ -23,14 +23,20 @@ const (
 func (c *Conversation) intercept(ctx context.Context, moment intercept.Moment) (all intercept.Verdict, err error) {
 	moment.Env, moment.SubAgent = c.env(), c.kind
 	moment.Note = func(topic, text string) {
-		_ = c.log.Append(event.Note{Topic: topic, Text: text}) // a log that is broken fails the run at its next event
+		_ = c.log.Append(event.Note{Topic: topic, Text: text}) // a broken log fails the run at its next event
+	}
+	if moment.Point == intercept.Start {
+		for _, problem := range c.tools.leftOut {
+			moment.Note(intercept.TopicLeftOut, problem.Error())
+		}
 	}
 	for _, interceptor := range c.interceptors {
 		verdict, err := interceptor.Intercept(ctx, moment)
 		if err != nil {
 			return all, fmt.Errorf("at %s: %w", moment.Point, err)
 		}
-		if all.Context = append(all.Context, verdict.Context...); verdict.Block != nil && moment.Point.CanBlock() {
+		all.Context = append(all.Context, verdict.Context...)
+		if verdict.Block != nil && moment.Point.CanBlock() {
 			all.Block = verdict.Block
 			break
 		}

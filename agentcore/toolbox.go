@@ -26,9 +26,12 @@ const (
 type toolbox struct {
 	tools []tool.Tool
 	names []string
+	// leftOut says what the factories did without.
+	leftOut []error
 }
 
 func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env, spawn delegate.Spawn) error {
+	env.LeftOut = func(problem error) { t.leftOut = append(t.leftOut, problem) }
 	for _, spec := range agent.spec.Tools {
 		factory := agent.factories[spec.Name]
 		if factory == nil { // only delegate has none, since it needs the conversation
@@ -45,12 +48,17 @@ func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env, spawn d
 		if slices.Contains(t.names, definition.Name) {
 			return fmt.Errorf("two tools are named %q", definition.Name)
 		}
-		if name := definition.Name; name == "" || len(name) > maxToolName || strings.Trim(name, letters+digits+"-") != "" {
-			return fmt.Errorf("providers refuse the tool name %q: use up to %d letters, digits, underscores and hyphens", name, maxToolName)
+		if !validToolName(definition.Name) {
+			return fmt.Errorf("providers refuse the tool name %q: use up to %d letters, digits, underscores and hyphens",
+				definition.Name, maxToolName)
 		}
 		t.names = append(t.names, definition.Name)
 	}
 	return nil
+}
+
+func validToolName(name string) bool {
+	return name != "" && len(name) <= maxToolName && strings.Trim(name, letters+digits+"-") == ""
 }
 
 func (t *toolbox) definitions() []llm.ToolDefinition {

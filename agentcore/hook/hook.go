@@ -23,6 +23,8 @@ type Spec struct {
 	// Pinned holds the files of Folder, by their paths in it. If there are any,
 	// hooks get these in place of the workspace's. Pin reads them.
 	Pinned map[string][]byte `json:"pinned,omitempty"`
+	// LeftOut names the hooks that Load could not use. A conversation notes them when it opens.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // Hook is a shell command and when it runs.
@@ -98,7 +100,9 @@ func (h Hook) matcher() (*regexp.Regexp, error) {
 
 // Clone returns a copy that shares nothing.
 func (s Spec) Clone() Spec {
-	s.Hooks, s.Pinned = slices.Clone(s.Hooks), maps.Clone(s.Pinned)
+	s.Hooks = slices.Clone(s.Hooks)
+	s.LeftOut = slices.Clone(s.LeftOut)
+	s.Pinned = maps.Clone(s.Pinned)
 	for name, content := range s.Pinned {
 		s.Pinned[name] = slices.Clone(content)
 	}

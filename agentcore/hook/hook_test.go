@@ -178,7 +178,7 @@ func TestLoad(t *testing.T) {
 	}
 	for content, want := range map[string]string{
 		"{\n\"stop\": [,]}":                                           "line 2",
-		`{"pre_tool": ` + groups + `}`:                                "the events are",
+		`{"pre_tool": [{"hooks": [{"command": "a"}]}]}`:               "the events are",
 		`{"stop": [{"command": "a"}]}`:                                "expected a list",
 		`{"stop": [{"hooks": [{"cmd": "a"}]}]}`:                       "no command",
 		`{"stop": [{"hooks": [{"type": "prompt"}]}]}`:                 "use a command",
@@ -187,6 +187,22 @@ func TestLoad(t *testing.T) {
 	} {
 		if _, err := load(content); err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), hook.File) {
 			t.Errorf("%s: %v", content, err)
+		}
+	}
+}
+
+func TestAHookThatGuardsNothingIsNamedAndTheRestLoad(t *testing.T) {
+	t.Parallel()
+	const guard = `"stop": [{"hooks": [{"command": "a"}]}]`
+	for content, want := range map[string]string{
+		`"post_tool_use": [{"hooks": [{"type": "prompt"}]}]`:           "a PostToolUse hook in .openhands/hooks.json: a hook of type",
+		`"SessionEnd": [{"command": "a"}]`:                             "expected a list",
+		`"Notification": [{"hooks": [{"command": "a"}]}]`:              "a Notification hook",
+		`"PreToolUse": [{"hooks": [{"type": "http", "async": true}]}]`: `type "http"`,
+	} {
+		spec, err := load(`{"hooks": {` + content + "," + guard + "}}")
+		if err != nil || len(spec.Hooks) != 1 || len(spec.LeftOut) != 1 || !strings.Contains(spec.LeftOut[0], want) {
+			t.Errorf("%s: %+v, %v", content, spec, err)
 		}
 	}
 }

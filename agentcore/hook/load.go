@@ -18,22 +18,46 @@ const (
 	File   = Folder + "/hooks.json"
 )
 
-// Load reads a project's hooks, if it has any. A file that cannot be followed
-// in full is an error, since the part left out might be a guard.
-func Load(files fs.FS) (spec Spec, err error) {
+// claudeSettings may hold hooks too. They are written for a person's own machine.
+const claudeSettings = ".claude/settings.json"
+
+// Load reads a project's hooks, if it has any. A hook that cannot be run is
+// named in LeftOut. If it might be a guard, that is an error instead.
+func Load(files fs.FS) (Spec, error) {
+	spec, err := loadFile(files)
+	if err != nil {
+		return Spec{}, fmt.Errorf("%s: %w", File, err)
+	}
+	if hasClaudeHooks(files) {
+		spec.LeftOut = append(spec.LeftOut, fmt.Sprintf("the hooks in %s: only those in %s are run", claudeSettings, File))
+	}
+	return spec, nil
+}
+
+func loadFile(files fs.FS) (Spec, error) {
 	if info, err := fs.Stat(files, Folder); err != nil || !info.IsDir() {
 		return Spec{}, nil
 	}
 	content, err := document.Read(files, File)
-	if errors.Is(err, document.ErrCut) {
-		err = fmt.Errorf("it is larger than %d bytes: move commands into scripts", document.MaxSize)
-	} else if err == nil && content != "" {
-		spec, err = parse([]byte(content))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Spec{}, nil
+	case errors.Is(err, document.ErrCut):
+		return Spec{}, fmt.Errorf("it is larger than %d bytes: move commands into scripts", document.MaxSize)
+	case err != nil || content == "":
+		return Spec{}, err
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Spec{}, fmt.Errorf("%s: %w", File, err)
+	return parse([]byte(content))
+}
+
+// hasClaudeHooks is false once a project has a File, which then says what is to run here.
+func hasClaudeHooks(files fs.FS) bool {
+	if _, err := fs.Stat(files, File); err == nil {
+		return false
 	}
-	return spec, nil
+	content, _ := document.Read(files, claudeSettings) // a file that cannot be read shows no hooks
+	var settings struct{ Hooks map[string]json.RawMessage }
+	return json.Unmarshal([]byte(content), &settings) == nil && len(settings.Hooks) > 0
 }
 
 type group struct {
@@ -66,38 +90,71 @@ func parse(data []byte) (Spec, error) {
 		case "hooks":
 			more, err = parse(value)
 		default:
-			more.Hooks, err = parseEvent(key, value)
+			more, err = parseEvent(key, value)
 		}
 		if err != nil {
 			return Spec{}, fmt.Errorf("%s: %w", key, err)
 		}
 		spec.Hooks = append(spec.Hooks, more.Hooks...)
+		spec.LeftOut = append(spec.LeftOut, more.LeftOut...)
 	}
 	return spec, nil
 }
 
-func parseEvent(key string, data []byte) (hooks []Hook, err error) {
-	var groups []group
-	if json.Unmarshal(data, &groups) != nil || slices.ContainsFunc(groups, func(g group) bool { return g.Hooks == nil }) {
-		return nil, errors.New(`expected a list such as [{"matcher": "*", "hooks": [{"command": "...", "timeout": 60}]}]`)
+func parseEvent(key string, data []byte) (Spec, error) {
+	event, guards := eventNamed(key)
+	var spec Spec
+	leaveOut := func(why error) {
+		spec.LeftOut = append(spec.LeftOut, fmt.Sprintf("a %s hook in %s: %v", event, File, why))
 	}
-	event := Event(key)
-	for known := range points() {
-		if strings.EqualFold(string(known), strings.ReplaceAll(key, "_", "")) {
-			event = known
-		}
+	groups, err := parseGroups(data)
+	if err != nil && guards {
+		return Spec{}, err
+	}
+	if err != nil {
+		leaveOut(err)
 	}
 	for _, group := range groups {
 		for _, entry := range group.Hooks {
+			hook := Hook{
+				Event: event, Matcher: group.Matcher, Command: entry.Command, Timeout: entry.Timeout, Async: entry.Async,
+			}
+			err := hook.validate()
 			if entry.Type != "" && entry.Type != "command" {
-				return nil, fmt.Errorf("a hook of type %q cannot be run: use a command", entry.Type)
+				err = fmt.Errorf("a hook of type %q cannot be run: use a command", entry.Type)
 			}
-			hook := Hook{Event: event, Matcher: group.Matcher, Command: entry.Command, Timeout: entry.Timeout, Async: entry.Async}
-			if err := hook.validate(); err != nil {
-				return nil, err
+			switch {
+			case err == nil:
+				spec.Hooks = append(spec.Hooks, hook)
+			case guards && !hook.Async:
+				return Spec{}, err
+			default:
+				leaveOut(err)
 			}
-			hooks = append(hooks, hook)
 		}
 	}
-	return hooks, nil
+	return spec, nil
+}
+
+func parseGroups(data []byte) ([]group, error) {
+	var groups []group
+	err := json.Unmarshal(data, &groups)
+	if err != nil || slices.ContainsFunc(groups, func(g group) bool { return g.Hooks == nil }) {
+		return nil, errors.New(`expected a list such as [{"matcher": "*", "hooks": [{"command": "...", "timeout": 60}]}]`)
+	}
+	return groups, nil
+}
+
+// eventNamed reads a key of File, and says whether its hooks might be guards.
+// An unknown key might be a misspelling of an event that blocks.
+func eventNamed(key string) (event Event, guards bool) {
+	matches := func(known Event) bool { return strings.EqualFold(string(known), strings.ReplaceAll(key, "_", "")) }
+	for known, point := range points() {
+		if matches(known) {
+			return known, point.CanBlock()
+		}
+	}
+	// These events of Claude Code come after the fact, or stop nothing that the agent does.
+	watching := []Event{"Notification", "PreCompact", "PostCompact", "PostToolUseFailure", "SubagentStart", "Setup"}
+	return Event(key), !slices.ContainsFunc(watching, matches)
 }

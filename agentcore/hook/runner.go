@@ -40,6 +40,11 @@ func (r *Runner) Intercept(ctx context.Context, moment intercept.Moment) (verdic
 	if moment.SubAgent != "" && moment.Call.Name == "" {
 		return verdict, nil
 	}
+	if moment.Point == intercept.Start {
+		for _, problem := range r.spec.LeftOut {
+			moment.Note(intercept.TopicLeftOut, problem)
+		}
+	}
 	if moment.Point == intercept.End {
 		defer r.drain(ctx)
 	}
@@ -74,8 +79,11 @@ func (r *Runner) Intercept(ctx context.Context, moment intercept.Moment) (verdic
 
 // matches returns the name under which the matcher knows the moment's tool.
 func (h Hook) matches(moment intercept.Moment) (name string, ok bool) {
-	if ok = points()[h.Event] == moment.Point; !ok || moment.Call.Name == "" {
-		return "", ok
+	if points()[h.Event] != moment.Point {
+		return "", false
+	}
+	if moment.Call.Name == "" {
+		return "", true
 	}
 	matcher, _ := h.matcher() // the spec is valid
 	name = toolName(matcher, moment)
@@ -84,8 +92,12 @@ func (h Hook) matches(moment intercept.Moment) (name string, ok bool) {
 
 // context does not repeat, at each resume, what a start hook has said before.
 func (h Hook) context(said string) intercept.Context {
-	added := intercept.Context{Topic: "hook:" + string(h.Event), Text: prompts.Render("hook/context", map[string]any{"Event": h.Event, "Text": said})}
-	if added.Once = h.Event == SessionStart; added.Once {
+	added := intercept.Context{
+		Topic: "hook:" + string(h.Event),
+		Text:  prompts.Render("hook/context", map[string]any{"Event": h.Event, "Text": said}),
+		Once:  h.Event == SessionStart,
+	}
+	if added.Once {
 		added.Topic += fmt.Sprintf(":%08x", crc32.ChecksumIEEE([]byte(said)))
 	}
 	return added

@@ -83,5 +83,9 @@ type Context struct {
 	Once bool
 }
 
+// TopicLeftOut is the topic of a note that names something which could not be
+// loaded, such as a hook or an MCP server, and says why.
+const TopicLeftOut = "left out"
+
 // CausePrefix starts the cause of each message that holds a Context.
 const CausePrefix = "context:"

@@ -103,7 +103,7 @@ func (s Spec) nested(files fs.FS, paths []string, note func(topic, text string))
 		}
 	}
 	for _, problem := range problems {
-		note("skill", problem.Error())
+		note(intercept.TopicLeftOut, problem.Error())
 	}
 	// A nested file may import one that is in the system prompt already.
 	return slices.DeleteFunc(due, func(nested Skill) bool {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -24,6 +25,20 @@ type Env struct {
 	Workspace workspace.Workspace
 	// Secrets is never nil.
 	Secrets Secrets
+	// LeftOut, if set, hears what a Factory does without. Call it through DoWithout.
+	LeftOut func(problem error)
+}
+
+// DoWithout names the parts that a Factory cannot build. It returns them as an
+// error if nobody would hear of them.
+func (e Env) DoWithout(problems ...error) error {
+	if e.LeftOut == nil {
+		return errors.Join(problems...)
+	}
+	for _, problem := range problems {
+		e.LeftOut(problem)
+	}
+	return nil
 }
 
 // Secrets hands secrets to the commands that name them. A conversation masks

@@ -10,9 +10,14 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
-const defaultTimeout = 120 // seconds
+const (
+	defaultTimeout = 120 // seconds
+	// rootVariable is Claude Code's name for the project's root.
+	rootVariable = "CLAUDE_PROJECT_DIR"
+)
 
 // Config is the options of the factory, in the shape of a .mcp.json file.
 type Config struct {
@@ -20,8 +25,9 @@ type Config struct {
 }
 
 // Server is a program to start (Command) or an endpoint to call (URL). In
-// Command, Args, Env, URL and Headers, ${NAME} and ${NAME:-default} stand for
-// the conversation's secret of that name.
+// Command, Args, Env, Dir, URL and Headers, ${NAME} and ${NAME:-default} stand
+// for the conversation's secret of that name. ${HOME} and ${CLAUDE_PROJECT_DIR}
+// are the workspace's home folder and root.
 type Server struct {
 	// Type is "stdio" or "http", and follows from the other fields if empty.
 	Type    string            `json:"type,omitempty"`
@@ -58,15 +64,17 @@ func (s Server) timeout() time.Duration {
 	return time.Duration(min(cmp.Or(s.Timeout, defaultTimeout), 3600)) * time.Second
 }
 
-// expander fills in secrets, and remembers them so that no error shows one.
+// expander fills in variables, and remembers the secrets so that no error shows one.
 type expander struct {
-	secrets tool.Secrets
-	used    []string // value, placeholder, value, placeholder
-	err     error
+	env  tool.Env
+	used []string // value, placeholder, value, placeholder
+	err  error
 }
 
 func (e *expander) server(ctx context.Context, s Server) (Server, error) {
-	s.Command, s.URL = e.text(ctx, s.Command), e.text(ctx, s.URL)
+	s.Command = e.text(ctx, s.Command)
+	s.Dir = e.text(ctx, s.Dir)
+	s.URL = e.text(ctx, s.URL)
 	for i, argument := range s.Args {
 		s.Args[i] = e.text(ctx, argument)
 	}
@@ -93,7 +101,13 @@ func (e *expander) text(ctx context.Context, text string) string {
 
 func (e *expander) value(ctx context.Context, reference string) string {
 	name, fallback, hasFallback := strings.Cut(reference, ":-")
-	entries, err := e.secrets.EnvFor(ctx, name)
+	switch name {
+	case rootVariable:
+		return e.env.Workspace.Root()
+	case "HOME":
+		return e.home(ctx)
+	}
+	entries, err := e.env.Secrets.EnvFor(ctx, name)
 	for _, entry := range entries {
 		if value, ok := strings.CutPrefix(entry, name+"="); ok && value != "" {
 			for _, form := range []string{value, url.QueryEscape(value), url.PathEscape(value)} {
@@ -107,6 +121,17 @@ func (e *expander) value(ctx context.Context, reference string) string {
 	}
 	e.err = errors.Join(e.err, err)
 	return fallback
+}
+
+// home asks the workspace, since a sandbox has its own.
+func (e *expander) home(ctx context.Context) string {
+	command := workspace.Command{Args: []string{"sh", "-c", `printf %s "$HOME"`}, Timeout: defaultTimeout * time.Second}
+	result, err := e.env.Workspace.Run(ctx, command)
+	if err == nil && len(result.Output) == 0 {
+		err = errors.New("the workspace has no HOME")
+	}
+	e.err = errors.Join(e.err, err)
+	return string(result.Output)
 }
 
 func (e *expander) conceal(text string) string { return strings.NewReplacer(e.used...).Replace(text) }

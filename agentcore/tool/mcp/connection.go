@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -30,8 +29,10 @@ type connection struct {
 	timeout time.Duration
 	session *sdk.ClientSession
 	tools   []*sdk.Tool
+	missing []string          // the wanted tools that the server lacks
 	process workspace.Process // of a stdio server
 	release func()            // ends the transport by force
+	calls   sync.WaitGroup    // those that outlive their deadline end with the transport
 	once    sync.Once
 }
 
@@ -41,17 +42,7 @@ func connect(ctx context.Context, env tool.Env, server Server) (*connection, err
 	if err != nil {
 		return nil, err
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "agentcore", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
-	c.session, err = within(ctx, c.timeout, func(ctx context.Context) (*sdk.ClientSession, error) {
-		return client.Connect(ctx, transport, nil)
-	})
-	if err == nil {
-		session := c.session
-		c.tools, err = within(ctx, c.timeout, func(ctx context.Context) ([]*sdk.Tool, error) {
-			return listTools(ctx, session, server.Tools)
-		})
-	}
-	if err != nil {
+	if err := c.greet(ctx, transport, server.Tools); err != nil {
 		err = c.explain(ctx, err)
 		c.close()
 		return nil, err
@@ -59,16 +50,49 @@ func connect(ctx context.Context, env tool.Env, server Server) (*connection, err
 	return c, nil
 }
 
+// greet opens the session and asks for the wanted tools.
+func (c *connection) greet(ctx context.Context, transport sdk.Transport, wanted []string) (err error) {
+	identity := &sdk.Implementation{Name: "agentcore", Version: "1"}
+	client := sdk.NewClient(identity, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	c.session, err = within(ctx, &c.calls, c.timeout, func(ctx context.Context) (*sdk.ClientSession, error) {
+		return client.Connect(ctx, transport, nil)
+	})
+	if err != nil {
+		return err
+	}
+	all, err := within(ctx, &c.calls, c.timeout, c.listTools)
+	if err != nil {
+		return err
+	}
+	if len(wanted) == 0 || slices.Contains(wanted, "*") {
+		wanted = slices.Collect(maps.Keys(all))
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
+		if all[name] == nil {
+			c.missing = append(c.missing, name)
+		} else {
+			c.tools = append(c.tools, all[name])
+		}
+	}
+	return nil
+}
+
 func (c *connection) open(ctx context.Context, server Server) (sdk.Transport, error) {
 	if server.URL != "" {
-		client, err := httpClient(ctx, c.env.Workspace, server)
+		client, release, err := httpClient(ctx, c.env.Workspace, server)
 		if err != nil {
 			return nil, err
 		}
-		c.release = client.CloseIdleConnections
-		return &sdk.StreamableClientTransport{Endpoint: server.URL, HTTPClient: client, DisableStandaloneSSE: true}, nil
+		c.release = release
+		return &sdk.StreamableClientTransport{
+			Endpoint: server.URL, HTTPClient: client, DisableStandaloneSSE: true,
+		}, nil
 	}
-	command := workspace.Command{Args: append([]string{server.Command}, server.Args...), Dir: server.Dir}
+	command := workspace.Command{
+		Args: append([]string{server.Command}, server.Args...),
+		Dir:  server.Dir,
+		Env:  []string{rootVariable + "=" + c.env.Workspace.Root()},
+	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		command.Env = append(command.Env, name+"="+server.Env[name])
 	}
@@ -76,7 +100,8 @@ func (c *connection) open(ctx context.Context, server Server) (sdk.Transport, er
 	if err != nil {
 		return nil, err
 	}
-	c.process, c.release = process, func() { process.Close() }
+	c.process = process
+	c.release = func() { process.Close() }
 	return &sdk.IOTransport{Reader: io.NopCloser(process), Writer: input{process}}, nil
 }
 
@@ -85,44 +110,37 @@ type input struct{ workspace.Process }
 
 func (i input) Close() error { return i.CloseWrite() }
 
-func listTools(ctx context.Context, session *sdk.ClientSession, wanted []string) ([]*sdk.Tool, error) {
-	if capabilities := session.InitializeResult().Capabilities; capabilities == nil || capabilities.Tools == nil {
+func (c *connection) listTools(ctx context.Context) (map[string]*sdk.Tool, error) {
+	if capabilities := c.session.InitializeResult().Capabilities; capabilities == nil || capabilities.Tools == nil {
 		return nil, nil
 	}
 	all := map[string]*sdk.Tool{}
-	for remote, err := range session.Tools(ctx, nil) {
+	for remote, err := range c.session.Tools(ctx, nil) {
 		if err != nil {
 			return nil, err
 		}
-		if all[remote.Name] = remote; len(all) > maxTools {
+		if len(all) == maxTools {
 			return nil, fmt.Errorf("it has more than %d tools", maxTools)
 		}
+		all[remote.Name] = remote
 	}
-	names := slices.Sorted(maps.Keys(all))
-	if len(wanted) == 0 || slices.Contains(wanted, "*") {
-		wanted = names
-	}
-	var tools []*sdk.Tool
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(wanted))) {
-		if all[name] == nil {
-			return nil, fmt.Errorf("it has no tool %s, only %s", name, strings.Join(names, ", "))
-		}
-		tools = append(tools, all[name])
-	}
-	return tools, nil
+	return all, nil
 }
 
-// within returns on time even if call is stuck writing to a server that does not read.
-func within[T any](ctx context.Context, timeout time.Duration, call func(context.Context) (T, error)) (value T, err error) {
+// within returns on time even if call is stuck writing to a server that does
+// not read. The call is then left to calls.
+func within[T any](
+	ctx context.Context, calls *sync.WaitGroup, timeout time.Duration, call func(context.Context) (T, error),
+) (value T, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
 	defer cancel()
 	var result T
 	done := make(chan error, 1)
-	go func() {
+	calls.Go(func() {
 		var err error
 		result, err = call(ctx)
 		done <- err
-	}()
+	})
 	select {
 	case err := <-done:
 		if err == nil || ctx.Err() == nil {
@@ -150,15 +168,18 @@ func (c *connection) explain(ctx context.Context, err error) error {
 
 func (c *connection) close() {
 	c.once.Do(func() {
-		defer c.release()
-		if c.session == nil {
-			return
+		if c.session != nil {
+			_, _ = within(context.Background(), &c.calls, farewell, c.leave) // a server that stays is ended by force
 		}
-		_, _ = within(context.Background(), farewell, func(ctx context.Context) (workspace.Result, error) {
-			if err := c.session.Close(); err != nil || c.process == nil {
-				return workspace.Result{}, err
-			}
-			return c.process.Wait(ctx)
-		})
+		c.release()
+		c.calls.Wait()
 	})
+}
+
+// leave ends the session, and waits for a stdio server to end by itself.
+func (c *connection) leave(ctx context.Context) (workspace.Result, error) {
+	if err := c.session.Close(); err != nil || c.process == nil {
+		return workspace.Result{}, err
+	}
+	return c.process.Wait(ctx)
 }

@@ -10,69 +10,97 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"strings"
+	"sync"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 )
 
 // Factory connects to the servers of a Config, all at once, and returns their
-// tools, named server_tool, in a stable order. If one server fails, all do.
-func Factory(ctx context.Context, env tool.Env, options json.RawMessage) ([]tool.Tool, error) {
-	servers, err := parseConfig(options)
+// tools, named server_tool, in a stable order. It tells env.LeftOut of each
+// server and tool that cannot be used, and goes on without it.
+func Factory(ctx context.Context, env tool.Env, encoded json.RawMessage) ([]tool.Tool, error) {
+	var given options
+	if err := tool.DecodeOptions(encoded, &given); err != nil {
+		return nil, fmt.Errorf(`%w; expected {"mcpServers": {...}}`, err)
+	}
+	names := slices.Sorted(maps.Keys(given.Servers))
+	connections := make([]*connection, len(names))
+	failures := make([]error, len(names))
+	var starting sync.WaitGroup
+	for i, name := range names {
+		starting.Go(func() { connections[i], failures[i] = start(ctx, env, given.Servers[name]) })
+	}
+	starting.Wait()
+
+	var problems []error
+	if given.Problem != "" {
+		problems = append(problems, errors.New(given.Problem))
+	}
+	var tools []tool.Tool
+	taken := map[string]bool{}
+	for i, name := range names {
+		if failures[i] != nil {
+			problems = append(problems, fmt.Errorf("MCP server %s: %w", name, failures[i]))
+		}
+		if c := connections[i]; c != nil {
+			tools = append(tools, c.offer(name, taken)...)
+			if len(c.missing) > 0 {
+				problems = append(problems, fmt.Errorf("MCP server %s: it has no tool %s", name, strings.Join(c.missing, ", ")))
+			}
+		}
+	}
+	err := ctx.Err()
+	if err == nil {
+		err = env.DoWithout(problems...)
+	}
+	if err != nil {
+		closeAll(connections)
+		return nil, err
+	}
+	return tools, nil
+}
+
+// start returns no connection to a server that is disabled. It ignores unknown
+// keys, since other clients have their own.
+func start(ctx context.Context, env tool.Env, encoded json.RawMessage) (*connection, error) {
+	var server Server
+	if err := json.Unmarshal(encoded, &server); err != nil {
+		return nil, err
+	}
+	if server.Disabled {
+		return nil, nil
+	}
+	if err := server.validate(); err != nil {
+		return nil, err
+	}
+	variables := expander{env: env}
+	server, err := variables.server(ctx, server)
 	if err != nil {
 		return nil, err
 	}
-	names := slices.Sorted(maps.Keys(servers))
-	connections := make([]*connection, len(names))
-	group, starting := errgroup.WithContext(ctx)
-	for i, name := range names {
-		group.Go(func() (err error) {
-			secrets := expander{secrets: env.Secrets}
-			server, err := secrets.server(starting, servers[name])
-			if err == nil {
-				connections[i], err = connect(starting, env, server)
-			}
-			if err != nil {
-				return fmt.Errorf("MCP server %s: %s", name, secrets.conceal(err.Error()))
-			}
-			return nil
-		})
+	c, err := connect(ctx, env, server)
+	if err != nil {
+		return nil, errors.New(variables.conceal(err.Error()))
 	}
-	err = errors.Join(group.Wait(), ctx.Err())
-	var tools []tool.Tool
-	taken := map[string]bool{}
-	for i, c := range connections {
-		if c != nil && (err != nil || len(c.tools) == 0) {
-			c.close()
-		} else if c != nil {
-			for _, remote := range c.tools {
-				tools = append(tools, newTool(c, remote, uniqueName(names[i], remote.Name, taken)))
-			}
-		}
-	}
-	return tools, err
+	return c, nil
 }
 
-// parseConfig is lenient within a server, where other clients have keys of their own.
-func parseConfig(options json.RawMessage) (map[string]Server, error) {
-	var file struct {
-		Schema  string                     `json:"$schema"`
-		Servers map[string]json.RawMessage `json:"mcpServers"`
+// offer returns a server's tools, which then own the connection.
+func (c *connection) offer(server string, taken map[string]bool) (tools []tool.Tool) {
+	for _, remote := range c.tools {
+		tools = append(tools, newTool(c, remote, uniqueName(server, remote.Name, taken)))
 	}
-	if err := tool.DecodeOptions(options, &file); err != nil {
-		return nil, fmt.Errorf(`%w; expected {"mcpServers": {...}}`, err)
+	if len(tools) == 0 {
+		c.close()
 	}
-	servers := map[string]Server{}
-	for name, text := range file.Servers {
-		var server Server
-		err := json.Unmarshal(text, &server)
-		if err == nil && !server.Disabled {
-			servers[name], err = server, server.validate()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("MCP server %s: %w", name, err)
+	return tools
+}
+
+func closeAll(connections []*connection) {
+	for _, c := range connections {
+		if c != nil {
+			c.close()
 		}
 	}
-	return servers, nil
 }

@@ -3,11 +3,14 @@ package mcp_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -139,10 +142,85 @@ func TestAServerThatCannotBeUsedSaysWhy(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			_, err := tryConnect(t, sandboxed(t), server)
+			var err error
+			env := sandboxed(t)
+			env.LeftOut = func(problem error) { err = problem }
+			connect(t, env, server)
 			if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "MCP server demo: ") || strings.Contains(err.Error(), key) {
 				t.Errorf("got %v", err)
 			}
 		})
+	}
+}
+
+func load(t *testing.T, env tool.Env, file string) (tools []tool.Tool, leftOut string) {
+	t.Helper()
+	env.LeftOut = func(problem error) { leftOut += problem.Error() + "\n" }
+	spec := mcp.Load(fstest.MapFS{mcp.File: {Data: []byte(file)}})
+	tools, err := mcp.Factory(t.Context(), env, spec.Options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tooltest.CloseAfter(t, tools...)
+	return tools, leftOut
+}
+
+func TestTheUsableServersLoadBesideTheOthers(t *testing.T) {
+	t.Parallel()
+	for _, key := range []string{"mcpServers", "servers"} {
+		tools, leftOut := load(t, sandboxed(t), fmt.Sprintf("\ufeff"+`{"inputs": [], %q: {
+			"absent": {"command": "absent"}, "odd": {"command": ["a"]}, "off": {"disabled": true},
+			"good": {"url": %q, "headers": {"Authorization": "Bearer ${KEY}"}, "tools": ["say_it", "gone"]}}}`,
+			key, serve(t, func(*http.Request) {})))
+		if len(tools) != 1 || strings.Count(leftOut, "\n") != 3 || !strings.Contains(leftOut, "good: it has no tool gone") {
+			t.Fatalf("got %d tools, and without:\n%s", len(tools), leftOut)
+		}
+		tooltest.Succeeds(t, tools[0], args{"text": "ab", "times": 2}, "abab")
+	}
+}
+
+func TestTwoVariablesArePathsInTheWorkspace(t *testing.T) {
+	t.Setenv("OF_THE_PROCESS", "not for a server")
+	env := sandboxed(t, workspace.WithEnv([]string{"HOME=/inside", "PATH=" + os.Getenv("PATH")}))
+	_, leftOut := load(t, env, `{"mcpServers": {
+		"a": {"command": "sh", "cwd": "${CLAUDE_PROJECT_DIR}",
+			"args": ["-c", "echo $0 $1 $CLAUDE_PROJECT_DIR >&2", "${HOME}/x", "${CLAUDE_PROJECT_DIR:-.}/y"]},
+		"b": {"command": "echo", "args": ["${OF_THE_PROCESS}"]}}}`)
+	paths := fmt.Sprintf("/inside/x %s/y %[1]s\n", env.Workspace.Root())
+	if !strings.Contains(leftOut, paths) || !strings.Contains(leftOut, "no secret named OF_THE_PROCESS") {
+		t.Errorf("got %s", leftOut)
+	}
+}
+
+func TestAChoiceAtTheRootOfASchemaBecomesOneObject(t *testing.T) {
+	t.Parallel()
+	const defs = `"$defs":{"Name":{"allOf":[{"$ref":"#/$defs/Name"}],"properties":{"name":{"type":"string"}},"required":["name"]}}`
+	for _, c := range []struct{ schema, want, description, refused string }{
+		{
+			`{"type":"object","oneOf":[{"properties":{"by":{"const":"id"},"id":{"type":"integer"}},"required":["id"]},
+				{"properties":{"by":{"const":"url"},"url":{"type":"string"}},"required":["by","url"]}]}`,
+			`{"properties":{"by":{"anyOf":[{"const":"id"},{"const":"url"}]},"id":{"type":"integer"},"url":{"type":"string"}},"type":"object"}`,
+			"Finds.\nGive id, or by and url.", `{}`,
+		},
+		{
+			`{"type":"object","allOf":[{"properties":{"a":{}},"required":["a"]}],"not":{"required":["b"]}}`,
+			`{"properties":{"a":{}},"required":["a"],"type":"object"}`, "Finds.", `{"a":1,"b":1}`,
+		},
+		{
+			`{"type":"object","$ref":"#/$defs/Name",` + defs + `}`,
+			`{` + defs + `,"properties":{"name":{"type":"string"}},"required":["name"],"type":"object"}`, "Finds.", `[]`,
+		},
+	} {
+		server := sdk.NewServer(&sdk.Implementation{Name: "demo"}, nil)
+		server.AddTool(&sdk.Tool{Name: "find", Description: "Finds.", InputSchema: json.RawMessage(c.schema)}, nil)
+		web := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil))
+		t.Cleanup(web.Close)
+		find := connect(t, sandboxed(t), mcp.Server{URL: web.URL})["demo_find"]
+		if got := find.Definition(); string(got.Schema) != c.want || got.Description != c.description {
+			t.Errorf("got %s, described as %q", got.Schema, got.Description)
+		}
+		if _, err := find.Bind(c.refused); err == nil {
+			t.Errorf("%s lets %s through", c.schema, c.refused)
+		}
 	}
 }

@@ -22,7 +22,8 @@ const (
 	maxCertificates = 4 << 20
 	maxResponse     = 64 << 20
 
-	printSettings = `printf '%s\n' "${http_proxy:-$HTTP_PROXY}" "${https_proxy:-$HTTPS_PROXY}" "${no_proxy:-$NO_PROXY}" "$SSL_CERT_FILE"`
+	printSettings = `printf '%s\n' "${http_proxy:-$HTTP_PROXY}" "${https_proxy:-$HTTPS_PROXY}" ` +
+		`"${no_proxy:-$NO_PROXY}" "$SSL_CERT_FILE"`
 )
 
 // unconfined is a workspace whose programs share this process's network.
@@ -30,14 +31,30 @@ type unconfined interface {
 	DialAddress(ctx context.Context, address string) (net.Conn, error)
 }
 
-// httpClient reaches a server as a program in the workspace would: on its
-// loopback, or through its proxy and with its certificates.
-func httpClient(ctx context.Context, w workspace.Workspace, server Server) (*http.Client, error) {
+// httpClient returns a client for one server, and a function that ends all its requests.
+func httpClient(ctx context.Context, w workspace.Workspace, server Server) (*http.Client, func(), error) {
 	endpoint, err := url.Parse(server.URL)
 	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
-		return nil, errors.New("url must be a valid http:// or https:// address")
+		return nil, nil, errors.New("url must be a valid http:// or https:// address")
 	}
-	result, err := w.Run(ctx, workspace.Command{Args: []string{"sh", "-c", printSettings}, Timeout: server.timeout()})
+	transport, err := workspaceTransport(ctx, w, server.timeout())
+	if err != nil {
+		return nil, nil, err
+	}
+	open, release := context.WithCancel(context.Background())
+	transport.DialContext = func(_ context.Context, _, address string) (net.Conn, error) {
+		conn, err := dial(open, w, address)
+		if err == nil {
+			context.AfterFunc(open, func() { conn.Close() })
+		}
+		return conn, err
+	}
+	return &http.Client{Transport: origin{transport, endpoint, server.Headers}}, release, nil
+}
+
+// workspaceTransport has the proxy and the certificates that a program in the workspace would use.
+func workspaceTransport(ctx context.Context, w workspace.Workspace, timeout time.Duration) (*http.Transport, error) {
+	result, err := w.Run(ctx, workspace.Command{Args: []string{"sh", "-c", printSettings}, Timeout: timeout})
 	if err != nil {
 		return nil, err
 	}
@@ -47,9 +64,9 @@ func httpClient(ctx context.Context, w workspace.Workspace, server Server) (*htt
 	}
 	proxy := (&httpproxy.Config{HTTPProxy: settings[0], HTTPSProxy: settings[1], NoProxy: settings[2]}).ProxyFunc()
 	transport := &http.Transport{
-		Proxy:           func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
-		DialContext:     func(ctx context.Context, _, address string) (net.Conn, error) { return dial(ctx, w, address) },
-		IdleConnTimeout: time.Minute, TLSHandshakeTimeout: server.timeout(),
+		Proxy:               func(request *http.Request) (*url.URL, error) { return proxy(request.URL) },
+		IdleConnTimeout:     time.Minute,
+		TLSHandshakeTimeout: timeout,
 	}
 	if path := settings[3]; path != "" {
 		certificates, err := workspace.ReadFile(ctx, w, path, maxCertificates)
@@ -59,12 +76,13 @@ func httpClient(ctx context.Context, w workspace.Workspace, server Server) (*htt
 		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
 		transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates)
 	}
-	return &http.Client{Transport: origin{transport, endpoint, server.Headers}}, nil
+	return transport, nil
 }
 
 func dial(ctx context.Context, w workspace.Workspace, address string) (net.Conn, error) {
 	host, portText, _ := net.SplitHostPort(address)
-	if port, err := strconv.Atoi(portText); err == nil && (host == "localhost" || host == "127.0.0.1" || host == "::1") {
+	port, err := strconv.Atoi(portText)
+	if err == nil && (host == "localhost" || host == "127.0.0.1" || host == "::1") {
 		return w.Dial(ctx, port)
 	}
 	if open, ok := w.(unconfined); ok {

@@ -50,16 +50,21 @@ type remoteTool struct {
 }
 
 func newTool(c *connection, remote *sdk.Tool, name string) tool.Tool {
-	schema := map[string]any{"type": "object", "properties": map[string]any{}}
-	if given, ok := remote.InputSchema.(map[string]any); ok {
-		maps.Copy(schema, given)
+	given, _ := remote.InputSchema.(object)
+	schema := object{"type": "object"}
+	maps.Copy(schema, given)
+	plain, forms := plainSchema(schema)
+	definition := llm.ToolDefinition{Name: name, Description: remote.Description}
+	if len(forms) > 0 {
+		definition.Description += "\nGive " + strings.Join(forms, ", or ") + "."
 	}
-	whole, _ := json.Marshal(schema) // it came from JSON
-	delete(schema, "$schema")
-	short, _ := json.Marshal(schema)
+	// Both came from JSON, so they encode.
+	definition.Schema, _ = json.Marshal(plain)
+	whole, _ := json.Marshal(schema)
 	return &remoteTool{
-		connection: c, remote: remote,
-		definition: llm.ToolDefinition{Name: name, Description: remote.Description, Schema: short},
+		connection: c,
+		remote:     remote,
+		definition: definition,
 		schema:     sync.OnceValues(func() (*jsonschema.Resolved, error) { return resolve(whole) }),
 	}
 }
@@ -84,12 +89,12 @@ func (t *remoteTool) Definition() llm.ToolDefinition { return t.definition }
 
 func (t *remoteTool) Bind(text string) (tool.Invocation, error) {
 	arguments := json.RawMessage(cmp.Or(strings.TrimSpace(text), "{}"))
-	var object map[string]any
-	if err := json.Unmarshal(arguments, &object); err != nil {
+	var decoded object
+	if err := json.Unmarshal(arguments, &decoded); err != nil {
 		return tool.Invocation{}, fmt.Errorf("the arguments are not a JSON object: %w", err)
 	}
 	if schema, err := t.schema(); err == nil { // otherwise the server checks them
-		if err := schema.Validate(object); err != nil {
+		if err := schema.Validate(decoded); err != nil {
 			return tool.Invocation{}, err
 		}
 	}
@@ -103,14 +108,15 @@ func (t *remoteTool) Bind(text string) (tool.Invocation, error) {
 
 func (t *remoteTool) call(ctx context.Context, arguments json.RawMessage) (tool.Observation, error) {
 	c := t.connection
-	result, err := within(ctx, c.timeout, func(ctx context.Context) (*sdk.CallToolResult, error) {
+	result, err := within(ctx, &c.calls, c.timeout, func(ctx context.Context) (*sdk.CallToolResult, error) {
 		return c.session.CallTool(ctx, &sdk.CallToolParams{Name: t.remote.Name, Arguments: arguments})
 	})
 	if err != nil {
 		return tool.Failure(ctx, c.explain(ctx, err))
 	}
 	observation := observe(result)
-	observation.Text = output.Saving(ctx, c.env.Workspace, observation.Text, output.Options{Verbatim: true, Limit: output.FileLimit, Secrets: c.env.Secrets})
+	shaping := output.Options{Verbatim: true, Limit: output.FileLimit, Secrets: c.env.Secrets}
+	observation.Text = output.Saving(ctx, c.env.Workspace, observation.Text, shaping)
 	return observation, nil
 }
 
