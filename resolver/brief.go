@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/github"
@@ -34,7 +36,26 @@ func (r *run) briefing(ctx context.Context) (briefing.Facts, []llm.Image, error)
 		fetching.Wait()
 	}
 	facts.SetIssues(r.issue, linked, r.contextTokens())
-	return facts, images, nil
+	r.noticeNotLoaded()
+	return facts, images, r.describeSandbox()
+}
+
+// describeSandbox speaks apart from the request, whose words alone call up skills.
+func (r *run) describeSandbox() error {
+	const cause = intercept.CausePrefix + "sandbox"
+	if r.sent(cause) > 0 {
+		return nil
+	}
+	return r.Log.Append(event.Message{Cause: cause, Text: briefing.Sandbox(r.config, r.GitHub != nil)})
+}
+
+// noticeNotLoaded tells the maintainer what the conversation has done without so far.
+func (r *run) noticeNotLoaded() {
+	for _, e := range r.Log.Since(0) {
+		if note, ok := e.Payload.(event.Note); ok && note.Topic == intercept.TopicLeftOut {
+			r.notice("The run did without %s", plain(note.Text))
+		}
+	}
 }
 
 // linkedIssues and images name what they cannot fetch, and the run does without.

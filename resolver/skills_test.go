@@ -96,6 +96,34 @@ func TestABadSkillIsNamedAndBadHooksEndTheRunBeforeItCosts(t *testing.T) {
 	story.Holds(t, s.Run(s.Say("/resolver")).Want(report.Failed).Summary(s.Issue), "hooks.json: line 1", "0 steps")
 }
 
+func TestWhatCannotBeLoadedIsNamedAndTheRunGoesOn(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, fakegithub.Files{
+		".mcp.json":             `{"mcpServers": {"db": {"command": "no-such-server"}}}`,
+		".claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"command": "exit 2"}]}]}}`,
+	})
+	s.Set("tools", "mcp")
+	summary := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(report.Answered).Summary(s.Issue)
+	story.Holds(t, summary, "did without MCP server db: ", "no-such-server", "did without the hooks in .claude/settings.json")
+
+	s.Repo.Commit(story.Maintainer, "main", "Break it", fakegithub.Files{".mcp.json": "{"})
+	summary = s.Run(s.Say("/resolver"), story.Finish("Nothing to do.")).Want(report.Answered).Summary(s.Issue)
+	story.Holds(t, summary, "did without .mcp.json: unexpected end")
+}
+
+func TestTheModelIsToldHowToWorkAndWhatIsProtected(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, fakegithub.Files{
+		".github/resolver.yml":             "check: sh check.sh\nprotected-paths: [vendor/**]",
+		".openhands/microagents/vendor.md": "---\ntriggers: [vendor, codeowners]\n---\nUNCALLED",
+	})
+	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(report.Answered)
+	request := run.Model.Requests()[0]
+	story.Holds(t, request.System, "A bug:", "A feature:", "Docs or a chore", "each requirement", "other callers", "git diff")
+	story.Holds(t, request.Messages[0].Text, "Your commands", ".github/** CODEOWNERS", " vendor/**\n")
+	story.Lacks(t, run.Seen(), "UNCALLED")
+}
+
 func TestOptionalToolsAndTheChecklist(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, fakegithub.Files{".github/resolver.yml": "check: sh check.sh\ntools: [auto, Tasks, grep, glob, process]"})

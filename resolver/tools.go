@@ -3,8 +3,6 @@ package resolver
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -12,12 +10,11 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/browser"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/mcp"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 )
-
-const mcpFile = ".mcp.json"
 
 // toolsFor returns the default tools and those that the tools setting asks for.
 func toolsFor(ctx context.Context, settings config.Config, model string, project fs.FS) ([]tool.Spec, error) {
@@ -41,7 +38,7 @@ func toolsFor(ctx context.Context, settings config.Config, model string, project
 		case "browser":
 			spec.Options, err = json.Marshal(browser.Options{NoSandbox: settings.Sandbox != config.None})
 		case "mcp":
-			spec.Options, err = mcpServers(project)
+			spec = mcp.Load(project)
 		}
 		if err != nil {
 			return nil, err
@@ -54,7 +51,11 @@ func toolsFor(ctx context.Context, settings config.Config, model string, project
 // writesPatches knows the models that were trained on apply_patch.
 func writesPatches(model string) bool {
 	_, version, _ := strings.Cut(strings.ToLower(model), "gpt-")
-	return strings.Contains(model, "codex") || strings.HasPrefix(version, "4.1") || strings.HasPrefix(version, "oss") || version >= "5" && version[0] <= '9'
+	fiveOrLater := version >= "5" && version[0] <= '9'
+	return fiveOrLater ||
+		strings.HasPrefix(version, "4.1") ||
+		strings.HasPrefix(version, "oss") ||
+		strings.Contains(model, "codex")
 }
 
 // isWebProject looks at two files in the root, and no further.
@@ -67,10 +68,12 @@ func isWebProject(project fs.FS) bool {
 	if err != nil || json.Unmarshal([]byte(text.Decode(data)), &manifest) != nil {
 		return false
 	}
-	return slices.ContainsFunc([]string{"react-dom", "vue", "svelte", "@angular/core", "next", "nuxt", "astro", "solid-js", "preact", "vite"},
-		func(name string) bool {
-			return manifest.Dependencies[name] != nil || manifest.DevDependencies[name] != nil
-		})
+	frameworks := []string{
+		"react-dom", "vue", "svelte", "@angular/core", "next", "nuxt", "astro", "solid-js", "preact", "vite",
+	}
+	return slices.ContainsFunc(frameworks, func(name string) bool {
+		return manifest.Dependencies[name] != nil || manifest.DevDependencies[name] != nil
+	})
 }
 
 // hasBrowser asks the host, whose programs the sandbox shows. Asking the sandbox
@@ -83,19 +86,4 @@ func hasBrowser(ctx context.Context) bool {
 	defer host.Close()
 	path, _ := browser.Find(ctx, host) // a run can do without
 	return path != ""
-}
-
-func mcpServers(project fs.FS) (json.RawMessage, error) {
-	data, err := fs.ReadFile(project, mcpFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("tools names mcp, but there is no %s: add it to the default branch, or remove mcp", mcpFile)
-	}
-	var servers json.RawMessage
-	if err == nil {
-		err = json.Unmarshal([]byte(text.Decode(data)), &servers)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", mcpFile, err)
-	}
-	return servers, nil
 }
