@@ -53,8 +53,16 @@ func newMatcher(values iter.Seq[string]) *matcher {
 		for _, line := range secretLines(value) {
 			written = append(written, writtenForms(line)...)
 		}
-		encoded := slices.DeleteFunc(encodedForms(value), func(form string) bool { return len(form) < longValue })
-		allWritten, allEncoded = append(allWritten, written...), append(allEncoded, encoded...)
+		encoded := encodedForms(value)
+		for i, piece := range pieces(value) {
+			written = append(written, piece)
+			if i%(pieceSize/2) == 0 { // these overlap enough, and each has many forms
+				encoded = append(encoded, encodedForms(piece)...)
+			}
+		}
+		encoded = slices.DeleteFunc(encoded, func(form string) bool { return len(form) < longValue })
+		allWritten = append(allWritten, written...)
+		allEncoded = append(allEncoded, encoded...)
 		for _, form := range slices.Concat(written, encoded) {
 			m.longest = max(m.longest, len(form))
 		}

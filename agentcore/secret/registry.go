@@ -99,8 +99,9 @@ func (r *Registry) EnvFor(ctx context.Context, command string) ([]string, error)
 }
 
 // Mask replaces every secret in text with Placeholder: as it is, as base64 or
-// hex (also wrapped), escaped for a URL or JSON, and line by line. A value of
-// under eight bytes is masked only as a whole word, and one under four never.
+// hex (also wrapped), escaped for a URL or JSON, line by line, and in pieces of
+// twelve bytes or more that are not plain words. A value of under eight bytes is
+// masked only as a whole word, and one under four never.
 func (r *Registry) Mask(text string) string {
 	spans := merged(r.current().find(text))
 	if len(spans) == 0 {

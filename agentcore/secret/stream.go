@@ -8,8 +8,8 @@ import (
 
 const streamChunk = 256 << 10
 
-// Masked is Mask for a stream, to be used before text is cut: half a secret can
-// no longer be recognised. Lines keep their numbers.
+// Masked is Mask for a stream, to be used before text is cut: a short end of a secret
+// can no longer be recognised. Lines keep their numbers.
 func (r *Registry) Masked(source io.Reader) io.Reader {
 	m := r.current()
 	if m == nil {
@@ -52,7 +52,8 @@ func (m *maskedReader) advance() {
 		if s.start >= end {
 			break
 		}
-		m.ready.WriteString(text[done:s.start] + Placeholder + strings.Repeat("\n", strings.Count(text[s.start:s.end], "\n")))
+		lineEnds := strings.Repeat("\n", strings.Count(text[s.start:s.end], "\n"))
+		m.ready.WriteString(text[done:s.start] + Placeholder + lineEnds)
 		done, end = s.end, max(end, s.end)
 	}
 	m.ready.WriteString(text[done:end])
