@@ -11,11 +11,31 @@ import (
 // DefaultProtectedPaths are the files that run with the repository's secrets,
 // say who reviews, or instruct or configure agents.
 func DefaultProtectedPaths() []string {
-	return []string{
+	return append([]string{
 		".github/**", "CODEOWNERS",
 		"AGENTS.md", "AGENTS.override.md", "/AGENT.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md",
 		".cursorrules", ".windsurfrules", ".clinerules", ".mcp.json",
 		".agents", ".claude", ".codex", ".cursor", ".gemini", ".openhands", ".openhands_instructions",
+	}, pipelinePaths()...)
+}
+
+// pipelinePaths are where other CI systems look for their pipelines. A folder counts
+// at the root only, like .github. A file that a system lets people keep anywhere
+// counts at any depth, by a name that source code does not have.
+func pipelinePaths() []string {
+	const yaml = ".{yml,yaml}"
+	return []string{
+		"/.circleci", "/.buildkite", "/.semaphore", "/.tekton", "/.teamcity", "/.harness", "/.woodpecker",
+		"/.gitlab", "/.gitea", "/.forgejo", "/.jenkins", "/.lighthouse", "/.prow", "/.zuul.d", "/zuul.d",
+		"/.azure-pipelines", "/.azuredevops", "/.pipelines", "/.vsts-ci", "/.cloudbuild", "/.codebuild",
+		"/.builds", "/.buddy", "/.cirrus", "/.evergreen", "/.depot/workflows",
+		"/.travis" + yaml, "/.cirrus.{yml,yaml,star}", "/.woodpecker" + yaml, "/.drone.{yml,yaml,star,jsonnet}",
+		"/{.,}appveyor" + yaml, "/bitbucket-pipelines" + yaml, "/{.,}zuul" + yaml, "/.prow" + yaml,
+		"/{.,}buildkite.{yml,yaml,json}", "/bitrise" + yaml, "/codemagic" + yaml, "/codefresh" + yaml,
+		"/.build" + yaml, "/.taskcluster" + yaml, "/.vela" + yaml, "/screwdriver" + yaml, "/amplify" + yaml,
+		"Jenkinsfile", "*.Jenkinsfile", "/Jenkinsfile[._-]*", "/{ci,.ci,jenkins}/**/Jenkinsfile*",
+		"*.gitlab-ci" + yaml, "{.,}azure-pipelines*" + yaml, ".vsts-ci" + yaml,
+		"{*.,}cloudbuild*.{yml,yaml,json}", "buildspec*" + yaml,
 	}
 }
 
