@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 // OpenFile opens or creates the log kept at path, one JSON event a line, for
@@ -15,14 +16,22 @@ func OpenFile(path string) (*Log, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	lock := flock.New(path)
+	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, err
 	}
-	store := &fileStore{file: file}
+	if !locked {
+		return nil, fmt.Errorf("%s: another process is writing this log", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	store := &fileStore{file: file, lock: lock}
 	events, err := store.load()
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), store.Close())
 	}
 	return NewLog(store, events), nil
 }
@@ -51,15 +60,11 @@ func (l *Log) Path() string {
 
 type fileStore struct {
 	file *os.File
+	lock *flock.Flock
 	size int64
 }
 
 func (s *fileStore) load() ([]Event, error) {
-	if err := syscall.Flock(int(s.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		return nil, errors.New("another process is writing this log")
-	} else if err != nil {
-		return nil, err
-	}
 	data, err := os.ReadFile(s.file.Name())
 	if err != nil {
 		return nil, err
@@ -95,10 +100,7 @@ func (s *fileStore) write(data []byte) error {
 	return nil
 }
 
-// Close unlocks first: a child that is being started still shares the descriptor.
-func (s *fileStore) Close() error {
-	return errors.Join(syscall.Flock(int(s.file.Fd()), syscall.LOCK_UN), s.file.Close())
-}
+func (s *fileStore) Close() error { return errors.Join(s.file.Close(), s.lock.Unlock()) }
 
 // parse returns the events and the length of the data that holds them.
 func parse(data []byte) (events []Event, whole int, err error) {

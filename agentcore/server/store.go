@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+
+	"github.com/gofrs/flock"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/server/api"
@@ -26,27 +27,35 @@ type record struct {
 // scratch for what the next start may remove.
 type store struct {
 	dir  string
-	lock *os.File
+	lock *flock.Flock
 }
 
 func openStore(dir string) (*store, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "conversations"), 0o700); err != nil {
 		return nil, err
 	}
-	lock, err := os.Open(dir)
+	s := &store{dir, flock.New(dir, flock.SetFlag(os.O_RDONLY))}
+	locked, err := s.lock.TryLock()
 	if err != nil {
 		return nil, err
 	}
-	s := &store{dir, lock}
-	if err = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		err = fmt.Errorf("another agent server is using %s: stop it, or choose another folder", dir)
-	} else if err == nil {
-		err = errors.Join(sandbox.Sweep(s.scratch()), sandbox.RemoveAll(s.scratch()), os.MkdirAll(s.scratch(), 0o700))
+	if !locked {
+		return nil, fmt.Errorf("another agent server is using %s: stop it, or choose another folder", dir)
 	}
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
+	if err := s.emptyScratch(); err != nil {
+		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
+}
+
+func (s *store) emptyScratch() error {
+	if err := sandbox.Sweep(s.scratch()); err != nil {
+		return err
+	}
+	if err := sandbox.RemoveAll(s.scratch()); err != nil {
+		return err
+	}
+	return os.MkdirAll(s.scratch(), 0o700)
 }
 
 func (s *store) scratch() string             { return filepath.Join(s.dir, "scratch") }
@@ -108,7 +117,4 @@ func (s *store) remove(id string) error {
 	return sandbox.RemoveAll(doomed)
 }
 
-// close unlocks first: a child that is being started still shares the descriptor.
-func (s *store) close() error {
-	return errors.Join(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN), s.lock.Close())
-}
+func (s *store) close() error { return s.lock.Unlock() }
