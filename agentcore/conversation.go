@@ -1,7 +1,6 @@
 package agentcore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -106,7 +105,10 @@ func (c *Conversation) open(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := cmp.Or(c.brief(), c.deliver()); err != nil {
+	if err := c.brief(); err != nil {
+		return err
+	}
+	if err := c.deliver(); err != nil {
 		return err
 	}
 	c.started.Store(true)
@@ -143,10 +145,15 @@ func (c *Conversation) brief() error {
 func read[T any](c *Conversation, look func(*replay) T) T {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.catchUp()
+	return look(&c.replay)
+}
+
+// catchUp needs c.mu.
+func (c *Conversation) catchUp() {
 	for _, e := range c.log.Since(c.replay.seen) {
 		c.replay.apply(e)
 	}
-	return look(&c.replay)
 }
 
 // State returns where the conversation stands.
@@ -177,7 +184,7 @@ func (c *Conversation) Close() error {
 		failure = c.end()
 	}
 	for _, closer := range slices.Concat(c.tools.closers(), c.owned) {
-		failure = cmp.Or(failure, closer.Close())
+		failure = errors.Join(failure, closer.Close())
 	}
 	return failure
 }

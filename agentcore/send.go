@@ -1,7 +1,6 @@
 package agentcore
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -43,51 +42,58 @@ func (c *Conversation) SendContext(ctx context.Context, message event.Message) e
 	if strings.TrimSpace(message.Text) == "" && len(message.Images) == 0 {
 		return errors.New("the message is empty")
 	}
-	if message.Queued = 0; message.Cause != "" {
+	message.Queued = 0
+	if message.Cause != "" {
 		return c.post(letter{Message: message})
 	}
 	verdict, err := c.intercept(ctx, intercept.Moment{Point: intercept.Message, Text: message.Text})
 	if err != nil {
 		return err
-	} else if verdict.Block != nil {
-		return cmp.Or[error](c.log.Append(event.Note{Topic: "message", Text: verdict.Block.Error()}), verdict.Block)
 	}
-	return c.post(letter{message, verdict.Context})
-}
-
-func (c *Conversation) post(sent letter) error {
-	if c.claim() {
-		return cmp.Or(c.admit(sent), c.release())
+	if verdict.Block == nil {
+		return c.post(letter{message, verdict.Context})
 	}
-	data, _ := json.Marshal(sent) // text and bytes always encode
-	if err := c.log.Append(event.Note{Topic: topicQueued, Data: data}); err != nil || !c.claim() {
+	if err := c.log.Append(event.Note{Topic: "message", Text: verdict.Block.Error()}); err != nil {
 		return err
 	}
-	return c.release() // the run ended meanwhile
+	return verdict.Block
 }
 
-// claim reports whether the caller may now add to the history, until release.
-func (c *Conversation) claim() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	idle := !c.running
-	c.running = true
-	return idle
+// post puts a letter in the history or, during a run, in the inbox.
+func (c *Conversation) post(sent letter) error {
+	return c.write(func() error {
+		if c.running {
+			data, _ := json.Marshal(sent) // text and bytes always encode
+			return c.log.Record(event.Note{Topic: topicQueued, Data: data})
+		}
+		if err := c.admitInbox(); err != nil {
+			return err
+		}
+		return c.admit(sent)
+	})
 }
+
+// deliver puts the inbox in the history.
+func (c *Conversation) deliver() error { return c.write(c.admitInbox) }
 
 // release delivers the inbox and lets a Run start.
 func (c *Conversation) release() error {
-	for {
-		err := c.deliver()
-		if !read(c, func(r *replay) bool { c.running = err == nil && len(r.inbox) > 0; return c.running }) {
-			return err
-		}
-	}
+	return c.write(func() error {
+		c.running = false
+		return c.admitInbox()
+	})
 }
 
-// deliver puts the inbox in the history. Replaying each message takes it out.
-func (c *Conversation) deliver() error {
-	for _, queued := range read(c, func(r *replay) []letter { return r.inbox }) {
+// write calls record while no Run can start or end. Subscribers are told
+// afterwards, so that they may call any method.
+func (c *Conversation) write(record func() error) error {
+	defer c.log.Notify()
+	return read(c, func(*replay) error { return record() })
+}
+
+// admitInbox needs c.mu. Replaying each message takes it out of the inbox.
+func (c *Conversation) admitInbox() error {
+	for _, queued := range c.replay.inbox {
 		if err := c.admit(queued); err != nil {
 			return err
 		}
@@ -95,10 +101,17 @@ func (c *Conversation) deliver() error {
 	return nil
 }
 
-// admit logs the context first, so that no crash leaves the message without it.
+// admit needs c.mu. It logs the context first, so that no crash leaves the message without it.
 func (c *Conversation) admit(sent letter) error {
-	if err := c.tell(sent.Context); err != nil {
-		return err
+	for _, each := range sent.Context {
+		c.catchUp()
+		cause := intercept.CausePrefix + each.Topic
+		if each.Once && c.replay.told[cause] > 0 {
+			continue
+		}
+		if err := c.log.Record(event.Message{Cause: cause, Text: each.Text}); err != nil {
+			return err
+		}
 	}
-	return c.log.Append(sent.Message)
+	return c.log.Record(sent.Message)
 }
