@@ -1,67 +1,41 @@
 package markdown
 
 import (
-	"bytes"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/util"
 )
 
-const (
-	// maxTicks is the longest run of backticks that opens a code span on GitHub.
-	maxTicks = 80
-	// goldmark's time grows with the square of these two.
-	maxNesting      = 100
-	maxLinksOnALine = 500
-)
-
 var (
-	withHTML = sync.OnceValue(func() parser.Parser { return newParser(nil, extension.Table) })
+	withHTML = sync.OnceValue(func() parser.Parser {
+		return newParser(parser.DefaultBlockParsers(), parser.NewRawHTMLParser())
+	})
 	// withoutHTML reads text as it will be read once its HTML is escaped.
 	withoutHTML = sync.OnceValue(func() parser.Parser {
-		return newParser([]any{parser.NewHTMLBlockParser(), parser.NewRawHTMLParser()}, extension.Table, extension.Linkify)
+		blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(v util.PrioritizedValue) bool {
+			return v.Value == parser.NewHTMLBlockParser()
+		})
+		return newParser(blocks, extension.NewLinkifyParser())
 	})
 )
 
-// newParser always leaves out emphasis, which hides nothing and can take quadratic time.
-func newParser(without []any, extensions ...goldmark.Extender) parser.Parser {
-	unwanted := func(v util.PrioritizedValue) bool {
-		return v.Value == parser.NewEmphasisParser() || slices.Contains(without, v.Value)
-	}
-	return goldmark.New(goldmark.WithParser(parser.NewParser(
-		parser.WithBlockParsers(slices.DeleteFunc(parser.DefaultBlockParsers(), unwanted)...),
-		parser.WithInlineParsers(slices.DeleteFunc(parser.DefaultInlineParsers(), unwanted)...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-	)), goldmark.WithExtensions(extensions...)).Parser()
-}
-
-// viewOf gives the parser a copy of the source with the same positions, in which
-// punctuation past the limits is a letter.
-func viewOf(source string) (view []byte, simplified bool) {
-	view = []byte(source)
-	nesting, links, inMargin := 0, 0, true
-	for i, b := range view {
-		if b == '\r' && !bytes.HasPrefix(view[i:], []byte("\r\n")) {
-			b, view[i] = '\n', '\n' // a line end on GitHub, but not for goldmark
-		}
-		inMargin = inMargin && strings.IndexByte("> \t*+-.)"+digits, b) >= 0
-		switch {
-		case b == '\n':
-			nesting, links, inMargin = 0, 0, true
-		case inMargin && (b == '>' || strings.IndexByte("*+-.)", b) >= 0 && i+1 < len(view) && util.IsSpace(view[i+1])):
-			if nesting++; nesting > maxNesting {
-				view[i], simplified, inMargin = 'x', true, false
-			}
-		case b == '(' && i > 0 && view[i-1] == ']':
-			if links++; links > maxLinksOnALine {
-				view[i], simplified = 'x', true
-			}
-		}
-	}
-	return view, simplified
+// newParser builds a parser whose time and memory are in proportion to its input, which
+// goldmark's own are not. Emphasis hides nothing, so it is left out.
+func newParser(blocks []util.PrioritizedValue, last parser.InlineParser) parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(blocks...),
+		parser.WithInlineParsers(
+			util.Prioritized(codeSpanParser{parser.NewCodeSpanParser()}, 1),
+			util.Prioritized(linkParser{parser.NewLinkParser()}, 2),
+			util.Prioritized(parser.NewAutoLinkParser(), 3),
+			util.Prioritized(last, 4),
+		),
+		parser.WithParagraphTransformers(
+			util.Prioritized(definitionParser{}, 1),
+			util.Prioritized(tableParser{}, 2),
+		),
+	)
 }

@@ -60,8 +60,10 @@ func Images(text string) []string {
 			addresses = append(addresses, address)
 		}
 	}
+	read := map[*byte]bool{} // any number of images may share one long definition
 	d.walk(func(n ast.Node) bool {
-		if image, ok := n.(*ast.Image); ok {
+		if image, ok := n.(*ast.Image); ok && len(image.Destination) > 0 && !read[&image.Destination[0]] {
+			read[&image.Destination[0]] = true
 			add(string(util.URLEscape(image.Destination, true)))
 		}
 		return true

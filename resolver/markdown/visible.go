@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 )
@@ -49,20 +49,20 @@ func withoutAttributes(token html.Token, source string) (bare string, changed bo
 func (d *document) removeUnrendered() {
 	used := map[string]bool{}
 	var definitions []*ast.LinkReferenceDefinition
-	use := func(n ast.Node, reference *ast.ReferenceLink, title []byte) {
+	use := func(n ast.Node, reference *ast.ReferenceLink) {
 		if reference != nil {
 			used[util.ToLinkReference(reference.Value)] = true
 		} else {
-			d.removeTitle(n.Pos(), title)
+			d.removeTitle(n)
 		}
 	}
 	d.walk(func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Link:
-			use(n, n.Reference, n.Title)
+			use(n, n.Reference)
 		case *ast.Image:
-			use(n, n.Reference, n.Title)
-			if n.Reference == nil || n.Reference.Type == ast.ReferenceLinkFull {
+			use(n, n.Reference)
+			if hidesText(n) {
 				d.removeText(n)
 			}
 		case *table.TableRow:
@@ -81,7 +81,7 @@ func (d *document) removeUnrendered() {
 	for _, definition := range definitions {
 		if label := util.ToLinkReference(definition.Label); used[label] {
 			used[label] = false // only the first definition of a label counts
-			d.removeTitle(definition.Pos(), definition.Title)
+			d.removeTitle(definition)
 		} else {
 			d.removeBlock(definition)
 		}
@@ -109,35 +109,30 @@ func (d *document) removeSurplusCells(row *table.TableRow) {
 	}
 }
 
+// hidesText reports whether a node is an image whose words serve no reference.
+func hidesText(n ast.Node) bool {
+	image, ok := n.(*ast.Image)
+	return ok && (image.Reference == nil || image.Reference.Type == ast.ReferenceLinkFull)
+}
+
+// removeText leaves the images inside to their own turn.
 func (d *document) removeText(parent ast.Node) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
-		if text, ok := n.(*ast.Text); ok {
-			d.replace(text.Segment.Start, text.Segment.Stop, "")
+		if words, ok := n.(*ast.Text); ok {
+			d.replace(words.Segment.Start, words.Segment.Stop, "")
 		}
-		d.removeText(n)
+		if !hidesText(n) {
+			d.removeText(n)
+		}
 	}
 }
 
-// removeTitle empties a title, whose place the parser does not record: it is the
-// first one after the link's closing bracket.
-func (d *document) removeTitle(link int, title []byte) {
-	if len(title) == 0 || link < 0 {
-		return
-	}
-	at := link + max(strings.IndexByte(d.source[link:], ']'), 0)
-	for line := range bytes.Lines(title) {
-		line = bytes.TrimSpace(line)
-		for from := at; len(line) > 0; {
-			found := strings.Index(d.source[from:], string(line))
-			if found < 0 {
-				return
-			}
-			if from += found + 1; d.roles[from-1] == roleSyntax && strings.ContainsRune("\"'( \t\n>", rune(d.source[from-2])) {
-				at = from - 1 + len(line)
-				d.replace(from-1, at, "")
-				break
-			}
-		}
+func (d *document) removeTitle(link ast.Node) {
+	value, _ := link.AttributeString(titleLines)
+	lines, _ := value.([]text.Segment)
+	for _, line := range lines {
+		words := strings.TrimRight(d.source[line.Start:line.Stop], "\r\n")
+		d.replace(line.Start, line.Start+len(words), "")
 	}
 }
 

@@ -57,8 +57,8 @@ func findName(line string, names []string) (start, end int) {
 
 // endsName tells "/resolver." from "/resolver.yml" and "/resolver/config.go".
 func endsName(rest string) bool {
-	next, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, punctuation) + " ")
-	return unicode.IsSpace(next)
+	next, size := utf8.DecodeRuneInString(strings.TrimLeft(rest, punctuation))
+	return size == 0 || unicode.IsSpace(next)
 }
 
 const punctuation = ",.:;!?)"
