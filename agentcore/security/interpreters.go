@@ -23,7 +23,7 @@ func (s *shell) interpret(c call) {
 	case isOneOf(language, "python pypy node nodejs deno bun ruby perl php lua rscript pwsh tclsh"):
 		s.startInterpreter(c, language)
 	case strings.Contains(c.path, "/"):
-		firstLine, _, _ := strings.Cut(s.files[resolve(s.dir, c.path)], "\n")
+		firstLine, _, _ := strings.Cut(s.written(resolve(s.dir, c.path)), "\n")
 		if strings.HasSuffix(c.name, ".sh") || strings.HasPrefix(firstLine, "#!") && strings.HasSuffix(firstLine, "sh") {
 			s.subshell().runFile(c, c.path)
 		}

@@ -52,18 +52,30 @@ func (s *shell) store(name, text string, appends bool) {
 	if isSocket(name) && strings.Contains(text, environment) {
 		s.worst.raise(ruleSendEnvironment.refuse(name))
 	}
-	if appends {
-		text = s.files[name] + text
-	}
 	if !isStream(name) && s.spend(len(text)) {
-		s.files[name] = text
+		s.writeFile(name, text, appends)
 	}
+}
+
+func (r *review) writeFile(name, text string, appends bool) {
+	if !appends || r.files[name] == nil {
+		r.files[name] = &strings.Builder{}
+	}
+	r.files[name].WriteString(text)
+}
+
+// written is what the command has written to a file.
+func (r *review) written(name string) string {
+	if r.files[name] == nil {
+		return ""
+	}
+	return r.files[name].String()
 }
 
 // content is what is known of the file that word names.
 func (s *shell) content(word, stdin string) string {
 	name := resolve(s.dir, word)
-	if text, ok := s.files[name]; ok && s.spend(len(text)) {
+	if text := s.written(name); s.files[name] != nil && s.spend(len(text)) {
 		return text
 	}
 	switch {

@@ -15,8 +15,9 @@ const (
 	MaxCommandBytes = 256 << 10
 	// MaxNesting is how deep blocks, substitutions, wrappers and shells may nest.
 	MaxNesting = 64
-	// maxWork bounds the bytes that loops, variables and braces may expand to.
-	maxWork = 16 << 20
+	// Loops, variables and braces may expand to baseWork bytes, and workPerByte
+	// more for each byte of the command.
+	baseWork, workPerByte = 4 << 20, 64
 	// stepWork is what each statement and word counts for beside its text.
 	stepWork = 64
 	// nodeWork is what any other part of the syntax counts for.
@@ -47,7 +48,8 @@ func (a shellAnalyzer) Assess(action Action) Assessment {
 	c := newCheckout(action, a.protected)
 	r := &review{
 		shellAnalyzer: a, checkout: c, worst: Assessment{Risk: Low},
-		files: map[string]string{}, functions: map[string]*syntax.Stmt{},
+		workLeft: baseWork + workPerByte*len(action.Command),
+		files:    map[string]*strings.Builder{}, functions: map[string]*syntax.Stmt{},
 	}
 	(&shell{review: r, dir: resolve(c.root, action.Dir)}).script(action.Command, "")
 	return r.worst
@@ -56,19 +58,21 @@ func (a shellAnalyzer) Assess(action Action) Assessment {
 // review is the state of one assessment.
 type review struct {
 	shellAnalyzer
-	checkout    checkout
-	worst       Assessment
-	work, depth int
-	files       map[string]string // what the command itself wrote, by path
-	functions   map[string]*syntax.Stmt
+	checkout  checkout
+	worst     Assessment
+	workLeft  int
+	depth     int
+	files     map[string]*strings.Builder // what the command itself wrote, by path
+	functions map[string]*syntax.Stmt
 }
 
 // spend counts work, and reports whether the review should go on.
 func (r *review) spend(work int) bool {
-	if r.work += work; r.work > maxWork && r.worst.Risk.rated() && r.worst.Risk != High {
+	r.workLeft -= work
+	if r.workLeft < 0 && r.worst.Risk.rated() && r.worst.Risk != High {
 		r.worst.raise(ruleTooComplex.refuse("what the command expands to"))
 	}
-	return r.work <= maxWork && r.worst.Risk != High
+	return r.workLeft >= 0 && r.worst.Risk != High
 }
 
 // nested calls inner one level further down.
@@ -116,6 +120,9 @@ func (s *shell) block(statements []*syntax.Stmt, stdin string) string {
 	return s.nested(func() string {
 		var stdout strings.Builder
 		for _, statement := range statements {
+			if !s.spend(0) {
+				break
+			}
 			stdout.WriteString(s.statement(statement, stdin))
 		}
 		return stdout.String()

@@ -95,7 +95,7 @@ func (s *shell) printf(args []string) string {
 func (s *shell) mentioned(c call) string {
 	texts := slices.Clone(c.args)
 	for _, arg := range c.args {
-		if text := s.files[resolve(s.dir, pathIn(arg))]; s.spend(len(text)) {
+		if text := s.written(resolve(s.dir, pathIn(arg))); s.spend(len(text)) {
 			texts = append(texts, text)
 		}
 	}

@@ -117,7 +117,7 @@ func (s *shell) substitutions(word *syntax.Word, stdin string) *expand.Config {
 		},
 		ProcSubst: func(node *syntax.ProcSubst) (string, error) {
 			name := "/dev/fd/" + strconv.Itoa(len(s.files)+10)
-			s.files[name] = outputs[node]
+			s.writeFile(name, outputs[node], false)
 			return name, nil
 		},
 	}
@@ -126,19 +126,32 @@ func (s *shell) substitutions(word *syntax.Word, stdin string) *expand.Config {
 // fields expands words as a command's arguments. Globs stay as they are.
 func (s *shell) fields(words []*syntax.Word, stdin string) (fields []string) {
 	for _, word := range words {
-		if !s.spend(stepWork) {
+		if !s.spend(stepWork + braceWork(word)) {
 			break
 		}
 		for field, err := range expand.FieldsSeq(s.substitutions(word, stdin), word) {
 			if err != nil {
 				field = computed
 			}
-			if fields = append(fields, field); err != nil || !s.spend(stepWork+len(field)+nodeWork*len(word.Parts)) {
+			fields = append(fields, field)
+			if err != nil || !s.spend(stepWork+len(field)+nodeWork*len(word.Parts)) {
 				break
 			}
 		}
 	}
 	return fields
+}
+
+// braceWork is what expansion does before it gives a word's first field: at each
+// brace, it copies the rest.
+func braceWork(word *syntax.Word) int {
+	braces := 0
+	for _, part := range word.Parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			braces += strings.Count(literal.Value, "{")
+		}
+	}
+	return stepWork * braces * (braces + len(word.Parts))
 }
 
 // text expands word to one string, in the manner of how.
@@ -160,9 +173,11 @@ func (s *shell) assign(assignments []*syntax.Assign, stdin string) {
 			s.children(a.Index, stdin)
 		}
 		if a.Array != nil {
+			elements := []string{value}
 			for _, element := range a.Array.Elems {
-				value += " " + s.text(expand.Literal, element.Value, stdin)
+				elements = append(elements, s.text(expand.Literal, element.Value, stdin))
 			}
+			value = strings.Join(elements, " ")
 		}
 		if a.Name == nil || a.Naked {
 			continue

@@ -20,7 +20,11 @@ const (
 	AlternateFile = ".github/resolver.yaml"
 )
 
-const maxFileSize = 256 << 10
+const (
+	maxFileSize = 256 << 10
+	// maxExpansion is how many times its own length a file's aliases may make of it.
+	maxExpansion = 16
+)
 
 // FileError is a mistake in a settings file.
 type FileError struct {
@@ -59,13 +63,19 @@ func parseFile(data []byte) (Layer, error) {
 		lines = append(lines, []rune(line))
 	}
 	var layer Layer
-	for decoder := yaml.NewDecoder(strings.NewReader(content)); ; {
+	room := maxExpansion * len(content)
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return Layer{}, fmt.Errorf("it is not YAML (%s): indent with spaces, and put quotes around text that starts with * or @ or holds \": \"",
 				strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		room = roomAfter(&document, room)
+		if room < 0 {
+			return Layer{}, fmt.Errorf("its aliases make it over %d times as long: write the values out", maxExpansion)
 		}
 		keepBareTags(&document, lines)
 		if err := layer.setMapping(document.Content[0]); err != nil {
@@ -74,6 +84,18 @@ func parseFile(data []byte) (Layer, error) {
 	}
 	_, err := security.NewStrict(Merge(layer).Rules())
 	return layer, err
+}
+
+// roomAfter takes from room the length of a node with its aliases written out. It stops
+// below zero, so it also ends for an alias that holds itself.
+func roomAfter(node *yaml.Node, room int) int {
+	pending := []*yaml.Node{node}
+	for len(pending) > 0 && room >= 0 {
+		next := resolved(pending[0])
+		room -= len(next.Value) + len(next.Content)
+		pending = append(pending[1:], next.Content...)
+	}
+	return room
 }
 
 // keepBareTags puts back each lone "!" that YAML has dropped, which would turn

@@ -1,6 +1,7 @@
 package repomap
 
 import (
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -57,24 +58,50 @@ func (x *index) find(text string) []place {
 // resolve returns the file that shares the longest ending with a path from
 // another machine, or "" if none does or several do.
 func (x *index) resolve(written string) string {
-	parts := strings.Split(path.Clean(written), "/")
-	best, bestScore := "", 0
-	for _, candidate := range x.byName[parts[len(parts)-1]] {
-		own, shared := strings.Split(candidate, "/"), 1
-		for shared < min(len(own), len(parts)) && own[len(own)-1-shared] == parts[len(parts)-1-shared] {
-			shared++
-		}
-		score := 2 * shared
-		if shared == len(own) {
-			score++
-		} else if shared == 1 && len(parts) > 1 {
-			continue // a file of the same name in some library
-		}
-		if score > bestScore {
-			best, bestScore = candidate, score
-		} else if score == bestScore {
+	written = path.Clean(written)
+	name := path.Base(written)
+	files := x.byEnding(name)
+	best := ""
+	for ending := range endings(written) {
+		sharing := files[ending]
+		switch _, whole := slices.BinarySearch(sharing, ending); {
+		case len(sharing) == 0:
+			return best
+		case whole:
+			best = ending
+		case ending == name && written != name: // a file of the same name in some library
+		case len(sharing) == 1:
+			best = sharing[0]
+		default:
 			best = ""
 		}
 	}
 	return best
+}
+
+// byEnding returns the files with a name, sorted, by each ending of their paths.
+func (x *index) byEnding(name string) map[string][]string {
+	files, known := x.endings[name]
+	if known {
+		return files
+	}
+	files = map[string][]string{}
+	for _, file := range slices.Sorted(slices.Values(x.byName[name])) {
+		for ending := range endings(file) {
+			files[ending] = append(files[ending], file)
+		}
+	}
+	x.endings[name] = files
+	return files
+}
+
+// endings yields "c", "b/c" and "a/b/c" for "a/b/c".
+func endings(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start := len(file) - 1; start >= 0; start-- {
+			if (start == 0 || file[start-1] == '/') && !yield(file[start:]) {
+				return
+			}
+		}
+	}
 }

@@ -18,7 +18,11 @@ type Map struct {
 
 // Of maps a tree for someone who has read text.
 func Of(tree fs.FS, text string) Map {
-	index := index{folders: map[string]*folder{}, byName: map[string][]string{}}
+	index := index{
+		folders: map[string]*folder{},
+		byName:  map[string][]string{},
+		endings: map[string]map[string][]string{},
+	}
 	index.walk(tree, ".")
 	places := index.find(text)
 	return Map{Outline: index.outline(places), Excerpts: quote(tree, places)}
@@ -32,6 +36,7 @@ type folder struct {
 type index struct {
 	folders map[string]*folder
 	byName  map[string][]string
+	endings map[string]map[string][]string // by name, for those that a text has named
 	seen    int
 }
 
@@ -42,7 +47,8 @@ func (x *index) walk(tree fs.FS, dir string) int {
 	for _, entry := range entries {
 		name := entry.Name()
 		if !entry.IsDir() {
-			here.files, x.byName[name] = append(here.files, name), append(x.byName[name], path.Join(dir, name))
+			here.files = append(here.files, name)
+			x.byName[name] = append(x.byName[name], path.Join(dir, name))
 			here.total++
 			x.seen++
 		} else if x.seen < maxFiles {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // ReadJest adds the JSON report of Jest or Vitest. Files are named from root.
@@ -63,7 +65,7 @@ func (s *Set) addWord(name, status, output string) {
 
 func title(root, file string, titles []string) string {
 	if file != "" {
-		titles = append([]string{strings.TrimPrefix(file, root+"/")}, titles...)
+		titles = append([]string{text.Middle(strings.TrimPrefix(file, root+"/"), maxPrefix)}, titles...)
 	}
 	return strings.Join(titles, " > ")
 }

@@ -31,6 +31,7 @@ func (s Status) Bad() bool { return s >= Broken }
 const (
 	maxLine    = 256 << 10 // longer lines are cut
 	maxOutput  = 4 << 10   // for one test
+	maxPrefix  = 1 << 10   // for the name of a file or suite, which each of its tests repeats
 	maxOutputs = 1000      // failures past these keep only their names
 )
 

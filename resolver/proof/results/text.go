@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 var cargoLines = sync.OnceValue(func() (lines struct{ suite, test, output *regexp.Regexp }) {
@@ -31,14 +33,16 @@ func (s *Set) ReadCargo(r io.Reader) error {
 		} else if quoting != "" {
 			output.write(quoting, line+"\n")
 		} else if match := patterns.suite.FindStringSubmatch(line); match != nil {
-			suite = match[1] + match[2] + "::"
+			suite = text.Middle(match[1]+match[2], maxPrefix) + "::"
 		} else if match := patterns.test.FindStringSubmatch(line); match != nil && match[2] == "FAILED" {
 			failed = append(failed, suite+match[1])
 		} else if match != nil {
 			s.add(suite+match[1], map[string]Status{"ok": Passed, "ignored": Skipped}[match[2]], "")
 		} else if crate, found := strings.CutPrefix(line, "error: could not compile `"); found {
 			crate, _, _ = strings.Cut(crate, "`")
-			s.add(crate, Broken, build.String()+line)
+			if s.Status(crate) != Broken {
+				s.add(crate, Broken, build.String()+line)
+			}
 		} else if len(build.head) > 0 || strings.HasPrefix(line, "error") {
 			build.write(line + "\n")
 		}
