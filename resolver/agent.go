@@ -14,8 +14,10 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/skill"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/builtin"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/bench"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 )
 
@@ -41,7 +43,7 @@ func AgentSpec(ctx context.Context, settings config.Config, model llm.Model, sys
 }
 
 // agent takes all that instructs it from the default branch.
-func (r *run) agent(ctx context.Context) (*agentcore.Agent, error) {
+func (r *run) agent(ctx context.Context, leftOut *leftOutNews) (*agentcore.Agent, error) {
 	trusted, err := r.git.FS(r.task.Trusted)
 	if err != nil {
 		return nil, err
@@ -60,7 +62,14 @@ func (r *run) agent(ctx context.Context) (*agentcore.Agent, error) {
 	if spec.Hooks, err = spec.Hooks.Pin(trusted); err != nil {
 		return nil, &SettingError{err}
 	}
-	agent, err := agentcore.NewAgent(spec, agentcore.WithModel(r.Model), agentcore.WithTool(r.job.finishTool(r)))
+	options := []agentcore.Option{agentcore.WithModel(r.Model)}
+	if r.job.pushes() {
+		options = append(options, agentcore.WithInterceptor(leftOut))
+		for name, factory := range builtin.Factories() {
+			options = append(options, agentcore.WithFactory(name, r.bench.Watched(factory)))
+		}
+	}
+	agent, err := agentcore.NewAgent(spec, append(options, agentcore.WithTool(r.job.finishTool(r)))...)
 	if err != nil {
 		return nil, &SettingError{err}
 	}
@@ -69,20 +78,29 @@ func (r *run) agent(ctx context.Context) (*agentcore.Agent, error) {
 
 // converse starts the run's conversation, or resumes the one in its log.
 func (r *run) converse(ctx context.Context) (*agentcore.Conversation, error) {
-	agent, err := r.agent(ctx)
+	leftOut := &leftOutNews{log: r.Log, export: r.export, toldAt: map[checkout.Omission]int{}}
+	agent, err := r.agent(ctx, leftOut)
 	if err != nil {
 		return nil, err
 	}
 	news := setupNews{run: r}
-	desk := r.bench.Desk(bench.Watch{Changed: r.checkpoint, SetupFailed: news.failed})
+	changed := func(ctx context.Context, export bench.Export) error {
+		omitted, err := r.checkpoint(ctx, export)
+		leftOut.update(omitted)
+		return err
+	}
+	desk := r.bench.Desk(bench.Watch{Changed: changed, SetupFailed: news.failed})
 	conversation, err := agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(desk), agentcore.WithLog(r.Log), agentcore.WithSecrets(r.secrets))
 	if err != nil {
 		return nil, err
 	}
 	if r.sent("") == 0 {
-		if err := r.begin(ctx, conversation); err != nil {
-			return nil, errors.Join(err, conversation.Close())
-		}
+		err = r.begin(ctx, conversation)
+	} else {
+		err = r.nameUnsaved(ctx, conversation)
+	}
+	if err != nil {
+		return nil, errors.Join(err, conversation.Close())
 	}
 	news.update(func() { news.conversation = conversation })
 	return conversation, nil

@@ -1,13 +1,15 @@
 package resolver
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/bench"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/report"
@@ -15,7 +17,7 @@ import (
 
 const maxLoggedPatch = 256 << 10
 
-// export returns the agent's change, less what may not be published.
+// export returns the agent's change, less what may not be published, and names all that it lacks.
 func (r *run) export(ctx context.Context) (checkout.Change, []checkout.Omission, error) {
 	export, err := r.bench.Export(ctx)
 	if err != nil {
@@ -30,8 +32,7 @@ func (r *run) screen(ctx context.Context, export bench.Export) (checkout.Change,
 		return checkout.Change{}, nil, err
 	}
 	change, held, err := r.git.Screen(ctx, export.Change, checkout.Rules{Protected: protected.Match, Secret: r.secrets.Contains})
-	omitted := slices.DeleteFunc(slices.Clone(export.Omitted), func(omission checkout.Omission) bool { return omission.Reason.Routine() })
-	return change, append(omitted, held...), err
+	return change, slices.Concat(export.Omitted, held), err
 }
 
 // collect takes the agent's files out of the sandbox and saves them as a patch,
@@ -53,55 +54,101 @@ func (r *run) collect(ctx context.Context, done *result) error {
 		export, lost = *last, fmt.Errorf("the agent's files could not be read: %w", lost)
 		r.notice("The saved work is an earlier copy, and may lack the last steps.")
 	}
-	change, held, err := r.screen(ctx, export)
+	change, omitted, err := r.screen(ctx, export)
 	if err != nil {
 		return err
 	}
 	if done.tree != change.Tree {
 		done.tree, done.proof = change.Tree, nil
 	}
-	done.heldBack = len(held) > 0
-	for _, omission := range export.Omitted {
-		if omission.Reason == checkout.ReasonSetupEdited {
-			r.notice("Left out %s: %s.", code(omission.Path), omission.Reason)
-		}
-	}
-	return cmp.Or(r.recordChange(ctx, change.Tree, held), lost)
-}
-
-func (r *run) recordChange(ctx context.Context, tree string, held []checkout.Omission) error {
-	change, err := r.git.Compare(ctx, r.task.Parent, tree)
+	leftOut, held := split(omitted, checkout.Reason.Guessed)
+	done.leftOut, done.heldBack = omitted, len(held) > 0
+	fact, err := r.savePatch(ctx, change.Tree)
 	if err != nil {
 		return err
+	}
+	fact.HeldBack, fact.LeftOut = held, leftOut
+	if err := r.record(fact); err != nil {
+		return err
+	}
+	return lost
+}
+
+// savePatch keeps a screened tree as the run's patch, and describes it.
+func (r *run) savePatch(ctx context.Context, tree string) (report.Change, error) {
+	change, err := r.git.Compare(ctx, r.task.Parent, tree)
+	if err != nil {
+		return report.Change{}, err
 	}
 	var patch []byte
 	if !change.Empty() {
 		if patch, err = r.git.PatchFile(ctx, change); err != nil {
-			return err
+			return report.Change{}, err
 		}
 	}
 	if err := r.folder.SavePatch(r.ID, patch); err != nil {
 		r.notice("The patch could not be saved: %s", plain(err.Error()))
 	}
-	return r.record(report.Change{Files: change.Files, HeldBack: held, Patch: text.Start(string(patch), maxLoggedPatch)})
+	return report.Change{Files: change.Files, Patch: text.Start(string(patch), maxLoggedPatch)}, nil
 }
 
-// checkpoint runs before a step's result is logged, so the log never tells of
-// a change that a resumed run would lack.
-func (r *run) checkpoint(ctx context.Context) error {
-	if r.Checkpoint == nil || !r.job.pushes() {
-		return nil
+// checkpoint keeps the screened change where a killed process leaves it: in the
+// Checkpoint of a run that can resume, and else as the patch. It returns what
+// the change lacks.
+func (r *run) checkpoint(ctx context.Context, export bench.Export) ([]checkout.Omission, error) {
+	change, omitted, err := r.screen(ctx, export)
+	if err != nil {
+		return nil, err
 	}
-	change, _, err := r.export(ctx)
-	if err != nil || change.Tree == r.checkpointed {
+	if change.Tree != r.checkpointed {
+		r.checkpointed = "" // a save that fails may still have taken effect
+		if err := r.saveChange(ctx, change); err != nil {
+			return nil, err
+		}
+		r.checkpointed = change.Tree
+	}
+	_, work := split(omitted, checkout.Reason.Routine)
+	if before, _ := logged[unsaved](r); !slices.Equal(before, work) {
+		err = r.record(unsaved(work))
+	}
+	return omitted, err
+}
+
+func (r *run) saveChange(ctx context.Context, change checkout.Change) error {
+	if r.Checkpoint == nil {
+		_, err := r.savePatch(ctx, change.Tree)
 		return err
 	}
 	saved, err := r.git.Save(change)
 	if err != nil {
 		return err
 	}
-	r.checkpointed = change.Tree
 	return r.Checkpoint.Save(ctx, saved)
+}
+
+// unsaved is the agent's work that the last checkpoint lacks.
+type unsaved []checkout.Omission
+
+// Topic implements report.Fact.
+func (unsaved) Topic() string { return "unsaved" }
+
+// nameUnsaved tells the maintainer and the model what an interruption has cost.
+func (r *run) nameUnsaved(ctx context.Context, conversation *agentcore.Conversation) error {
+	lost, _ := logged[unsaved](r)
+	if len(lost) == 0 {
+		return nil
+	}
+	for _, omission := range lost {
+		r.notice("%s was left out (%s), and did not outlast an interruption.", code(omission.Path), omission.Reason)
+	}
+	// A message would reopen finished work.
+	if conversation.State().Status != event.Finished {
+		news := prompts.Render("task/not-restored", lost[:min(len(lost), maxTold)])
+		if err := conversation.SendContext(ctx, event.Message{Cause: causeUnsaved, Text: news}); err != nil {
+			return err
+		}
+	}
+	return r.record(unsaved{})
 }
 
 // noticeCheckpoint tells of paid work that a resumed run will not deliver.

@@ -14,6 +14,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/prompts"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
@@ -22,9 +23,10 @@ const maxProofRounds = 3
 
 // The causes of the pipeline's messages to the model.
 const (
-	causeSetup  = "set-up"
-	causeFinish = "finish"
-	causeProof  = "proof"
+	causeSetup   = "set-up"
+	causeFinish  = "finish"
+	causeProof   = "proof"
+	causeUnsaved = "unsaved"
 )
 
 // result is what the work came to.
@@ -35,6 +37,8 @@ type result struct {
 	// tree holds the agent's files, less those that were held back.
 	tree     string
 	heldBack bool
+	// leftOut is all that tree lacks, whether or not it was held back.
+	leftOut []checkout.Omission
 	// proof is about tree. It is nil if there is no change to deliver.
 	proof *report.Proof
 	// stop is set if the work was cut short, and cause if that was a failure.
@@ -97,6 +101,9 @@ func (r *run) round(ctx context.Context, conversation *agentcore.Conversation, m
 	}
 	if problem := done.proof.Feedback(); problem != nil && r.sent(causeProof) < maxProofRounds-1 && r.worthAnotherRound(done) {
 		feedback = event.Message{Cause: causeProof, Text: prompts.Render("task/proof", done.proof)}
+		if done.proof.Verdict == proof.Failing && len(done.leftOut) > 0 {
+			feedback.Text += "\n\n" + describeLeftOut(done.leftOut)
+		}
 	}
 	return feedback, nil
 }

@@ -145,6 +145,7 @@ func (b *Bench) Refused() []egress.Refusal { return b.site.Refused() }
 // Close ends every process and removes the checkout.
 func (b *Bench) Close() error {
 	b.cancel()
+	b.copies.pause(0)
 	b.background.Wait()
 	return b.site.Close()
 }

@@ -2,18 +2,21 @@ package bench
 
 import (
 	"context"
+	"os"
 	"path/filepath"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/builtin"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub/githubtest"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 )
 
-func TestTheFilesOutliveASandboxThatEnds(t *testing.T) {
+func TestWhatABackgroundProgramWritesOutlivesASandboxThatEnds(t *testing.T) {
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -37,12 +40,24 @@ func TestTheFilesOutliveASandboxThatEnds(t *testing.T) {
 	check(err)
 	defer b.Close()
 
-	check(b.Desk(Watch{Changed: func(context.Context) error { return nil }}).WriteFile(ctx, "new", []byte("work")))
-	for deadline := time.Now().Add(time.Minute); b.LastExport() == nil; time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("no copy was made")
+	copied := make(chan struct{})
+	done := sync.OnceFunc(func() { close(copied) })
+	desk := b.Desk(Watch{Changed: func(_ context.Context, export Export) error {
+		if !export.Empty() {
+			done()
 		}
-	}
+		return nil
+	}})
+	tools, err := b.Watched(tool.Single(builtin.Bash))(ctx, tool.Env{Workspace: desk, Secrets: secret.NewRegistry()}, nil)
+	check(err)
+	// The program writes only once its call has ended.
+	signal := filepath.Join(dir, "signal")
+	call, err := tools[0].Bind(`{"command": "(until [ -e ` + signal + ` ]; do sleep 0.05; done; touch new) >/dev/null 2>&1 &"}`)
+	check(err)
+	_, err = call.Execute(ctx)
+	check(err)
+	check(os.WriteFile(signal, nil, 0o644))
+	<-copied
 	check(b.layer.Close())
 	if _, err := b.Export(ctx); err == nil {
 		t.Error("a sandbox that has ended was read")

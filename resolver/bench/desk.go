@@ -4,19 +4,23 @@ import (
 	"context"
 	"io"
 	"net"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
 )
 
 // Watch is told what happens at the desk.
 type Watch struct {
 	// SetupFailed is called before the agent's first command or write.
 	SetupFailed func(Failure)
-	// Changed is called after each shell command and write, before it returns.
-	Changed func(ctx context.Context) error
+	// Changed is given the agent's files after each call of a watched tool that may
+	// have changed them, before the call returns, and now and then between calls.
+	Changed func(context.Context, Export) error
 }
 
 // Desk returns the agent's workspace. It can be read while set-up still runs;
@@ -31,7 +35,11 @@ type desk struct {
 	watch    Watch
 	used     atomic.Bool
 	sessions sync.Map
-	changing sync.Mutex
+	// started is set once a program runs beside the tools.
+	started atomic.Bool
+
+	mu       sync.Mutex
+	mentions []checkout.Mention
 }
 
 func (d *desk) Root() string { return d.bench.root }
@@ -50,14 +58,23 @@ func (d *desk) writable(ctx context.Context) (workspace.Workspace, error) {
 	return d.bench.layer, nil
 }
 
-func (d *desk) changed(ctx context.Context, err error) error {
-	if err != nil {
-		return err
+func (d *desk) note(mentions ...checkout.Mention) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.mentions = append(d.mentions, mentions...)
+}
+
+// noteScripts takes each of a command's arguments for a script.
+func (d *desk) noteScripts(command workspace.Command) {
+	for _, script := range command.Args {
+		d.note(checkout.Mentions(script, d.Root())...)
 	}
-	d.changing.Lock()
-	defer d.changing.Unlock()
-	d.bench.copyWhenIdle()
-	return d.watch.Changed(ctx)
+}
+
+func (d *desk) mentioned() []checkout.Mention {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.mentions)
 }
 
 // readable returns the set-up's own sandbox while that holds the agent's files,
@@ -124,7 +141,8 @@ func (d *desk) WriteFile(ctx context.Context, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	return d.changed(ctx, layer.WriteFile(ctx, path, data))
+	d.note(checkout.Mention{Verb: checkout.Written, Path: strings.TrimPrefix(filepath.Clean(path), d.Root()+"/")})
+	return layer.WriteFile(ctx, path, data)
 }
 
 func (d *desk) Run(ctx context.Context, command workspace.Command) (workspace.Result, error) {
@@ -141,8 +159,8 @@ func (d *desk) Run(ctx context.Context, command workspace.Command) (workspace.Re
 			return workspace.Result{}, err
 		}
 	}
-	result, err := layer.Run(ctx, command)
-	return result, d.changed(ctx, err)
+	d.noteScripts(command)
+	return layer.Run(ctx, command)
 }
 
 func (d *desk) Start(ctx context.Context, command workspace.Command) (workspace.Process, error) {
@@ -150,6 +168,8 @@ func (d *desk) Start(ctx context.Context, command workspace.Command) (workspace.
 	if err != nil {
 		return nil, err
 	}
+	d.started.Store(true)
+	d.noteScripts(command)
 	command.Args = slices.Concat([]string{"bash", "-c", d.bench.commands.Script(`exec "$@"`), "bash"}, command.Args)
 	return layer.Start(ctx, command)
 }

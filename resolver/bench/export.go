@@ -3,16 +3,18 @@ package bench
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 )
 
-// idleBeforeCopy is short beside a model's reply, so a copy costs the run no time.
-const idleBeforeCopy = time.Second
+// copyInterval is how often the files are read while the model thinks, for what
+// programs in the background have written.
+const copyInterval = 2 * time.Second
 
-// Export is what the agent has changed since Start, and what was left out.
+// Export is what the agent has changed since Start, and what of that was left out.
 type Export struct {
 	checkout.Change
 	Omitted []checkout.Omission
@@ -24,13 +26,23 @@ type copies struct {
 	latest *Export
 
 	planning sync.Mutex
-	callOff  context.CancelFunc
+	calls    int    // of watched tools, under way
+	stopIdle func() // ends the copying between calls, and waits for it
 }
 
-// Export reads the agent's files as they are now.
+// Export reads the agent's files as they are now. Watch.Changed is not called
+// again before the next call of a tool.
 func (b *Bench) Export(ctx context.Context) (Export, error) {
-	b.copies.plan(nil)
-	return b.export(ctx)
+	b.copies.pause(0)
+	b.copies.mu.Lock()
+	defer b.copies.mu.Unlock()
+	export, err := b.export(ctx)
+	if err != nil || !b.used() {
+		return export, err
+	}
+	caches, err := b.worktree.ChangedCaches(ctx, b.layer)
+	export.Omitted = slices.Concat(export.Omitted, caches)
+	return export, err
 }
 
 // LastExport returns the files as they were last read, or nil if they never were.
@@ -40,45 +52,76 @@ func (b *Bench) LastExport() *Export {
 	return b.copies.latest
 }
 
+// used is false while the agent has only read, and so need not wait for the set-up.
+func (b *Bench) used() bool { return b.desk != nil && b.desk.used.Load() }
+
 func (b *Bench) export(ctx context.Context) (export Export, err error) {
-	b.copies.mu.Lock()
-	defer b.copies.mu.Unlock()
 	o := b.options
 	tree := cmp.Or(o.Resume, o.Start)
-	// An agent that has only read need not wait for the set-up.
-	used := b.desk != nil && b.desk.used.Load()
+	used := b.used()
 	if used {
-		export.Change, export.Omitted, err = b.worktree.Export(ctx, b.layer, tree)
+		export.Change, export.Omitted, err = b.worktree.Export(ctx, b.layer, tree, b.desk.mentioned()...)
 		tree = export.Tree
 	}
 	if err == nil && (!used || o.Resume != "") {
 		export.Change, err = o.Git.Compare(ctx, o.Start, tree)
 	}
-	if err == nil {
-		b.copies.latest = &export
+	if err != nil {
+		return Export{}, err
 	}
-	return export, err
-}
-
-// copyWhenIdle exports while the model thinks, unless something else comes first.
-func (b *Bench) copyWhenIdle() {
-	ctx, callOff := context.WithCancel(b.open)
-	b.copies.plan(callOff)
-	b.background.Go(func() {
-		select {
-		case <-time.After(idleBeforeCopy):
-			_, _ = b.export(ctx) // the copy before it stays
-		case <-ctx.Done():
-		}
+	export.Omitted = slices.DeleteFunc(export.Omitted, func(omission checkout.Omission) bool {
+		return omission.Reason == checkout.ReasonSetup
 	})
+	b.copies.latest = &export
+	return export, nil
 }
 
-// plan calls off the copy that is waiting or under way, and notes the next.
-func (c *copies) plan(next context.CancelFunc) {
+// copy reads the agent's files and gives them to the watch.
+func (b *Bench) copy(ctx context.Context) error {
+	b.copies.mu.Lock()
+	defer b.copies.mu.Unlock()
+	export, err := b.export(ctx)
+	if err != nil {
+		return ctx.Err() // else the copy before it stays, the agent may mend the cause, and Export reports it
+	}
+	return b.desk.watch.Changed(ctx, export)
+}
+
+// pause ends the copying between calls, and counts the calls that begin. A
+// copy made during one could show a command half done, as after `git stash`.
+func (c *copies) pause(calls int) {
 	c.planning.Lock()
 	defer c.planning.Unlock()
-	if c.callOff != nil {
-		c.callOff()
+	c.calls += calls
+	if c.stopIdle != nil {
+		c.stopIdle()
+		c.stopIdle = nil
 	}
-	c.callOff = next
+}
+
+// endCall starts the copying between calls, once the last has ended.
+func (b *Bench) endCall() {
+	c := &b.copies
+	c.planning.Lock()
+	defer c.planning.Unlock()
+	c.calls--
+	if c.calls > 0 || !b.used() {
+		return
+	}
+	ctx, cancel := context.WithCancel(b.open)
+	var copying sync.WaitGroup
+	copying.Go(func() {
+		for {
+			select {
+			case <-time.After(copyInterval):
+				_ = b.copy(ctx) // the next call meets the error again
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	c.stopIdle = func() {
+		cancel()
+		copying.Wait()
+	}
 }

@@ -92,7 +92,7 @@ func TestLeftoversStayOutAndAreNamed(t *testing.T) {
 	check(t, r.tree.Snapshot(t.Context(), r.ws))
 	proof := r.layer()
 	r.agent(`printf 'S\n2\n3\n4\nA\n' >both; echo '*.log' >.gitignore; echo mine >gen/mine; echo mine >src/target/new.rs
-		mkdir -p target/debug src/__pycache__ testdata; touch target/debug/a src/__pycache__/a.pyc .coverage test.log testdata/a.o
+		mkdir -p target/debug src/__pycache__ testdata; touch target/CACHEDIR.TAG target/debug/a src/__pycache__/a.pyc .coverage test.log testdata/a.o
 		printf '\177ELF' >app; chmod +x app; git init -q nested; touch nested/file; mkfifo pipe
 		dd if=/dev/zero of=huge bs=1 count=1 seek=104857600 2>/dev/null; mkdir git~1; touch git~1/config`)
 
@@ -100,9 +100,10 @@ func TestLeftoversStayOutAndAreNamed(t *testing.T) {
 	equal(t, "files", summary(change), []string{"modified .gitignore", "modified both", "added gen/mine", "added src/target/new.rs", "added testdata/a.o"})
 	equal(t, "the agent's part of both", r.filesOf(change.Tree)["both"], "1\n2\n3\n4\nA\n")
 	equal(t, "left out", left, []Omission{
-		{".coverage", ReasonBuildProduct}, {".env", ReasonSetup}, {"app", ReasonBuildProduct}, {"deps/", ReasonSetup},
+		{".coverage", ReasonBuildProduct}, {".env", ReasonSetup}, {"app", ReasonBuildProduct}, {"deps/lib", ReasonSetup},
 		{"gen/made", ReasonSetup}, {"git~1/config", ReasonUnusable}, {"huge", ReasonTooLarge}, {"lock", ReasonSetup},
 		{"nested/", ReasonNestedRepository}, {"removed", ReasonSetup}, {"src/__pycache__/", ReasonBuildProduct}, {"target/", ReasonBuildProduct},
+		{"test.log", ReasonIgnored},
 	})
 
 	check(t, r.tree.Apply(t.Context(), proof, change.Tree))

@@ -12,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/filekind"
 )
 
 // noiseRules pick the files of a diff that nobody reviews line by line.
@@ -67,7 +68,7 @@ func (n noiseRules) whyNotShown(file FileChange, fits bool) (Reason, error) {
 	switch {
 	case file.Binary:
 		return ReasonBinary, nil
-	case !marked && isLockFile(name):
+	case !marked && filekind.IsLockFile(name):
 		return ReasonLockFile, nil
 	case generated, !marked && hasGeneratedName(name):
 		return ReasonGenerated, nil
@@ -100,14 +101,6 @@ func (n noiseRules) hasGeneratedHeader(file FileChange) (bool, error) {
 		}
 	}
 	return false, err
-}
-
-func isLockFile(name string) bool {
-	switch name {
-	case "go.sum", "go.work.sum", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "packages.lock.json", "Package.resolved", ".terraform.lock.hcl":
-		return true
-	}
-	return strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".lockfile")
 }
 
 func hasGeneratedName(name string) bool {

@@ -20,14 +20,20 @@ echo 'ref: refs/heads/none' >"$own/HEAD"
 printf '%s\n' "$bare/objects" >"$own/objects/info/alternates"
 cp "$frozen/config" "$own/config"
 
-# among TEST...: prints those of the NUL-ended paths on standard input that pass find's test.
-among() {
+# search TEST...: runs find on the NUL-ended paths on standard input.
+search() {
 	# shellcheck disable=SC2016 # the inner shell expands these
 	xargs -0 bash -c 'n=$1; shift; test=("${@:1:n}"); shift "$n"
-		[ $# -eq 0 ] || find "${@/#/./}" -prune "${test[@]}" -print0 2>/dev/null; true' among $# "$@"
+		[ $# -eq 0 ] || find "${@/#/./}" "${test[@]}" -print0 2>/dev/null; true' search $# "$@"
 }
 
-# scan TREE: prints `git status` of the files against TREE.
+# among TEST...: prints those of the paths on standard input that pass find's test.
+among() {
+	search -prune "$@"
+}
+
+# scan TREE: prints `git status` of the files against TREE, and then the files
+# that the agent's index adds to TREE (++) and lacks of it (--).
 scan() {
 	cp "$frozen/index" "$own/index"
 	# Times in seconds and sizes miss some edits, so whatever has been touched or
@@ -42,6 +48,27 @@ scan() {
 	local status=(git status --porcelain -z --no-renames --untracked-files=all --ignored=matching)
 	"${status[@]}" --ignore-submodules=none >"$own/status" || "${status[@]}" --ignore-submodules=all >"$own/status"
 	cat "$own/status"
+	# The agent's own index may be missing or damaged, and then says nothing.
+	[ -f .git/index ] || return 0
+	local staged=(env GIT_INDEX_FILE=.git/index git diff-index --cached -z --name-only --no-renames)
+	{ "${staged[@]}" --diff-filter=A "$1" 2>/dev/null || true; } | label ++
+	{ "${staged[@]}" --diff-filter=D "$1" 2>/dev/null || true; } | label --
+}
+
+# label LETTERS: makes records of status from the paths on standard input.
+label() {
+	local path
+	while IFS= read -r -d '' path; do printf '%s %s\0' "$1" "$path"; done
+}
+
+# list TEST...: prints the files at or below the paths on standard input that pass find's test.
+list() {
+	search -name .git -prune -o '(' -type f -o -type l ')' "$@"
+}
+
+# newer: is list, for the files that were written since set-up.
+newer() {
+	list -newer "$frozen/set-up"
 }
 
 # send MAX_BYTES: reads paths, each after a letter for its conversion, and prints

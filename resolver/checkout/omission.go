@@ -20,6 +20,10 @@ const (
 	ReasonSetupEdited      Reason = "made by set-up, and changed since"
 	ReasonMalformed        Reason = "git rejects its content"
 	ReasonBuildProduct     Reason = "a cache or build product"
+	ReasonInCache          Reason = "inside a cache or build product"
+	ReasonIgnored          Reason = "ignored by git"
+	ReasonUnstaged         Reason = "edited, but taken out of git"
+	ReasonMoved            Reason = "ignored by git, and named like a file that the change deletes"
 	ReasonUnusable         Reason = "git cannot store it"
 	ReasonTooLarge         Reason = "over the size limit"
 	ReasonNestedRepository Reason = "a nested repository"
@@ -30,13 +34,28 @@ const (
 	ReasonDependent        Reason = "depends on a file that was held back"
 )
 
-// Routine reports whether the path is noise, as opposed to work that was not delivered.
-func (r Reason) Routine() bool {
-	return r == ReasonSetup || r == ReasonSetupEdited || r == ReasonBuildProduct
+// Routine reports whether the path is what any build or test leaves.
+func (r Reason) Routine() bool { return r == ReasonSetup || r == ReasonBuildProduct }
+
+// Guessed reports whether the path is only taken to be no part of the work.
+// Without any other path, a change is incomplete.
+func (r Reason) Guessed() bool {
+	return r.Routine() || r == ReasonSetupEdited || r == ReasonInCache || r == ReasonIgnored || r == ReasonUnstaged
 }
+
+// Overridable reports whether adding the path by name puts it into the change.
+func (r Reason) Overridable() bool { return r.Guessed() || r == ReasonMoved }
 
 // omissions collects reasons by path.
 type omissions map[string]Reason
+
+// add keeps the weightiest reason of a folder that has several.
+func (o omissions) add(omission Omission) {
+	old := o[omission.Path]
+	if old == "" || old.Routine() || !omission.Reason.Guessed() {
+		o[omission.Path] = omission.Reason
+	}
+}
 
 func (o omissions) list() []Omission {
 	var list []Omission

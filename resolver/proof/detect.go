@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/filekind"
 )
 
 // The search for packages, when neither the root nor the change names any.
@@ -175,7 +177,7 @@ func outsideData(dir string) string {
 }
 
 func isDataFolder(name string) bool {
-	return oneOf(name, "testdata fixtures __fixtures__ node_modules vendor third_party")
+	return filekind.IsFixtureFolder(name) || oneOf(name, "node_modules vendor third_party")
 }
 
 // oneOf reports whether name is among the space-separated words.

@@ -4,13 +4,16 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/filekind"
 )
 
 // isTestFile reports whether a file is a test or exists for tests: the files of
 // a change that the "before" run takes.
 func isTestFile(name string) bool {
-	folders := "test tests __tests__ spec specs testdata fixtures __fixtures__ __snapshots__ __mocks__ e2e testFixtures integrationTest androidTest"
-	if slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool { return oneOf(dir, folders) }) {
+	folders := "test tests __tests__ spec specs __snapshots__ __mocks__ e2e testFixtures integrationTest androidTest"
+	isTestFolder := func(dir string) bool { return oneOf(dir, folders) || filekind.IsFixtureFolder(dir) }
+	if slices.ContainsFunc(strings.Split(path.Dir(name), "/"), isTestFolder) {
 		return true
 	}
 	base, extension := path.Base(name), path.Ext(name)
@@ -46,12 +49,12 @@ func isManifest(name string) bool {
 	if path.Ext(base) == ".txt" {
 		return strings.Contains(base, "requirements") || strings.HasPrefix(base, "constraints") || path.Base(dir) == "requirements"
 	}
-	return oneOf(base, `go.mod go.sum go.work go.work.sum
-		pyproject.toml setup.py setup.cfg uv.lock poetry.lock Pipfile Pipfile.lock
-		package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock .npmrc .yarnrc.yml
-		Cargo.toml Cargo.lock
-		pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts libs.versions.toml gradle.lockfile
-		Gemfile Gemfile.lock composer.json composer.lock`)
+	return filekind.IsLockFile(base) || oneOf(base, `go.mod go.work
+		pyproject.toml setup.py setup.cfg Pipfile
+		package.json pnpm-workspace.yaml .npmrc .yarnrc.yml
+		Cargo.toml
+		pom.xml build.gradle build.gradle.kts settings.gradle settings.gradle.kts libs.versions.toml
+		Gemfile composer.json`)
 }
 
 // isTestConfig reports whether a file exists to say which tests run, and how.

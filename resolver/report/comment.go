@@ -117,7 +117,7 @@ func (r *Run) remarks() string {
 	if r.Proof != nil && r.Outcome.Kind != Opened { // a new pull request begins with them
 		flags = r.Proof.flags()
 	}
-	return bullets(slices.Concat(flags, r.heldBack(), abridge(notices, 2*maxListed), abridge(refused, maxListed)))
+	return bullets(slices.Concat(flags, r.heldBack(), r.leftOut(), abridge(notices, 2*maxListed), abridge(refused, maxListed)))
 }
 
 func (r *Run) heldBack() []string {

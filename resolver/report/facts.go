@@ -73,6 +73,8 @@ func (Notice) Topic() string { return "notice" }
 type Change struct {
 	Files    []checkout.FileChange `json:"files,omitempty"`
 	HeldBack []checkout.Omission   `json:"held_back,omitempty"`
+	// LeftOut is what was taken to be no part of the work, such as caches and ignored files.
+	LeftOut []checkout.Omission `json:"left_out,omitempty"`
 	// Patch is for reading, and may be shortened.
 	Patch string `json:"patch,omitempty"`
 }

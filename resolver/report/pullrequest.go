@@ -28,7 +28,8 @@ func (r *Run) PullRequestBody(current, summary string) string {
 	above, below := cutPart(current, warningsBegin, warningsEnd)
 	told, last := cutPart(paragraphs(above, below), proofBegin, proofEnd)
 	warnings := r.warnings()
-	evidence := paragraphs(proofBegin, "---", markdown.Shorten(r.Proof.Details(), maxBody-maxMessage), r.footer(), proofEnd)
+	details := markdown.Shorten(paragraphs(r.Proof.Details(), bullets(r.leftOut())), maxBody-maxMessage)
+	evidence := paragraphs(proofBegin, "---", details, r.footer(), proofEnd)
 	switch summary = r.prose(summary); {
 	case current == "":
 		told = paragraphs(fmt.Sprintf("Closes #%d.", r.Number), markdown.Shorten(summary, maxBody-len(warnings)-len(evidence)))
