@@ -58,3 +58,9 @@ func cancelRun(c *call) (any, error) {
 	}
 	return nil, notFound()
 }
+
+func (r *Repo) runningJSON(id int64) object {
+	spec := RunSpec{Workflow: "resolver", Head: r.DefaultBranch, SHA: r.ref(heads + r.DefaultBranch), Actor: r.Owner}
+	run := &Run{RunSpec: spec, ID: id, repo: r, headRepo: r, number: 1, trigger: "issues", at: r.server.Now()}
+	return run.json().with(object{"status": "in_progress", "conclusion": nil})
+}

@@ -27,7 +27,7 @@
 //
 //	Repositories  Server.NewRepo, AddRepo (private, other default branch, from a git folder), Repo.Fork
 //	Commits       Repo.Commit, Push (modes, symlinks, submodules, LFS, deletions, force), DeleteBranch
-//	Rules         Repo.Protect, RequireSignatures, ForbidDrafts, ForbidActionsPulls
+//	Rules         Repo.Protect, RequireSignatures, AddRule, BlockSecret, ForbidDrafts, ForbidActionsPulls
 //	People        Repo.Grant, Server.DeleteUser; a login ending in [bot] is a bot
 //	Issues        Repo.OpenIssue, Attach; Issue.AddLabel, Comment, Edit, Rename, Close; Comment.Edit
 //	Pulls         Repo.OpenPull; Pull.Review, Merge, DeleteFork; Thread.Reply, Resolve

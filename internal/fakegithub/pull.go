@@ -70,12 +70,21 @@ func (p *Pull) Diff() string {
 }
 
 // Merge merges the pull request with a merge commit, and closes the issues it names.
-func (p *Pull) Merge(login string) *Event {
+func (p *Pull) Merge(login string) *Event { return p.merge(login, false) }
+
+// Squash is Merge with one new commit, which does not have the head as a parent.
+func (p *Pull) Squash(login string) *Event { return p.merge(login, true) }
+
+func (p *Pull) merge(login string, squash bool) *Event {
 	defer p.repo.server.lock()()
 	p, r := p.pull, p.repo
 	base, by := p.baseTip(), r.server.identity(login)
 	tree := strings.TrimSpace(r.git("merge-tree", "--write-tree", base, p.HeadSHA))
-	p.mergeSHA = must(r.writeCommit(tree, []string{base, p.HeadSHA}, by, by, fmt.Sprint("Merge pull request #", p.Number)))
+	parents := []string{base, p.HeadSHA}
+	if squash {
+		parents = parents[:1]
+	}
+	p.mergeSHA = must(r.writeCommit(tree, parents, by, by, fmt.Sprint("Merge pull request #", p.Number)))
 	p.Merged, p.mergedBy = true, login
 	r.verified.Store(p.mergeSHA, true)
 	event := p.setState(login, "closed")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -44,6 +45,7 @@ type Repo struct {
 	running        []runningRun
 	activity       []activity
 	rules          rules
+	slowChecks     atomic.Int64
 	noDrafts       bool
 	noActionsPulls bool
 }

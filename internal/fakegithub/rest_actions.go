@@ -28,6 +28,11 @@ func (c *call) run() *Run {
 }
 
 func getRun(c *call) (any, error) {
+	for _, running := range c.repo.running {
+		if decimal(running.id) == c.params["run_id"] {
+			return c.repo.runningJSON(running.id), nil
+		}
+	}
 	if c.run() == nil {
 		return nil, notFound()
 	}

@@ -16,6 +16,11 @@ func getViewer(c *call) (any, error) {
 	case c.who.isIntegration():
 		return nil, notAccessible()
 	}
+	scopes := "repo, workflow"
+	if c.who.noWorkflows {
+		scopes = "repo"
+	}
+	c.out.Header().Set("X-OAuth-Scopes", scopes)
 	return c.profileJSON(c.who.user), nil
 }
 
@@ -133,15 +138,6 @@ func getSignatureProtection(c *call) (any, error) {
 		return nil, refuse(http.StatusNotFound, "Branch not protected")
 	}
 	return object{"url": c.URL + c.http.URL.EscapedPath(), "enabled": false}, nil
-}
-
-// listRules shows rulesets only; classic branch protection is not among them.
-func listRules(c *call) (any, error) {
-	rules := []object{}
-	if c.repo.rules.signedOnly {
-		rules = append(rules, object{"type": "required_signatures", "ruleset_source_type": "Repository", "ruleset_source": c.repo.FullName, "ruleset_id": 1})
-	}
-	return rules, nil
 }
 
 func getCommit(c *call) (any, error) {

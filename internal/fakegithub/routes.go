@@ -50,6 +50,7 @@ func repoRoutes() []route {
 		{"GET /branches/{branch}/protection/required_signatures", "administration:read", getSignatureProtection},
 		{"GET /branches/{branch}...", "contents:read", getBranch},
 		{"GET /rules/branches/{branch}...", "metadata:read", listRules},
+		{"GET /rulesets/{ruleset_id}", "metadata:read", getRuleset},
 		{"GET /activity", "contents:read", listActivity},
 		{"GET /commits/{ref}...", "contents:read", getCommit},
 		{"GET /compare/{basehead}...", "contents:read", compareCommits},

@@ -1,7 +1,9 @@
 package fakegithub
 
 import (
+	"cmp"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +15,8 @@ type refUpdate struct{ old, new, ref string }
 type rules struct {
 	protected  []string
 	signedOnly bool
+	sets       []Rule
+	secrets    []string
 }
 
 // violation is why GitHub will not move a ref, in the words of each protocol.
@@ -28,6 +32,8 @@ func (r *Repo) judge(rules rules, who *credential, u refUpdate) *violation {
 	switch {
 	case strings.HasPrefix(u.ref, "refs/pull/"):
 		return &violation{reason: "deny updating a hidden ref", api: unprocessable("Reference update failed")}
+	case r.takeUncertainty():
+		return &violation{reason: uncertainWorkflows, api: refuse(http.StatusGatewayTimeout, uncertainWorkflows)}
 	case isBranch && rules.protects(branch):
 		const rule = "Changes must be made through a pull request."
 		return &violation{
@@ -35,9 +41,10 @@ func (r *Repo) judge(rules rules, who *credential, u refUpdate) *violation {
 			remote: fmt.Sprintf("error: GH006: Protected branch update failed for %s.\n\n- %s\n", u.ref, rule),
 		}
 	case u.new == zeroSHA:
-		return nil
+		return r.judgeRulesets(rules.sets, who, u)
 	}
-	if broken := r.judgeWorkflows(who, u); broken != nil || !isBranch || !rules.signedOnly {
+	broken := cmp.Or(r.judgeWorkflows(who, u), r.judgeSecrets(rules.secrets, u), r.judgeRulesets(rules.sets, who, u))
+	if broken != nil || !isBranch || !rules.signedOnly {
 		return broken
 	}
 	return r.judgeSignatures(u)
@@ -51,7 +58,8 @@ func (r rules) protects(branch string) bool {
 }
 
 // judgeWorkflows looks at the commits new to the repository. A merge counts
-// only for what differs from all its parents.
+// only for what differs from all its parents. A new branch is also refused for
+// a workflow that no branch has at present, though its commits touch none.
 func (r *Repo) judgeWorkflows(who *credential, u refUpdate) *violation {
 	wording := "refusing to allow a GitHub App to create or update workflow `%s` without `workflows` permission"
 	if who.noWorkflows {
@@ -61,10 +69,26 @@ func (r *Repo) judgeWorkflows(who *credential, u refUpdate) *violation {
 	}
 	out := r.git("log", "-z", "-c", "--full-history", "--no-renames", "--name-only", "--format=", u.new, "--not", "--all", "--", ".github/workflows")
 	changed := where(splitNUL(out), func(name string) bool { return name != "" })
+	if len(changed) == 0 && u.old == zeroSHA {
+		changed = r.outdatedWorkflows(u.new)
+	}
 	if len(changed) == 0 {
 		return nil
 	}
 	return &violation{reason: fmt.Sprintf(wording, changed[0]), api: notAccessible()}
+}
+
+func (r *Repo) outdatedWorkflows(commit string) []string {
+	workflows := func(rev string) []Entry { return must(r.lsTree("-r", rev, "--", ".github/workflows")) }
+	outdated := workflows(commit)
+	if len(outdated) == 0 {
+		return nil
+	}
+	for _, branch := range r.Branches() {
+		present := workflows(heads + branch)
+		outdated = where(outdated, func(e Entry) bool { return !slices.Contains(present, e) })
+	}
+	return each(outdated, func(e Entry) string { return e.Path })
 }
 
 func (r *Repo) judgeSignatures(u refUpdate) *violation {
@@ -73,12 +97,8 @@ func (r *Repo) judgeSignatures(u refUpdate) *violation {
 	if len(unsigned) == 0 {
 		return nil
 	}
-	const rule = "Commits must have verified signatures."
-	return &violation{
-		reason: "push declined due to repository rule violations",
-		remote: fmt.Sprintf("error: GH013: Repository rule violations found for %s.\n\n- %s\n  Found %d violation:\n\n  %s\n\n", u.ref, rule, len(unsigned), unsigned[0]),
-		api:    unprocessable("Repository rule violations found\n\n" + rule + "\n\n"),
-	}
+	const rule = "Commits must have verified signatures.\n  Found %d violation:\n\n  %s"
+	return ruleViolation(u, fmt.Sprintf(rule, len(unsigned), unsigned[0]))
 }
 
 // moveRef updates a ref if it still has its old value.
@@ -105,3 +125,11 @@ func (r *Repo) refMoved(login string, u refUpdate) {
 		}
 	}
 }
+
+const uncertainWorkflows = "Unable to determine if workflow can be created or updated due to timeout; " +
+	"`workflows` scope may be required."
+
+// TimeOutWorkflowChecks refuses the next pushes as GitHub at times does in a large repository.
+func (r *Repo) TimeOutWorkflowChecks(pushes int) { r.slowChecks.Store(int64(pushes)) }
+
+func (r *Repo) takeUncertainty() bool { return r.slowChecks.Add(-1) >= 0 }

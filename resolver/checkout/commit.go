@@ -22,8 +22,10 @@ type Commit struct {
 	Tree    string
 	Parents []string
 	Author  Person
-	Message string
-	Time    time.Time // of the committer; now, if left empty
+	// Committer is only read. A commit that is written here has its author as that.
+	Committer Person
+	Message   string
+	Time      time.Time // of the committer; now, if left empty
 }
 
 // Commit reads a commit. Its parents are named even when they were not fetched.
@@ -36,10 +38,11 @@ func (r *Repository) Commit(id string) (Commit, error) {
 		return Commit{}, err
 	}
 	commit := Commit{
-		Tree:    stored.TreeHash.String(),
-		Author:  Person{stored.Author.Name, stored.Author.Email},
-		Message: stored.Message,
-		Time:    stored.Committer.When,
+		Tree:      stored.TreeHash.String(),
+		Author:    Person{stored.Author.Name, stored.Author.Email},
+		Committer: Person{stored.Committer.Name, stored.Committer.Email},
+		Message:   stored.Message,
+		Time:      stored.Committer.When,
 	}
 	for _, parent := range stored.ParentHashes {
 		commit.Parents = append(commit.Parents, parent.String())

@@ -141,7 +141,7 @@ func (c lfsClient) send(ctx context.Context, method string, action lfsAction, me
 		}
 		response, err := c.http.Do(request)
 		if err != nil { // without its URL, which may be signed
-			return true, fmt.Errorf("reach the LFS server: %w", errors.Unwrap(err))
+			return true, fmt.Errorf("%w: LFS: %w", errUnavailable, errors.Unwrap(err))
 		}
 		defer response.Body.Close()
 		if response.StatusCode/100 != 2 {
@@ -178,8 +178,10 @@ func lfsFailure(response *http.Response, token string) (again bool, err error) {
 	reason := strings.TrimSpace("LFS: " + response.Status + " " + hideToken(answer.Message, token))
 	switch status := response.StatusCode; {
 	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
-		return true, errors.New(reason)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return true, fmt.Errorf("%w: %s", errUnavailable, reason)
+	case status == http.StatusUnauthorized:
+		return false, &RefusedError{Cause: RefusedToken, Reason: reason}
+	case status == http.StatusForbidden:
 		return false, &RefusedError{Cause: RefusedPermission, Reason: reason}
 	}
 	return false, &RefusedError{Cause: RefusedOther, Reason: reason}

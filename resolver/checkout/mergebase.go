@@ -67,3 +67,24 @@ func (r *Repository) onServer(ids ...string) []string {
 	}
 	return fetched
 }
+
+// CommitsSince returns the commits of head that base lacks.
+func (r *Repository) CommitsSince(ctx context.Context, base, head string) ([]Commit, error) {
+	fork, err := r.MergeBase(ctx, base, head)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := r.git(ctx, "rev-list", head, "--not", base, fork)
+	if err != nil {
+		return nil, err
+	}
+	var commits []Commit
+	for _, id := range strings.Fields(ids) {
+		commit, err := r.Commit(id)
+		if err != nil {
+			return nil, err
+		}
+		commits = append(commits, commit)
+	}
+	return commits, nil
+}

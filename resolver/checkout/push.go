@@ -25,26 +25,6 @@ func (e *MovedError) Error() string {
 	return fmt.Sprintf("someone else pushed to %s meanwhile", e.Branch)
 }
 
-// Refusal is why a server refused.
-type Refusal string
-
-// The refusals that have different remedies.
-const (
-	RefusedPermission Refusal = "permission" // the token may not read or write the repository
-	RefusedWorkflows  Refusal = "workflows"  // the token may not change .github/workflows
-	RefusedProtection Refusal = "protection" // branch protection or a ruleset
-	RefusedSignature  Refusal = "signature"  // commits must be signed
-	RefusedOther      Refusal = "other"
-)
-
-// RefusedError is a transfer that the server will not allow, however often it is tried.
-type RefusedError struct {
-	Cause  Refusal
-	Reason string // in the server's words
-}
-
-func (e *RefusedError) Error() string { return "the server refused: " + e.Reason }
-
 // Push uploads a commit's new LFS objects and sets a branch to the commit,
 // provided that the branch is at expected (or absent, if that is empty). The
 // commit need not descend from expected. Repeating a push that took effect
@@ -70,8 +50,10 @@ func (r *Repository) Push(ctx context.Context, commit, branch, expected string) 
 	}
 	verdict := rejection(output)
 	switch {
-	case verdict == "" || transient(verdict):
+	case verdict == "":
 		return err
+	case transient(verdict):
+		return fmt.Errorf("%w: %s", errUnavailable, verdict)
 	case containsAny(verdict, "stale info", "failed to update ref", "cannot lock ref", "incorrect old value", "reference already exists"):
 		if moved, err := r.checkMoved(ctx, commit, branch, expected); moved || err != nil {
 			return err
@@ -129,28 +111,4 @@ func rejection(output string) string {
 		}
 	}
 	return ""
-}
-
-func serverMessages(stderr string) string {
-	var messages strings.Builder
-	for line := range strings.Lines(stderr) {
-		if text, ok := strings.CutPrefix(line, "remote:"); ok && strings.TrimSpace(text) != "" {
-			messages.WriteString(strings.TrimSpace(text) + "\n")
-		}
-	}
-	return messages.String()
-}
-
-func classifyRefusal(reason string) Refusal {
-	switch {
-	case containsAny(reason, "create or update workflow"):
-		return RefusedWorkflows
-	case containsAny(reason, "verified signatures", "signed commits"):
-		return RefusedSignature
-	case containsAny(reason, "gh006", "gh013", "protected branch", "rule violations"):
-		return RefusedProtection
-	case containsAny(reason, "permission", "write access"):
-		return RefusedPermission
-	}
-	return RefusedOther
 }

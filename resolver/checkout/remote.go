@@ -90,8 +90,8 @@ func (m *remote) transfer(ctx context.Context, c gitCommand) (output string, err
 			return false, err
 		}
 		failure.stderr = hideToken(failure.stderr, token)
-		if denied(failure.stderr) {
-			return false, &RefusedError{Cause: RefusedPermission, Reason: deniedReason(failure.stderr)}
+		if refused := denial(failure.stderr); refused != nil {
+			return false, refused
 		}
 		return transient(failure.stderr + output), err
 	})
@@ -111,34 +111,6 @@ func retry(ctx context.Context, attempt func() (again bool, err error)) error {
 			return errors.Join(ctx.Err(), err)
 		}
 	}
-}
-
-func containsAny(text string, phrases ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
-
-func denied(stderr string) bool {
-	return containsAny(stderr, "returned error: 401", "returned error: 403", "http 401", "http 403",
-		"authentication failed", "could not read username", "fatal: repository '")
-}
-
-func deniedReason(stderr string) string {
-	if containsAny(stderr, "could not read username") {
-		return "the server did not accept the token"
-	}
-	return stderr
-}
-
-func transient(message string) bool {
-	if containsAny(message, "not our ref", "http 4", "[rejected]", "declined", "refusing to allow") {
-		return containsAny(message, "http 408", "http 429")
-	}
-	return containsAny(message, "returned error: 5", "returned error: 408", "returned error: 429", "rpc failed",
-		"early eof", "unexpected disconnect", "hung up unexpectedly", "empty reply", "connection reset",
-		"failed to connect", "could not resolve", "timed out", "too slow", "transfer closed", "recv failure",
-		"send failure", "non-properly terminated", "ssl_error_syscall", "not closed cleanly", "expected flush",
-		"internal server error", "[remote failure]", "bytes of body are still expected")
 }
 
 // machineHTTPSettings reads how this machine's git reaches address, and nothing else of its configuration.

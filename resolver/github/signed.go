@@ -1,11 +1,13 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	gh "github.com/google/go-github/v66/github"
 	"golang.org/x/sync/errgroup"
@@ -13,6 +15,7 @@ import (
 
 const (
 	maxBlobBytes   = 40 << 20
+	maxInlineBytes = 2 << 20
 	treeBatch      = 500 // entries in one request; larger ones time out
 	parallelWrites = 4
 	submoduleMode  = "160000"
@@ -48,11 +51,15 @@ type NewCommit struct {
 func (c *Client) CreateVerifiedCommit(ctx context.Context, commit NewCommit) (string, error) {
 	ctx = repeatable(ctx) // objects that nothing refers to do no harm
 	const action, permission = "create a signed commit", "contents: write"
-	if err := c.uploadBlobs(ctx, commit.Entries); err != nil {
+	inline, err := inlineTexts(commit.Entries)
+	if err != nil {
+		return "", err
+	}
+	if err := c.uploadBlobs(ctx, commit.Entries, inline); err != nil {
 		return "", err
 	}
 	tree := commit.BaseTree
-	for batch := range slices.Chunk(treeEntries(commit.Entries), treeBatch) {
+	for batch := range slices.Chunk(treeEntries(commit.Entries, inline), treeBatch) {
 		made, _, err := c.rest.Git.CreateTree(ctx, c.owner, c.name, tree, batch)
 		if err != nil {
 			return "", explain(err, action, permission)
@@ -77,12 +84,34 @@ func (c *Client) CreateVerifiedCommit(ctx context.Context, commit NewCommit) (st
 	return made.GetSHA(), nil
 }
 
-func (c *Client) uploadBlobs(ctx context.Context, entries []Entry) error {
+// inlineTexts picks, by blob id, the files that travel within the tree's own
+// request. A request for each would outlast the ten seconds of a cancelled job.
+func inlineTexts(entries []Entry) (map[string]string, error) {
+	texts, room := map[string]string{}, maxInlineBytes
+	for _, entry := range entries {
+		if !entry.needsUpload() {
+			continue
+		}
+		content, err := entry.Content()
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %q for a signed commit: %w", entry.Path, err)
+		}
+		if len(content) > 0 && len(content) <= room && utf8.Valid(content) && !bytes.Contains(content, []byte{0}) {
+			texts[entry.SHA] = string(content)
+			room -= len(content)
+		}
+	}
+	return texts, nil
+}
+
+func (e Entry) needsUpload() bool { return e.Content != nil && e.Mode != "" && e.Mode != submoduleMode }
+
+func (c *Client) uploadBlobs(ctx context.Context, entries []Entry, inline map[string]string) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelWrites)
 	sent := map[string]bool{}
 	for _, entry := range entries {
-		if entry.Content == nil || entry.Mode == "" || entry.Mode == submoduleMode || sent[entry.SHA] {
+		if !entry.needsUpload() || inline[entry.SHA] != "" || sent[entry.SHA] {
 			continue
 		}
 		sent[entry.SHA] = true
@@ -108,13 +137,15 @@ func (c *Client) uploadBlob(ctx context.Context, entry Entry) error {
 }
 
 // treeEntries puts deletions first, so that a file can become a folder.
-func treeEntries(entries []Entry) []*gh.TreeEntry {
+func treeEntries(entries []Entry, inline map[string]string) []*gh.TreeEntry {
 	var deleted, written []*gh.TreeEntry
 	for _, entry := range entries {
-		switch entry.Mode {
-		case "":
+		switch text := inline[entry.SHA]; {
+		case entry.Mode == "":
 			deleted = append(deleted, &gh.TreeEntry{Path: &entry.Path, Mode: new("100644"), Type: new("blob")})
-		case submoduleMode:
+		case text != "":
+			written = append(written, &gh.TreeEntry{Path: &entry.Path, Mode: &entry.Mode, Type: new("blob"), Content: &text})
+		case entry.Mode == submoduleMode:
 			written = append(written, &gh.TreeEntry{Path: &entry.Path, Mode: &entry.Mode, Type: new("commit"), SHA: &entry.SHA})
 		default:
 			written = append(written, &gh.TreeEntry{Path: &entry.Path, Mode: &entry.Mode, Type: new("blob"), SHA: &entry.SHA})
