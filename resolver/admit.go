@@ -34,6 +34,7 @@ func (r *run) admit(ctx context.Context) error {
 		return err
 	}
 	r.status = r.showStatus(ctx)
+	r.endInterrupted(ctx)
 	return nil
 }
 

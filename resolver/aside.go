@@ -15,32 +15,51 @@ func (r *run) setAside(ctx context.Context, done *result, outcome Outcome) (Outc
 	if done.proof != nil {
 		outcome.Proof = done.proof.Verdict
 	}
-	if !r.job.pushes() || done.tree == r.tree(r.task.Parent) {
+	branch, err := r.pushAside(ctx, done)
+	if err != nil {
+		return r.pushFailed(ctx, done, outcome, err)
+	} else if branch == "" {
 		return outcome, nil
+	}
+	return r.onBranch(outcome, branch), nil
+}
+
+// pushAside returns the branch that has the work, or "" if there is no work or no branch.
+func (r *run) pushAside(ctx context.Context, done *result) (branch string, err error) {
+	if !r.job.pushes() || done.tree == r.tree(r.task.Parent) {
+		return "", nil
 	}
 	aside := r.task.Aside
 	if aside.Name == "" {
 		r.noticePatch()
-		return outcome, nil
+		return "", nil
 	}
-	parents := r.parents()
-	if aside.Head != "" && aside.Name != r.task.Target.Name && !r.isUnfinished(aside.Head) {
-		parents = append(parents, aside.Head)
+	for attempt := 1; ; attempt++ {
+		parents := r.parents()
+		if aside.Head != "" && aside.Name != r.task.Target.Name && !r.isUnfinished(aside.Head) {
+			parents = append(parents, aside.Head)
+		}
+		err := r.push(ctx, aside, done.tree, r.unfinishedMessage(done.tree), parents)
+		_, again := errors.AsType[*checkout.MovedError](err)
+		if again {
+			aside = r.spareBranch()
+		} else if checkout.RefusalOf(err) == checkout.RefusedWorkflows {
+			again, _ = r.avoidWorkflows(ctx, done) // the refusal is the error to report
+		}
+		if !again || attempt == maxPushAttempts {
+			return aside.Name, err
+		}
 	}
+}
+
+const skipCI = "[skip ci]"
+
+func (r *run) unfinishedMessage(tree string) string {
 	subject := "Unfinished work"
 	if r.task.Updating {
 		subject = unfinishedMerge
 	}
-	message := fmt.Sprintf("%s on #%d [skip ci]\n\n%s", subject, r.Trigger.Number, unfinishedTrailer(done.tree))
-	err := r.push(ctx, aside, done.tree, message, parents)
-	if _, raced := errors.AsType[*checkout.MovedError](err); raced {
-		aside = r.spareBranch()
-		err = r.push(ctx, aside, done.tree, message, parents)
-	}
-	if err != nil {
-		return r.pushFailed(outcome, err)
-	}
-	return r.onBranch(outcome, aside.Name), nil
+	return fmt.Sprintf("%s on #%d %s\n\n%s", subject, r.Trigger.Number, skipCI, unfinishedTrailer(tree))
 }
 
 // setAsideFailing keeps a change that fails its tests off the pull request.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -56,7 +57,37 @@ func (j *issueJob) brief(ctx context.Context, r *run) (event.Message, error) {
 	if !r.task.hasPullRequest() {
 		facts.Template = briefing.PullRequestTemplate(trusted)
 	}
-	return event.Message{Text: prompts.Render("task/fix", facts), Images: images}, nil
+	return event.Message{Text: prompts.Render("task/fix", facts) + r.previous(ctx), Images: images}, nil
+}
+
+// previous tells why the last pull request for the issue was closed.
+func (r *run) previous(ctx context.Context) string {
+	number := r.task.Previous
+	if number == 0 {
+		return ""
+	}
+	conversation, _, _, readIssue := r.approvedIssue(ctx, number)
+	discussion, readReviews := r.client.Discussion(ctx, number)
+	state, readState := r.client.State(ctx, number)
+	if err := errors.Join(readIssue, readReviews, readState); err != nil {
+		r.notice("The earlier pull request, #%d, could not be read: %s", number, plain(err.Error()))
+		return ""
+	}
+	var reviews []github.Comment
+	for _, review := range discussion.Reviews {
+		reviews = append(reviews, review.Comment)
+	}
+	for _, thread := range discussion.Threads {
+		reviews = append(reviews, thread.Comments...)
+	}
+	reviews, _ = github.CommentsAsOf(reviews, r.askedAt(), nil)
+	reviews = slices.DeleteFunc(reviews, func(comment github.Comment) bool { return comment.Body == "" })
+	conversation.Comments = append(conversation.Comments, reviews...)
+	slices.SortStableFunc(conversation.Comments, func(a, b github.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	var fitted briefing.Pull
+	fitted.SetClosed([]github.Issue{conversation}, r.contextTokens())
+	r.notice("#%d was %s, so this run did not build on it.", number, state)
+	return "\n\n" + prompts.Render("task/previous", map[string]any{"Pull": fitted.Closes[0], "Merged": state == github.Merged})
 }
 
 func (j *issueJob) deliver(ctx context.Context, r *run, done *result) (Outcome, error) {
@@ -67,11 +98,15 @@ func (j *issueJob) deliver(ctx context.Context, r *run, done *result) (Outcome, 
 		return r.setAsideFailing(ctx, done)
 	}
 	title := r.title(done, "Fix: "+r.issue.Title)
-	outcome, err := r.pushProven(ctx, done, fmt.Sprintf("%s\n\nCloses #%d.", title, r.Trigger.Number))
+	outcome, err := r.pushProven(ctx, done, issueMessage(title, r.Trigger.Number))
 	if err != nil || outcome.Kind != report.Pushed || r.config.PRType == "branch" && !r.task.hasPullRequest() {
 		return outcome, err
 	}
 	return j.propose(ctx, r, done, title, outcome)
+}
+
+func issueMessage(title string, number int) string {
+	return fmt.Sprintf("%s\n\nCloses #%d.", title, number)
 }
 
 // propose opens or updates the pull request for a branch that is pushed.
@@ -82,7 +117,12 @@ func (j *issueJob) propose(ctx context.Context, r *run, done *result, title stri
 		Body:    func(current string) string { return told.PullRequestBody(current, done.Summary) },
 		Draft:   r.config.PRType == "draft" || r.config.PRType != "ready" && !told.Ready(),
 		NewHead: r.task.Target.Head == "" && !r.resumed,
+		Exists:  r.task.hasPullRequest(),
 	})
+	if errors.Is(err, github.ErrClosed) {
+		pushed.Kind, pushed.Closed, pushed.Reason = report.Stopped, true, fmt.Sprintf("#%d was closed during the run", r.task.Pull)
+		return pushed, nil
+	}
 	if forbidden, ok := errors.AsType[*github.PullRequestsForbiddenError](err); ok {
 		pushed.Reason = fmt.Sprintf("Actions may not open pull requests here: open it from the branch, and turn on %q at %s", forbidden.Setting, forbidden.SettingsURL)
 		return pushed, nil
@@ -106,30 +146,88 @@ func (j *issueJob) propose(ctx context.Context, r *run, done *result, title stri
 	return outcome, nil
 }
 
-func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) error {
-	task, name := &r.task, r.names().issue(r.Trigger.Number, 1)
+func (j *issueJob) plan(ctx context.Context, r *run, heads map[string]string) (err error) {
+	task := &r.task
 	task.Base = cmp.Or(r.config.Base, r.Trigger.DefaultBranch)
-	if err := r.fetchBranches(ctx, heads, task.Base, name); err != nil {
-		return err
-	}
-	task.Target = Branch{name, heads[checkout.BranchRef(name)]}
-	task.Aside = task.Target
-	var err error
 	if task.Frozen, err = r.head(ctx, heads, task.Base); err != nil {
 		return err
 	} else if task.Frozen == "" {
 		return noSuchBase(task.Base)
 	}
 	task.Start, task.Parent, task.Before = task.Frozen, task.Frozen, task.Frozen
-	if task.Target.Head == "" {
-		return nil
+	for nth := r.newestBranch(); ; nth++ {
+		if usable, err := j.planBranch(ctx, r, heads, r.names().issue(r.Trigger.Number, nth)); usable || err != nil {
+			return err
+		}
 	}
-	pull, err := r.client.FindPullRequest(ctx, name)
+}
+
+func (r *run) newestBranch() int {
+	newest := 1
+	for ref := range r.listing {
+		if number, nth, ok := r.names().issueOf(strings.TrimPrefix(ref, checkout.BranchRef(""))); ok && number == r.Trigger.Number {
+			newest = max(newest, nth)
+		}
+	}
+	return newest
+}
+
+// planBranch plans the work on a branch, unless that must stay as it is.
+func (j *issueJob) planBranch(ctx context.Context, r *run, heads map[string]string, name string) (usable bool, err error) {
+	task := &r.task
+	head, err := r.head(ctx, heads, name)
+	task.Target, task.Aside = Branch{name, head}, Branch{name, head}
+	if err != nil || head == "" && len(r.markers) == 0 {
+		return true, err
+	}
+	pull, err := r.client.LastPullRequest(ctx, name)
 	if err != nil {
-		return err
-	} else if pull == nil {
-		return j.continueBranch(ctx, r, task.Frozen)
+		return false, err
+	} else if pull != nil && pull.State == github.Open {
+		return true, j.continuePull(ctx, r, heads, *pull)
+	} else if pull != nil {
+		task.Previous = pull.Number
 	}
+	if head == "" {
+		return true, nil
+	}
+	if dead, err := r.holdsDeadWork(ctx, pull); err != nil {
+		return false, err
+	} else if !dead {
+		return true, j.continueBranch(ctx, r, task.Frozen)
+	}
+	return r.mayReplace(ctx, *pull)
+}
+
+// holdsDeadWork says whether the target has the commits of a closed pull request, and the base does not.
+func (r *run) holdsDeadWork(ctx context.Context, pull *github.PullSummary) (bool, error) {
+	if pull == nil {
+		return false, nil
+	}
+	commits, err := r.git.CommitsSince(ctx, r.task.Frozen, r.task.Target.Head)
+	_, dead := commits[pull.HeadSHA]
+	return dead, err
+}
+
+// mayReplace says whether the target has only commits of the bot, which its closed pull request keeps.
+func (r *run) mayReplace(ctx context.Context, pull github.PullSummary) (bool, error) {
+	target := r.task.Target
+	if target.Head != pull.HeadSHA || !r.identity.IsBot() || r.rulesFor(ctx, target.Name).Has(github.RuleNoForcePush) {
+		return false, nil
+	}
+	commits, err := r.git.CommitsSince(ctx, r.task.Frozen, target.Head)
+	for _, commit := range commits {
+		// GitHub is the committer of what it signs for the bot.
+		amended := commit.Committer != commit.Author && commit.Committer.Name != "GitHub"
+		if amended || !strings.EqualFold(commit.Author.Email, r.identity.Email) {
+			return false, nil
+		}
+	}
+	return true, err
+}
+
+func (j *issueJob) continuePull(ctx context.Context, r *run, heads map[string]string, pull github.PullSummary) error {
+	task := &r.task
 	// A maintainer may have given the pull request another base.
 	task.Base, task.Pull = pull.Base, pull.Number
 	base, err := r.head(ctx, heads, task.Base)

@@ -19,6 +19,7 @@ func (r *run) withoutStatus(ctx context.Context, issue github.Issue) (github.Iss
 	issue.Comments = slices.DeleteFunc(slices.Clone(issue.Comments), func(comment github.Comment) bool {
 		id, marker, ok := report.ReadMarker(comment.Body)
 		if ok && id != r.ID && comment.OnlyBy(identity) {
+			marker.ID = id
 			markers = append(markers, marker)
 		}
 		return ok && identity.Is(comment.Author)

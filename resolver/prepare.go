@@ -52,6 +52,9 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	r.askAboutSignatures(ctx)
+	if err := r.protectWorkflows(ctx); err != nil {
+		return err
+	}
 	return r.openBench(ctx)
 }
 
@@ -67,10 +70,11 @@ func (r *run) fetch(ctx context.Context) (heads map[string]string, err error) {
 		return nil, err
 	}
 	if r.job.pushes() && !r.DryRun {
-		r.listing, err = r.git.ListForPush(ctx)
+		r.listing, err = retry(ctx, newTokenTime, r.tokenRejected, func() (checkout.Listing, error) { return r.git.ListForPush(ctx) })
 		r.cannotPush = withRemedy(err)
 	}
-	return r.git.FetchListed(ctx, r.listing, append(r.job.refs(r.Trigger), checkout.BranchRef(r.Trigger.DefaultBranch))...)
+	refs := append(r.job.refs(r.Trigger), checkout.BranchRef(r.Trigger.DefaultBranch))
+	return retry(ctx, newTokenTime, r.tokenRejected, func() (map[string]string, error) { return r.git.FetchListed(ctx, r.listing, refs...) })
 }
 
 // MirrorsDir is the part of a Pipeline's CacheDir that holds git mirrors.
@@ -111,6 +115,9 @@ func (r *run) plan(ctx context.Context, heads map[string]string) error {
 		return r.job.resume(ctx, r)
 	}
 	if err := r.job.plan(ctx, r, heads); err != nil {
+		return err
+	}
+	if err := r.checkPushes(ctx); err != nil {
 		return err
 	}
 	return r.record(r.task)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/report"
@@ -22,11 +23,12 @@ const (
 // publish delivers finished work and keeps the rest. Once begun, it goes on
 // through a cancel.
 func (r *run) publish(ctx context.Context, done *result) (Outcome, error) {
-	if err := r.record(report.Publishing); err != nil {
-		return Outcome{}, err
+	// A log that is full must not keep the work from being saved.
+	if err := r.record(report.Publishing); handedOver(ctx, err) {
+		return Outcome{}, ErrHandedOver
 	}
 	done.request = ctx
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.config.Timeout+graceTime)
+	ctx, cancel := outlast(ctx, r.config.Timeout+r.patience()+graceTime)
 	defer cancel()
 	r.marker.Note = r.note(done)
 	switch {
@@ -36,7 +38,45 @@ func (r *run) publish(ctx context.Context, done *result) (Outcome, error) {
 	case done.Question != "":
 		return r.setAside(ctx, done, Outcome{Kind: report.Asked, Message: done.Question})
 	}
+	closed, err := r.closedMeanwhile(ctx, done)
+	switch {
+	case err != nil:
+		outcome, saving := r.setAside(ctx, done, Outcome{Kind: report.Failed, Reason: err.Error()})
+		return outcome, errors.Join(err, saving)
+	case closed != "" && r.job.pushes():
+		return r.setAsideClosed(ctx, done, closed)
+	case closed != "":
+		r.notice("%s.", closed)
+	}
 	return r.job.deliver(ctx, r, done)
+}
+
+// closedMeanwhile says which issue or pull request is no longer open, or returns "".
+func (r *run) closedMeanwhile(ctx context.Context, done *result) (string, error) {
+	if r.DryRun || done.proof == nil && !r.Trigger.IsPullRequest {
+		return "", nil
+	}
+	const closed = "#%d was %s during the run"
+	if r.resumed && !r.task.hasPullRequest() { // it may have opened one before it was interrupted
+		pull, err := patiently(ctx, r, func() (*github.PullSummary, error) { return r.client.LastPullRequest(ctx, r.task.Target.Name) })
+		if err != nil {
+			return "", err
+		}
+		if pull != nil && pull.State != github.Open && pull.Number != r.task.Previous && pull.HeadSHA != r.task.Target.Head &&
+			pull.HeadSHA == r.listing[checkout.BranchRef(r.task.Target.Name)] {
+			return fmt.Sprintf(closed, pull.Number, pull.State), nil
+		}
+	}
+	number := cmp.Or(r.task.Pull, r.Trigger.Number)
+	state, err := patiently(ctx, r, func() (github.State, error) { return r.client.State(ctx, number) })
+	if err != nil || state == github.Open {
+		return "", err
+	}
+	return fmt.Sprintf(closed, number, state), nil
+}
+
+func (r *run) setAsideClosed(ctx context.Context, done *result, closed string) (Outcome, error) {
+	return r.setAside(ctx, done, Outcome{Kind: report.Stopped, Closed: true, Reason: closed + ", so nothing was delivered", Message: done.Summary})
 }
 
 // answer is the outcome of finished work that changes nothing.
@@ -61,8 +101,18 @@ func (r *run) pushProven(ctx context.Context, done *result, message string) (Out
 		case err == nil:
 			r.dropAside(ctx)
 			return r.onBranch(Outcome{Kind: report.Pushed, Proof: done.proof.Verdict}, r.task.Target.Name), nil
+		case checkout.RefusalOf(err) == checkout.RefusedWorkflows && attempt < maxPushAttempts:
+			if changed, _ := r.avoidWorkflows(ctx, done); !changed { // the refusal is the error to report
+				return r.pushFailed(ctx, done, Outcome{Proof: done.proof.Verdict}, err)
+			}
+			if err := r.proveAgain(ctx, done); err != nil {
+				return r.setAside(ctx, done, Outcome{Kind: report.Stopped, Reason: err.Error()})
+			} else if done.proof.Verdict == proof.Failing && r.task.hasPullRequest() {
+				return r.setAsideFailing(ctx, done)
+			}
+			continue
 		case !raced:
-			return r.pushFailed(Outcome{Proof: done.proof.Verdict}, err)
+			return r.pushFailed(ctx, done, Outcome{Proof: done.proof.Verdict}, err)
 		}
 		obstacle := "it kept moving"
 		if attempt < maxPushAttempts {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
@@ -22,6 +23,11 @@ func (r *run) push(ctx context.Context, branch Branch, tree, message string, par
 	if r.pushed = parents[0]; len(parents) == 1 && tree == r.tree(r.pushed) {
 		return r.writer.Push(ctx, r.pushed, branch.Name, branch.Head)
 	}
+	rules := r.rulesFor(ctx, branch.Name)
+	if rules.Has(github.RuleNoForcePush) {
+		parents = r.keeping(branch.Head, parents)
+	}
+	message = r.fitMessage(rules, message)
 	commit, err := r.git.WriteCommit(checkout.Commit{
 		Tree: tree, Parents: parents, Message: message + "\n", Time: r.Log.Since(0)[0].Time,
 		Author: checkout.Person{Name: r.identity.Name, Email: r.identity.Email},
@@ -32,29 +38,41 @@ func (r *run) push(ctx context.Context, branch Branch, tree, message string, par
 	return err
 }
 
-func (r *run) pushFailed(outcome Outcome, err error) (Outcome, error) {
+// keeping returns parents for a commit that follows head instead of replacing it.
+func (r *run) keeping(head string, parents []string) []string {
+	switch commit, err := r.git.Commit(head); {
+	case err != nil || slices.Contains(parents, head):
+		return parents
+	case len(commit.Parents) > 0 && commit.Parents[0] == parents[0]:
+		return slices.Concat([]string{head}, parents[1:])
+	}
+	return slices.Concat(parents, []string{head})
+}
+
+func (r *run) pushFailed(ctx context.Context, done *result, outcome Outcome, err error) (Outcome, error) {
+	if checkout.RefusalOf(err) == checkout.RefusedSecret {
+		return r.withholdSecret(ctx, done, err)
+	}
 	r.noticePatch()
 	err = withRemedy(err)
 	outcome.Kind, outcome.Reason = report.Failed, strings.TrimPrefix(outcome.Reason+"; the push failed: "+err.Error(), "; ")
 	return outcome, err
 }
 
+var remedies = map[checkout.Refusal]string{
+	checkout.RefusedToken:      "the token cannot push: check that it has not expired and has the permission contents: write",
+	checkout.RefusedPermission: "the token cannot push: give it the permission contents: write",
+	checkout.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
+	checkout.RefusedProtection: "a rule protects the branch: let the bot push to it",
+	checkout.RefusedSignature:  "commits must be signed, which takes an App or the Actions token",
+}
+
 // withRemedy adds to a refused push what the maintainer can do about it.
 func withRemedy(err error) error {
-	refused, ok := errors.AsType[*checkout.RefusedError](err)
-	if !ok {
-		return err
+	if remedy := remedies[checkout.RefusalOf(err)]; remedy != "" {
+		return fmt.Errorf("%s (%w)", remedy, err)
 	}
-	remedy := map[checkout.Refusal]string{
-		checkout.RefusedPermission: "the token cannot push: give it the permission contents: write",
-		checkout.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
-		checkout.RefusedProtection: "a rule protects the branch: let the bot push to it",
-		checkout.RefusedSignature:  "commits must be signed, which takes an App or the Actions token",
-	}[refused.Cause]
-	if remedy == "" {
-		return err
-	}
-	return fmt.Errorf("%s (%w)", remedy, err)
+	return err
 }
 
 func (r *run) noticePatch() { r.notice("%s", r.patchPlace()) }

@@ -115,7 +115,7 @@ func (j *repairJob) plan(ctx context.Context, r *run, heads map[string]string) e
 		r.task.Aside = r.spareBranch() // what waits there is another request's
 	}
 	// The attempt must count even if the run is killed, so the comment is no courtesy here.
-	return r.status.put(ctx, r.marker)
+	return r.status.put(ctx, r.marker, nil)
 }
 
 func (j *repairJob) brief(ctx context.Context, r *run) (event.Message, error) {

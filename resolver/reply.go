@@ -103,6 +103,9 @@ func (j *addressJob) reply(ctx context.Context, r *run, answers []threads.Answer
 		if handedOver(ctx, err) {
 			return ErrHandedOver
 		}
+		if github.Passing(err) {
+			return err // it has been waited for long enough
+		}
 		if !errors.Is(err, github.ErrNotFound) { // a thread that was deleted needs no answer
 			failure = cmp.Or(failure, err)
 		}

@@ -59,6 +59,9 @@ type run struct {
 	// requiresSignatures waits for the answer, which is asked for early.
 	requiresSignatures func() (bool, error)
 
+	// pushRules holds the rules of each branch that has been asked about.
+	pushRules map[string]github.Rules
+
 	scratch *state.Scratch
 	git     *checkout.Repository
 	bench   *bench.Bench
@@ -72,10 +75,11 @@ func (p *Pipeline) newRun(request Request) *run {
 	if r.connection == nil {
 		r.connection = p.connect(request.Trigger, request.TokenShare)
 	}
+	r.pushRules = map[string]github.Rules{}
 	r.Log.SetMask(r.secrets.Mask)
 	r.config = config.Merge(p.Settings)
 	r.folder = state.Folder(r.config.StateDir)
-	r.writer = writer{r}
+	r.writer = writer{r: r}
 	r.marker = report.Marker{
 		Trigger: r.Trigger.Key, Kind: r.Trigger.Kind, Requester: r.Trigger.Sender, At: cmp.Or(r.Trigger.At, time.Now().UTC()), WorkflowRun: r.WorkflowRun,
 	}
@@ -107,6 +111,22 @@ func (r *run) notice(format string, values ...any) {
 // graceful outlives the cancellation of ctx for long enough to end cleanly.
 func graceful(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), graceTime)
+}
+
+// outlast returns a context that a cancel does not end, but a hand-over does.
+func outlast(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	held, release := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if handedOver(ctx, nil) {
+			release(ErrHandedOver)
+		}
+	})
+	limited, cancel := context.WithTimeout(held, limit)
+	return limited, func() {
+		stop()
+		cancel()
+		release(nil)
+	}
 }
 
 func handedOver(ctx context.Context, err error) bool {
@@ -146,9 +166,11 @@ func (r *run) conclude(ctx context.Context, outcome Outcome, err error) (Outcome
 	r.marker.Outcome, r.marker.Delivered, r.marker.Note = outcome.Kind, outcome.Succeeded(), text.Middle(r.secrets.Mask(r.marker.Note), maxNote)
 	err = errors.Join(err, r.record(r.marker), r.record(outcome))
 
-	ctx, cancel := graceful(ctx)
+	ctx, cancel := outlast(ctx, r.patience()+graceTime)
 	defer cancel()
-	posting := r.status.finish(ctx, r.marker)
+	shown := outcome
+	shown.Message = r.secrets.Mask(shown.Message)
+	posting := r.status.finish(ctx, r.marker, shown)
 	switch {
 	case handedOver(ctx, posting):
 		return Outcome{}, ErrHandedOver

@@ -1,5 +1,3 @@
-//go:build integration
-
 package resolver_test
 
 import (
@@ -41,10 +39,10 @@ func TestASignedMergeUploadsOnlyWhatIsNew(t *testing.T) {
 	s.Repo.RequireSignatures()
 	pull := conflictingPull(s)
 	s.Run(command(pull, "/resolver"), multiply, story.Finish("Merged.")).Want(report.Updated)
-	uploads := 0
+	uploads := requestsTo(s, "/git/blobs")
 	for _, request := range s.GitHub.Requests() {
-		if strings.HasSuffix(request.Path, "/git/blobs") {
-			uploads++
+		if strings.HasSuffix(request.Path, "/git/trees") {
+			uploads += strings.Count(request.Body, `"content"`)
 		}
 	}
 	if merge := wantMerge(t, s, pull); !merge.Verified || uploads != 1 {

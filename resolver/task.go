@@ -37,6 +37,9 @@ type Task struct {
 	// Pull is the open pull request, if there is one.
 	Pull int `json:"pull,omitempty"`
 
+	// Previous is the pull request for the issue that was closed or merged last, if there is one.
+	Previous int `json:"previous,omitempty"`
+
 	// MergeBase is where the diff of a pull request begins.
 	MergeBase string `json:"merge_base,omitempty"`
 	// Updating is set if the work is to merge the base, Merged[0], into Parent.

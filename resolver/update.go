@@ -57,7 +57,8 @@ func (j *addressJob) continueMerge(ctx context.Context, r *run) error {
 
 func (r *run) isUnfinishedMerge(id string) bool {
 	commit, err := r.git.Commit(id)
-	return err == nil && len(commit.Parents) > 1 && strings.HasPrefix(commit.Message, unfinishedMerge)
+	return err == nil && len(commit.Parents) > 1 &&
+		strings.Contains(strings.ToLower(commit.Message), strings.ToLower(unfinishedMerge)+" on #")
 }
 
 // unresolved lists the files of a tree that still hold the merge's conflict markers.

@@ -9,19 +9,29 @@ import (
 
 // writer makes every write to GitHub, so that a dry run and a worker that has
 // lost its claim are each handled in one place.
-type writer struct{ r *run }
+type writer struct {
+	r *run
+	// hasty does not wait for an outage to end.
+	hasty bool
+}
 
 // write skips a write in a dry run, and gives the zero result.
 func write[T any](ctx context.Context, w writer, do func() (T, error)) (result T, err error) {
 	if w.r.DryRun {
 		return result, nil
 	}
-	if w.r.MayWrite != nil {
-		if err := w.r.MayWrite(ctx); err != nil {
-			return result, err
+	once := func() (result T, err error) {
+		if w.r.MayWrite != nil {
+			if err := w.r.MayWrite(ctx); err != nil {
+				return result, err
+			}
 		}
+		return do()
 	}
-	return do()
+	if w.hasty {
+		return once()
+	}
+	return patiently(ctx, w.r, once)
 }
 
 func (w writer) do(ctx context.Context, do func() error) error {
@@ -33,8 +43,8 @@ func (w writer) PutComment(ctx context.Context, number int, marker, body string)
 	return write(ctx, w, func() (github.Posted, error) { return w.r.client.PutComment(ctx, number, marker, body) })
 }
 
-func (w writer) EnsurePullRequest(ctx context.Context, proposal github.Proposal) (github.OpenPullRequest, error) {
-	return write(ctx, w, func() (github.OpenPullRequest, error) { return w.r.client.EnsurePullRequest(ctx, proposal) })
+func (w writer) EnsurePullRequest(ctx context.Context, proposal github.Proposal) (github.PullSummary, error) {
+	return write(ctx, w, func() (github.PullSummary, error) { return w.r.client.EnsurePullRequest(ctx, proposal) })
 }
 
 func (w writer) RequestReview(ctx context.Context, number int, login string) error {

@@ -58,6 +58,9 @@ func carryOut(ctx context.Context, pipeline *resolver.Pipeline, request resolver
 	request.ID, request.Log = end.id, log
 	end.outcome, err = pipeline.Run(ctx, request)
 	end.outcome.LogPath, end.Run = end.folder.LogPath(end.id), report.Summarize(log.Since(0))
+	if end.outcome.Withheld {
+		err = errors.Join(err, writeShortLog(end))
+	}
 	if !end.outcome.Succeeded() {
 		end.status = exit(max(exitStatus(err), exitFailed))
 	}
@@ -70,4 +73,13 @@ func openLog(folder state.Folder, id string) (*event.Log, error) {
 		return nil, wrong(errors.New("the log cannot be opened in the state-dir: " + err.Error()))
 	}
 	return log, nil
+}
+
+// writeShortLog stands in for a log that was withheld. It has none of the model's text.
+func writeShortLog(end ended) error {
+	log, err := openLog(end.folder, end.id)
+	if err != nil {
+		return err
+	}
+	return errors.Join(report.Record(log, end.Header), report.Record(log, end.outcome), log.Close())
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -47,7 +48,7 @@ func New(t testing.TB, more ...fakegithub.Files) *Story {
 // In starts a story in any repository.
 func In(t testing.TB, spec fakegithub.RepoSpec) *Story {
 	t.Helper()
-	s := &Story{T: t, GitHub: githubtest.New(t), Folder: state.Folder(t.TempDir()), Pipeline: &resolver.Pipeline{}}
+	s := &Story{T: t, GitHub: githubtest.New(t), Folder: state.Folder(t.TempDir()), Pipeline: &resolver.Pipeline{Patience: time.Millisecond}}
 	s.Repo = s.GitHub.AddRepo(spec)
 	s.Repo.Grant(fakegithub.Write, Maintainer)
 	s.Issue = s.Repo.OpenIssue(Reporter, "add subtracts", "`sh add.sh 2 2` prints 0.")

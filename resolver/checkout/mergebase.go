@@ -68,8 +68,8 @@ func (r *Repository) onServer(ids ...string) []string {
 	return fetched
 }
 
-// CommitsSince returns the commits of head that base lacks.
-func (r *Repository) CommitsSince(ctx context.Context, base, head string) ([]Commit, error) {
+// CommitsSince returns the commits of head that base lacks, by their ids.
+func (r *Repository) CommitsSince(ctx context.Context, base, head string) (map[string]Commit, error) {
 	fork, err := r.MergeBase(ctx, base, head)
 	if err != nil {
 		return nil, err
@@ -78,13 +78,11 @@ func (r *Repository) CommitsSince(ctx context.Context, base, head string) ([]Com
 	if err != nil {
 		return nil, err
 	}
-	var commits []Commit
+	commits := map[string]Commit{}
 	for _, id := range strings.Fields(ids) {
-		commit, err := r.Commit(id)
-		if err != nil {
+		if commits[id], err = r.Commit(id); err != nil {
 			return nil, err
 		}
-		commits = append(commits, commit)
 	}
 	return commits, nil
 }

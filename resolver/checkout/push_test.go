@@ -56,7 +56,7 @@ func TestCommitsKeepTheirFacts(t *testing.T) {
 	repo := open(t, Options{URL: u.dir}, base)
 	want := Commit{
 		Tree: must(repo.Commit(base)).Tree, Parents: []string{base}, Message: "Fix\n\nWhy.\n", Time: time.Unix(1e9, 0),
-		Author: Person{"Ada parent x", "ada@example.com"},
+		Author: Person{"Ada parent x", "ada@example.com"}, Committer: Person{"Ada parent x", "ada@example.com"},
 	}
 	given := want
 	given.Author.Name = "Ada\nparent <x>"

@@ -29,6 +29,12 @@ type RefusedError struct {
 
 func (e *RefusedError) Error() string { return "the server refused: " + e.Reason }
 
+// Why a file is held back after the server has refused it.
+const (
+	ReasonBlocked  Reason = "GitHub's push protection found a secret in it"
+	ReasonWorkflow Reason = "the token may not change workflows"
+)
+
 // RefusalOf returns why the server refused, or "" if err is not a refusal.
 func RefusalOf(err error) Refusal {
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
@@ -37,18 +43,23 @@ func RefusalOf(err error) Refusal {
 	return ""
 }
 
-var secretPlace = regexp.MustCompile(`(?m)^path: (.+):\d+$`)
+var (
+	secretPlace = regexp.MustCompile(`(?m)^path: (.+):\d+$`)
+	unblockLink = regexp.MustCompile(`https?://\S+/unblock-secret/\S+`)
+)
 
-// BlockedPaths returns the files in which push protection says that it found a
-// secret. It names only the first few.
-func BlockedPaths(err error) (paths []string) {
-	if refused, ok := errors.AsType[*RefusedError](err); ok {
-		for _, match := range secretPlace.FindAllStringSubmatch(refused.Reason, -1) {
-			paths = append(paths, match[1])
-		}
+// Blocked returns the files in which push protection found a secret, and the
+// pages on which a person can allow them. GitHub names only the first few.
+func Blocked(err error) (paths, links []string) {
+	refused, ok := errors.AsType[*RefusedError](err)
+	if !ok {
+		return nil, nil
+	}
+	for _, match := range secretPlace.FindAllStringSubmatch(refused.Reason, -1) {
+		paths = append(paths, match[1])
 	}
 	slices.Sort(paths)
-	return slices.Compact(paths)
+	return slices.Compact(paths), slices.Compact(unblockLink.FindAllString(refused.Reason, -1))
 }
 
 var errUnavailable = errors.New("the server is not available")

@@ -122,7 +122,7 @@ func TestRefusedTokens(t *testing.T) {
 	}
 	options.Token = fixedToken("wrong")
 	_, err = open(t, options).Fetch(t.Context(), base)
-	wantRefusal(t, err, RefusedPermission)
+	wantRefusal(t, err, RefusedToken)
 }
 
 func TestListedBranchesThatAreHereCostNoRequest(t *testing.T) {

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -19,14 +20,20 @@ type Proposal struct {
 	Draft bool
 	// NewHead says that the branch was only just made, so none is looked for first.
 	NewHead bool
+	// Exists says that the pull request was open. If it is no longer, none is opened in its place.
+	Exists bool
 }
 
-// OpenPullRequest is an open pull request in brief.
-type OpenPullRequest struct {
+// ErrClosed reports that the pull request to be updated is no longer open.
+var ErrClosed = errors.New("the pull request is no longer open")
+
+// PullSummary is a pull request in brief.
+type PullSummary struct {
 	Number  int
 	NodeID  string
 	URL     string
 	Author  Actor
+	State   State
 	Base    string
 	HeadSHA string
 	Draft   bool // as it is, which is not as asked where drafts are unsupported
@@ -48,62 +55,82 @@ func (e *PullRequestsForbiddenError) Error() string {
 
 // FindPullRequest gives the open pull request from a branch of this repository,
 // or nil.
-func (c *Client) FindPullRequest(ctx context.Context, head string) (*OpenPullRequest, error) {
-	pulls, _, err := c.rest.PullRequests.List(ctx, c.owner, c.name, &gh.PullRequestListOptions{State: "open", Head: c.owner + ":" + head})
+func (c *Client) FindPullRequest(ctx context.Context, head string) (*PullSummary, error) {
+	pull, err := c.LastPullRequest(ctx, head)
+	if pull != nil && pull.State != Open {
+		return nil, nil
+	}
+	return pull, err
+}
+
+// LastPullRequest gives the open pull request from a branch of this repository,
+// or else the newest that was closed, or nil.
+func (c *Client) LastPullRequest(ctx context.Context, head string) (last *PullSummary, err error) {
+	filter := &gh.PullRequestListOptions{State: "all", Head: c.owner + ":" + head}
+	pulls, _, err := c.rest.PullRequests.List(ctx, c.owner, c.name, filter)
 	if err != nil {
 		return nil, explain(err, "look for the pull request from "+head, "pull-requests: read")
 	}
 	for _, pull := range pulls {
 		// GitHub ignores a filter that it cannot resolve, and an owner can also hold a fork.
-		if pull.GetHead().GetRef() == head && pull.GetHead().GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
-			return brief(pull), nil
+		if pull.GetHead().GetRef() != head || pull.GetHead().GetRepo().GetID() != pull.GetBase().GetRepo().GetID() {
+			continue
+		}
+		if found := brief(pull); found.State == Open {
+			return found, nil
+		} else if last == nil || found.Number > last.Number {
+			last = found
 		}
 	}
-	return nil, nil
+	return last, nil
 }
 
-func brief(pull *gh.PullRequest) *OpenPullRequest {
+func brief(pull *gh.PullRequest) *PullSummary {
 	author := &actorNode{Type: pull.GetUser().GetType(), Login: pull.GetUser().GetLogin()}
-	return &OpenPullRequest{
+	return &PullSummary{
 		Number: pull.GetNumber(), NodeID: pull.GetNodeID(), URL: pull.GetHTMLURL(), Author: author.actor(),
 		Base: pull.GetBase().GetRef(), HeadSHA: pull.GetHead().GetSHA(), Draft: pull.GetDraft(), body: pull.GetBody(),
+		State: stateOf(pull.GetState() == "closed", pull.MergedAt != nil),
 	}
 }
 
 // EnsurePullRequest opens the pull request, or brings the body and the draft
 // state of the open one up to date. One that a person opened is left as they
-// wrote it. The error may be a *PullRequestsForbiddenError.
-func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (OpenPullRequest, error) {
-	find := func() (*OpenPullRequest, error) { return c.FindPullRequest(ctx, p.Head) }
-	var pull *OpenPullRequest
+// wrote it. The error may be ErrClosed or a *PullRequestsForbiddenError.
+func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (PullSummary, error) {
+	find := func() (*PullSummary, error) { return c.FindPullRequest(ctx, p.Head) }
+	var pull *PullSummary
 	var err error
 	if !p.NewHead {
 		if pull, err = find(); err != nil {
-			return OpenPullRequest{}, err
+			return PullSummary{}, err
 		}
 	}
+	if pull == nil && p.Exists {
+		return PullSummary{}, ErrClosed
+	}
 	if pull == nil {
-		pull, err = writeOnce(ctx, func() (*OpenPullRequest, error) { return c.createPullRequest(ctx, p) }, find)
+		pull, err = writeOnce(ctx, func() (*PullSummary, error) { return c.createPullRequest(ctx, p) }, find)
 		if err == nil {
 			return *pull, nil
 		}
 		if !says(err, "already exists") {
-			return OpenPullRequest{}, c.explainCreation(err, p)
+			return PullSummary{}, c.explainCreation(err, p)
 		}
 		exists := err
 		pull, err = find()
 		if err != nil {
-			return OpenPullRequest{}, err
+			return PullSummary{}, err
 		}
 		if pull == nil {
-			return OpenPullRequest{}, c.explainCreation(exists, p)
+			return PullSummary{}, c.explainCreation(exists, p)
 		}
 	}
 	err = c.updatePullRequest(ctx, pull, p)
 	return *pull, err
 }
 
-func (c *Client) createPullRequest(ctx context.Context, p Proposal) (*OpenPullRequest, error) {
+func (c *Client) createPullRequest(ctx context.Context, p Proposal) (*PullSummary, error) {
 	pull, _, err := c.rest.PullRequests.Create(ctx, c.owner, c.name, &gh.NewPullRequest{
 		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: new(fit(p.Body(""))), Draft: &p.Draft, MaintainerCanModify: new(false),
 	})
@@ -132,7 +159,7 @@ func (c *Client) explainCreation(err error, p Proposal) error {
 	return explain(err, "open a pull request from "+p.Head, "pull-requests: write")
 }
 
-func (c *Client) updatePullRequest(ctx context.Context, pull *OpenPullRequest, p Proposal) error {
+func (c *Client) updatePullRequest(ctx context.Context, pull *PullSummary, p Proposal) error {
 	self, err := c.Identity(ctx)
 	if err != nil || !self.Is(pull.Author) {
 		return err

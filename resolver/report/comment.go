@@ -24,6 +24,9 @@ func (r *Run) Comment() string {
 	if r.Outcome == nil {
 		return paragraphs(r.progress(), r.checklist(), r.footer())
 	}
+	if r.Outcome.Withheld {
+		return paragraphs(r.headline(), bullets(r.heldBack()), r.footer())
+	}
 	return markdown.Shorten(paragraphs(
 		r.headline(), r.prose(r.Outcome.Message), r.invitation(), r.verdict(), r.files(), r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
 	), maxBody)
@@ -51,6 +54,9 @@ func (r *Run) headline() string {
 	}[o.Kind]
 	line = r.symbol() + " " + line + " " + r.prose(sentence(o.Reason))
 	switch command := markdown.Code(r.Command); {
+	case o.Closed && o.Branch != "":
+		line += "\n\nThe work is on " + branch + "."
+	case o.Closed:
 	case o.Branch != "" && (o.Kind == Stopped || o.Kind == Failed):
 		line += "\n\nThe work so far is on " + branch + ". Comment " + command + " to go on from there."
 	case o.Kind == Stopped:
@@ -159,3 +165,6 @@ func (r *Run) foldedTimeline() string {
 func (r *Run) prose(text string) string {
 	return markdown.Harmless(markdown.Shorten(text, maxMessage), markdown.Options{Closes: r.Number})
 }
+
+// Interrupted is what becomes of the status comment of a run that was killed.
+const Interrupted = "⏸️ **Interrupted.** This run was cut off before it could report. A later run has taken over."

@@ -125,6 +125,10 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 	// Message is the model's answer, question or account of unfinished work.
 	Message string `json:"message,omitempty"`
+	// Closed says that the issue or pull request was closed during the run, so it cannot be asked again.
+	Closed bool `json:"closed,omitempty"`
+	// Withheld says that push protection found a secret, which anything that the model wrote may hold too.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Topic implements Fact.

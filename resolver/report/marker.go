@@ -16,6 +16,8 @@ const markerVersion = 1
 // later runs, which may share no machine with it.
 type Marker struct {
 	Version int `json:"v"`
+	// ID is that of the run. It stands before the encoded part.
+	ID string `json:"-"`
 	// Trigger is the key of the act that started the run.
 	Trigger string       `json:"trigger,omitempty"`
 	Kind    trigger.Kind `json:"kind,omitempty"`
