@@ -13,11 +13,11 @@ import (
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
-// admit obeys a stored delivery. The sender is checked here, and not only by
+// admit acts on a stored delivery. The sender is checked here, and not only by
 // the pipeline, so that a stranger's request never touches a maintainer's run.
 func (s *Server) admit(ctx context.Context, job *river.Job[delivery]) error {
 	log := s.Logger.With("delivery", job.Args.GUID)
-	err := s.obey(ctx, job, log)
+	err := s.handleDelivery(ctx, job, log)
 	// GitHub answers "not found" once the repository or the installation is gone.
 	if _, ignored := errors.AsType[trigger.Ignored](err); ignored || errors.Is(err, github.ErrNotFound) {
 		log.Info("request ignored", "reason", err.Error())
@@ -28,7 +28,7 @@ func (s *Server) admit(ctx context.Context, job *river.Job[delivery]) error {
 	return err
 }
 
-func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.Logger) (err error) {
+func (s *Server) handleDelivery(ctx context.Context, job *river.Job[delivery], log *slog.Logger) (err error) {
 	d := job.Args
 	request := store.Request{Delivery: d.GUID, Arrival: job.ID}
 	if d.Payload != nil {
@@ -52,15 +52,15 @@ func (s *Server) obey(ctx context.Context, job *river.Job[delivery], log *slog.L
 			return err
 		}
 	}
-	if obeyed, err := s.store.Obeyed(ctx, request.Key); err != nil {
+	if handled, err := s.store.Handled(ctx, request.Key); err != nil {
 		return err
-	} else if obeyed {
-		return alreadyObeyed
+	} else if handled {
+		return alreadyHandled
 	}
 	if err := authorize(ctx, client, &request.Trigger); err != nil {
 		return err
 	}
-	return s.carryOut(ctx, request, log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender))
+	return s.queueOrStop(ctx, request, log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender))
 }
 
 // authorize also finds the pull request of a repair that names only a branch.
@@ -92,7 +92,7 @@ func findRepaired(ctx context.Context, client *github.Client, t *trigger.Trigger
 	return nil
 }
 
-func (s *Server) carryOut(ctx context.Context, request store.Request, log *slog.Logger) error {
+func (s *Server) queueOrStop(ctx context.Context, request store.Request, log *slog.Logger) error {
 	if request.Kind == trigger.Stop {
 		err := s.store.Stop(ctx, request, stopReason(request.Trigger))
 		if err == nil {
@@ -104,10 +104,10 @@ func (s *Server) carryOut(ctx context.Context, request store.Request, log *slog.
 	if err != nil {
 		return err
 	} else if id == "" {
-		return alreadyObeyed
+		return alreadyHandled
 	}
 	log.Info("run queued", "run", id, "kind", request.Kind)
-	return s.offer(ctx)
+	return s.scheduleRuns(ctx)
 }
 
 func stopReason(t trigger.Trigger) string {

@@ -8,16 +8,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
 const (
 	statementTime = 30 * time.Second
-	// patience is how long a run waits for a database that is away.
-	patience = 5 * time.Minute
+	// databaseWait is how long a run waits for a database that is away.
+	databaseWait = 5 * time.Minute
 )
 
 // attempt is one worker's part of a run. It is the run's event.Store and
@@ -27,26 +30,31 @@ type attempt struct {
 	*store.Claim
 	server *Server
 	log    *slog.Logger
+	began  time.Time
 
 	// ctx ends with a stop or a hand-over, and held only with the latter.
 	ctx, held    context.Context
 	stop, cancel context.CancelCauseFunc
-	// inherited counts the events of earlier attempts.
-	inherited      int
+
 	restoringFiles atomic.Bool
+	// Until an attempt is under way it can be postponed, and its events wait in
+	// unstored. The log's lock guards both.
+	underWay bool
+	unstored []event.Event
 }
 
 func (s *Server) newAttempt(claim *store.Claim) *attempt {
 	t := claim.Trigger
-	a := &attempt{Claim: claim, server: s}
-	a.log = s.Logger.With("run", claim.Run, "delivery", claim.Delivery, "repository", t.Owner+"/"+t.Repository, "number", t.Number)
+	a := &attempt{Claim: claim, server: s, began: time.Now()}
+	a.log = s.Logger.With(
+		"run", claim.Run, "delivery", claim.Delivery, "repository", t.Owner+"/"+t.Repository, "number", t.Number)
 	a.held, a.cancel = context.WithCancelCause(s.working)
 	a.ctx, a.stop = context.WithCancelCause(a.held)
 	a.restoringFiles.Store(true)
 	return a
 }
 
-func (a *attempt) lose() { a.cancel(resolver.ErrHandedOver) }
+func (a *attempt) handOver() { a.cancel(resolver.ErrHandedOver) }
 
 // stopFor stops the run if there is a reason. A resumed run first gets its
 // files back, since a stop must save them.
@@ -62,53 +70,91 @@ func bounded(ctx context.Context, do func(context.Context) error) error {
 	return do(ctx)
 }
 
-// persist repeats a statement until the database takes it. Its only error is ErrHandedOver.
+// retry repeats a statement until the database takes it or the claim is lost. A limit of 0 is none.
+func (a *attempt) retry(ctx context.Context, limit time.Duration, do func(context.Context) error) error {
+	try := func() (struct{}, error) {
+		err := bounded(ctx, do)
+		if errors.Is(err, store.ErrLost) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}
+	warn := func(err error, _ time.Duration) { a.log.Warn("waiting for the database", "error", err) }
+	pauses := backoff.WithBackOff(backoff.NewConstantBackOff(time.Second))
+	_, err := backoff.Retry(ctx, try, pauses, backoff.WithMaxElapsedTime(limit), backoff.WithNotify(warn))
+	return err
+}
+
+// persist runs a statement for as long as the attempt has the run. Its only error is ErrHandedOver.
 func (a *attempt) persist(do func(context.Context) error) error {
-	for deadline := time.Now().Add(patience); a.held.Err() == nil; {
-		err := bounded(a.held, do)
-		if err == nil {
+	if a.held.Err() != nil {
+		return resolver.ErrHandedOver
+	}
+	if err := a.retry(a.held, databaseWait, do); err != nil {
+		a.handOver()
+		return resolver.ErrHandedOver
+	}
+	return nil
+}
+
+// readLog returns the events of earlier attempts, as far as they can be read.
+func (a *attempt) readLog() (events []event.Event, damage, err error) {
+	err = a.persist(func(ctx context.Context) (err error) {
+		events, err = a.server.store.Events(ctx, a.Run)
+		if errors.Is(err, store.ErrDamaged) {
+			damage = err
 			return nil
-		} else if errors.Is(err, store.ErrLost) || time.Now().After(deadline) || a.held.Err() != nil {
-			break
 		}
-		a.log.Warn("waiting for the database", "error", err)
-		select {
-		case <-time.After(time.Second):
-		case <-a.held.Done():
-		}
-	}
-	a.lose()
-	return resolver.ErrHandedOver
-}
-
-func (a *attempt) openLog() (*event.Log, error) {
-	var earlier []event.Event
-	err := a.persist(func(ctx context.Context) (err error) {
-		earlier, err = a.server.store.Events(ctx, a.Run)
 		return err
 	})
-	a.inherited = len(earlier)
-	a.restoringFiles.Store(a.inherited > 0)
-	return event.NewLog(a, earlier), err
+	a.restoringFiles.Store(len(events) > 0)
+	return events, damage, err
 }
 
-// Append implements event.Store.
+// Append implements event.Store. A new run is under way once it shows itself on
+// GitHub, and a resumed one once it has its files back.
 func (a *attempt) Append(e event.Event) error {
-	if stage, _ := report.Read[report.Stage](e); stage == report.Working {
+	stage, _ := report.Read[report.Stage](e)
+	if stage == report.Working {
 		a.restoringFiles.Store(false)
+		a.underWay = true
 	}
-	err := a.persist(func(ctx context.Context) error {
-		reason, err := a.server.store.Append(ctx, a.Claim, e)
-		if err == nil && reason == "" && precedesModelCall(e) {
-			reason, err = a.overBudget(ctx)
+	if _, shown := report.Read[report.Header](e); shown && !a.restoringFiles.Load() {
+		a.underWay = true
+	}
+	a.unstored = append(a.unstored, e)
+	if !a.underWay {
+		return nil
+	}
+	return a.flush()
+}
+
+// flush stores the events that wait.
+func (a *attempt) flush() error {
+	for _, e := range a.unstored {
+		if err := a.persist(func(ctx context.Context) error { return a.storeEvent(ctx, e) }); err != nil {
+			return err
 		}
-		a.stopFor(reason)
-		return err
-	})
-	if err == nil {
 		a.server.metrics.cost.Add(event.Sum([]event.Event{e}).Cost)
 	}
+	a.unstored = nil
+	return nil
+}
+
+func (a *attempt) storeEvent(ctx context.Context, e event.Event) error {
+	reason, err := a.server.store.Append(ctx, a.Claim, e)
+	if err == nil && reason == "" && precedesModelCall(e) {
+		reason, err = a.overBudget(ctx)
+	}
+	a.stopFor(reason)
 	return err
+}
+
+// mayPass reports a failure to prepare that may not happen again. Were it final,
+// a new request would vanish without a word, and a resumed run lose its work.
+func (a *attempt) mayPass(failure error) bool {
+	_, final := errors.AsType[*resolver.SettingError](failure)
+	return failure != nil && (!final || github.Passing(failure)) && !a.underWay
 }
 
 // precedesModelCall lets a run that has finished be proven and published,
@@ -126,7 +172,8 @@ func precedesModelCall(e event.Event) bool {
 func (a *attempt) overBudget(ctx context.Context) (reason string, err error) {
 	spent, err := a.server.store.SpentToday(ctx, a.Trigger.InstallationID)
 	if budget := float64(a.server.DailyBudget); err == nil && spent >= budget {
-		reason = fmt.Sprintf("this account has used up its daily budget of $%.2f, which starts again at midnight UTC; the server's setting is daily-budget", budget)
+		reason = fmt.Sprintf("this account has used up its daily budget of $%.2f, which starts again at midnight UTC; "+
+			"the server's setting is daily-budget", budget)
 	}
 	return reason, err
 }

@@ -20,7 +20,7 @@ import (
 
 // collectFiles returns the patch that the pipeline left in the state folder. If
 // no branch has the change, it stays there with the log, as the summary says.
-func (s *Server) collectFiles(id string, outcome resolver.Outcome, log *event.Log) (patch []byte, err error) {
+func (s *Server) collectFiles(id string, outcome resolver.Outcome, events []event.Event) (patch []byte, err error) {
 	patch, err = os.ReadFile(s.folder.PatchPath(id))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -32,11 +32,11 @@ func (s *Server) collectFiles(id string, outcome resolver.Outcome, log *event.Lo
 	if err != nil {
 		return patch, err
 	}
-	return patch, errors.Join(site.WriteLog(file, log.Since(0)), file.Close())
+	return patch, errors.Join(site.WriteLog(file, events), file.Close())
 }
 
-// tidyDisk gives the mirrors and the dependencies half of the cache each.
-func (s *Server) tidyDisk(ctx context.Context) error {
+// pruneDisk gives the mirrors and the dependencies half of the cache each.
+func (s *Server) pruneDisk(ctx context.Context) error {
 	cache := s.Pipeline.CacheDir
 	if err := os.MkdirAll(resolver.MirrorsDir(cache), 0o700); err != nil {
 		return err

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/riverqueue/river"
-
-	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
 const maxBatch = 128
@@ -13,20 +11,22 @@ const maxBatch = 128
 // inbox stores the deliveries that arrive during one commit with the next, so
 // that a burst waits for the disk once and not once each.
 type inbox struct {
-	queue   store.Queue
-	waiting chan parcel
+	insert  func(context.Context, ...river.JobArgs) error
+	waiting chan pendingDelivery
 }
 
-type parcel struct {
+type pendingDelivery struct {
 	delivery
 	stored chan error
 }
 
-func newInbox(queue store.Queue) *inbox { return &inbox{queue, make(chan parcel, maxBatch)} }
+func newInbox(insert func(context.Context, ...river.JobArgs) error) *inbox {
+	return &inbox{insert, make(chan pendingDelivery, maxBatch)}
+}
 
 // put returns nil once the delivery is committed.
 func (in *inbox) put(ctx context.Context, d delivery) error {
-	p := parcel{d, make(chan error, 1)}
+	p := pendingDelivery{d, make(chan error, 1)}
 	select {
 	case in.waiting <- p:
 	case <-ctx.Done():
@@ -44,7 +44,7 @@ func (in *inbox) run(ctx context.Context) {
 	for {
 		select {
 		case first := <-in.waiting:
-			batch := []parcel{first}
+			batch := []pendingDelivery{first}
 			for range len(in.waiting) {
 				batch = append(batch, <-in.waiting)
 			}
@@ -55,14 +55,14 @@ func (in *inbox) run(ctx context.Context) {
 	}
 }
 
-func (in *inbox) commit(ctx context.Context, batch []parcel) {
+func (in *inbox) commit(ctx context.Context, batch []pendingDelivery) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
-	jobs := make([]river.InsertManyParams, len(batch))
+	jobs := make([]river.JobArgs, len(batch))
 	for i, p := range batch {
-		jobs[i].Args = p.delivery
+		jobs[i] = p.delivery
 	}
-	_, err := in.queue.InsertMany(ctx, jobs)
+	err := in.insert(ctx, jobs...)
 	for _, p := range batch {
 		p.stored <- err
 	}

@@ -30,15 +30,16 @@ func newLeases(db *store.Store, logger *slog.Logger) *leases {
 	return &leases{store: db, logger: logger, attempts: map[*store.Claim]*attempt{}}
 }
 
-func (l *leases) keep(a *attempt) (drop func()) {
+func (l *leases) add(a *attempt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.attempts[a.Claim] = a
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.attempts, a.Claim)
-	}
+}
+
+func (l *leases) remove(a *attempt) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.attempts, a.Claim)
 }
 
 func (l *leases) run(ctx context.Context) {
@@ -66,7 +67,7 @@ func (l *leases) renew(ctx context.Context) error {
 		if reason, ok := held[claim]; ok {
 			a.stopFor(reason)
 		} else {
-			a.lose()
+			a.handOver()
 		}
 	}
 	return nil

@@ -2,16 +2,14 @@ package webhook
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"mime"
 	"net/http"
 	"net/url"
 	"os"
-	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/github"
 )
 
 const (
@@ -28,7 +26,13 @@ const (
 
 var (
 	errTooLarge  = &refusal{http.StatusRequestEntityTooLarge, "the payload is larger than 25 MB, which GitHub never sends"}
-	errSignature = &refusal{http.StatusUnauthorized, "X-Hub-Signature-256 is missing or wrong: the App's webhook secret must equal GITHUB_WEBHOOK_SECRET"}
+	errSignature = &refusal{
+		http.StatusUnauthorized,
+		"X-Hub-Signature-256 is missing or wrong: the App's webhook secret must equal GITHUB_WEBHOOK_SECRET",
+	}
+	errBusy = &refusal{
+		http.StatusServiceUnavailable, "too many large payloads at once; the server will ask for this one again",
+	}
 )
 
 // readPayload returns the JSON of a request whose signature is right. Nothing
@@ -38,9 +42,8 @@ func (s *Server) readPayload(w http.ResponseWriter, r *http.Request) ([]byte, er
 		w.Header().Set("Allow", http.MethodPost)
 		return nil, &refusal{http.StatusMethodNotAllowed, "deliveries are sent with POST"}
 	}
-	digits, named := strings.CutPrefix(r.Header.Get("X-Hub-Signature-256"), "sha256=")
-	signature, err := hex.DecodeString(digits)
-	if !named || err != nil || len(signature) != sha256.Size {
+	signature := r.Header.Get("X-Hub-Signature-256")
+	if signature == "" {
 		return nil, errSignature
 	}
 	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")) // unwrap refuses a bad one
@@ -52,9 +55,7 @@ func (s *Server) readPayload(w http.ResponseWriter, r *http.Request) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	mac := hmac.New(sha256.New, []byte(s.Secret))
-	mac.Write(body)
-	if !hmac.Equal(mac.Sum(nil), signature) {
+	if !github.SignedWith(s.Secret, signature, body) {
 		return nil, errSignature
 	}
 	return unwrap(mediaType, body)
@@ -71,7 +72,7 @@ func (s *Server) readBody(w http.ResponseWriter, r *http.Request, limit int64) (
 			limit = r.ContentLength
 		}
 		if !s.largeBodies.TryAcquire(limit) {
-			return nil, &refusal{http.StatusServiceUnavailable, "too many large payloads at once; the server will ask for this one again"}
+			return nil, errBusy
 		}
 		defer s.largeBodies.Release(limit)
 		body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), source))

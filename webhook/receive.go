@@ -27,7 +27,7 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 	d := delivery{GUID: headerText(r, "X-GitHub-Delivery"), Event: headerText(r, "X-GitHub-Event")}
 	payload, err := s.readPayload(w, r)
 	if err == nil {
-		err = s.take(ctx, d, payload)
+		err = s.accept(ctx, d, payload)
 	}
 
 	log := s.Logger.With("delivery", d.GUID, "event", d.Event)

@@ -16,7 +16,7 @@ func (s *Server) redeliver(ctx context.Context) error {
 	// Attempts are listed late at times, and clocks differ. GitHub Enterprise keeps them longest.
 	const overlap, kept = 15 * time.Minute, 7 * 24 * time.Hour
 	began := time.Now()
-	since, err := s.store.Mark(ctx, redeliverChore)
+	since, err := s.store.Mark(ctx, redeliverTask)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (s *Server) redeliver(ctx context.Context) error {
 			s.Logger.Info("redelivery requested", "delivery", d.GUID, "event", d.Event)
 		}
 	}
-	return s.store.SetMark(ctx, redeliverChore, began)
+	return s.store.SetMark(ctx, redeliverTask, began)
 }
 
 func expired(status int) bool {

@@ -53,7 +53,7 @@ func (s *Server) readRules(ctx context.Context, client *github.Client, scope sto
 	if rules, err = s.Pipeline.Rules(ctx, client); err != nil {
 		return rules, err
 	}
-	return rules, s.store.LearnRules(ctx, scope, rules, asOf)
+	return rules, s.store.SaveRules(ctx, scope, rules, asOf)
 }
 
 // organizationDefaults reads the settings file of the owner's .github repository.

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/issueresolver/issue-resolver/resolver"
@@ -28,6 +29,8 @@ const (
 	// requestTime is how long GitHub waits for an answer.
 	requestTime  = 10 * time.Second
 	shutdownTime = 20 * time.Second
+	// publishingPatience is longer than elsewhere, since no person and no runner waits.
+	publishingPatience = time.Hour
 )
 
 // Options are what the operator decides.
@@ -75,7 +78,9 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	s := &Server{Options: options, largeBodies: semaphore.NewWeighted(largeBodyBytes)}
 	s.folder = state.Folder(config.Merge(s.Pipeline.Settings).StateDir)
 	s.Pipeline.CacheDir = filepath.Join(s.folder.Path(), "cache")
-	s.Pipeline.Defaults, s.Pipeline.Restrict = organizationDefaults, s.restrict
+	s.Pipeline.Defaults = organizationDefaults
+	s.Pipeline.Restrict = s.restrict
+	s.Pipeline.Patience = publishingPatience
 	s.rulesBasis = rulesBasis(s.Pipeline.Settings)
 	if err := s.findAccounts(ctx); err != nil {
 		return nil, err
@@ -90,7 +95,9 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	if s.queue, err = s.newQueue(); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
-	s.inbox, s.leases, s.metrics = newInbox(s.queue), newLeases(s.store, s.Logger), newMetrics(s.store)
+	s.inbox = newInbox(s.insert)
+	s.leases = newLeases(s.store, s.Logger)
+	s.metrics = newMetrics(s.store)
 	s.working, s.handOver = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -98,11 +105,14 @@ func New(ctx context.Context, options Options) (*Server, error) {
 func (o Options) check() error {
 	switch {
 	case o.Pipeline.GitHub.App() == nil:
-		return errors.New("the server needs an App's credentials: set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY, which `resolver app create` makes")
+		return errors.New("the server needs an App's credentials: " +
+			"set GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY, which `resolver app create` makes")
 	case o.Secret == "":
-		return errors.New("without a webhook secret anyone could start runs: set GITHUB_WEBHOOK_SECRET, and the same in the App's settings")
+		return errors.New("without a webhook secret anyone could start runs: " +
+			"set GITHUB_WEBHOOK_SECRET, and the same in the App's settings")
 	case o.SiteToken != "" && len(o.SiteToken) < site.MinToken:
-		return fmt.Errorf("the site's token is too easy to guess: give RESOLVER_SITE_TOKEN at least %d characters", site.MinToken)
+		return fmt.Errorf("the site's token is too easy to guess: "+
+			"give RESOLVER_SITE_TOKEN at least %d characters", site.MinToken)
 	}
 	return nil
 }
@@ -119,38 +129,40 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	background.Go(func() { s.inbox.run(life) })
 	background.Go(func() { s.leases.run(life) })
-	background.Go(func() { s.startChores(life) })
+	background.Go(func() { s.startMaintenance(life) })
 
 	web := &http.Server{
 		Handler: s.routes(), ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: requestTime / 2, ReadTimeout: requestTime, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: requestTime / 2, ReadTimeout: requestTime, WriteTimeout: time.Minute,
+		IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
-	s.Logger.Info("listening", "address", listener.Addr().String(), "accounts", s.Accounts, "workers", s.Workers, "site", s.SiteToken != "")
-	var err error
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-	}
-	return errors.Join(err, s.shutDown(web))
+	s.Logger.Info("listening",
+		"address", listener.Addr().String(), "accounts", s.Accounts, "workers", s.Workers, "site", s.SiteToken != "")
+	serving, ctx := errgroup.WithContext(ctx)
+	serving.Go(func() error {
+		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	<-ctx.Done()
+	err := s.shutDown(web)
+	return errors.Join(serving.Wait(), err)
 }
 
 func (s *Server) shutDown(web *http.Server) error {
 	s.Logger.Info("handing over")
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownTime)
 	defer cancel()
-	closed := make(chan struct{})
-	go func() {
-		defer close(closed)
-		if web.Shutdown(ctx) != nil {
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	closing.Go(func() {
+		if err := web.Shutdown(ctx); err != nil {
 			web.Close()
 		}
-	}()
+	})
 	s.handOver(resolver.ErrHandedOver)
-	err := s.queue.StopAndCancel(ctx)
-	<-closed
-	if err != nil {
+	if err := s.queue.StopAndCancel(ctx); err != nil {
 		return fmt.Errorf("some runs were not handed over, and will be resumed when their leases end: %w", err)
 	}
 	return nil
@@ -163,7 +175,8 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.Handle("GET /metrics", s.metrics.handler())
 	mux.Handle("/", site.New(site.Options{
-		Store: s.store, Token: s.SiteToken, PublicURL: s.PublicURL, GitHub: s.Pipeline.GitHub.Endpoints().Server, Logger: s.Logger,
+		Store: s.store, Token: s.SiteToken, PublicURL: s.PublicURL,
+		GitHub: s.Pipeline.GitHub.Endpoints().Server, Logger: s.Logger,
 	}))
 	return mux
 }

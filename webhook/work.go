@@ -17,15 +17,17 @@ import (
 )
 
 const (
-	// maxSetbacks keeps a run that kills its worker from killing them all for ever.
-	maxSetbacks = 10
+	// maxDeaths keeps a run that kills its worker from killing them all for ever.
+	maxDeaths = 10
+	// maxOutages does the same for a run that makes the database fail, as by filling its disk.
+	maxOutages = 12
 	// With firstPostponement doubled each time, a run waits about an hour for GitHub.
 	maxPostponements  = 8
 	firstPostponement = 15 * time.Second
 )
 
 // work claims the next run and sees it to its end, or to its hand-over.
-func (s *Server) work(context.Context, *river.Job[ticket]) error {
+func (s *Server) work(context.Context, *river.Job[runJob]) error {
 	// River cancels a job at shutdown, which is just when the last writes matter.
 	ctx := context.WithoutCancel(s.working)
 	if s.working.Err() != nil {
@@ -41,78 +43,124 @@ func (s *Server) work(context.Context, *river.Job[ticket]) error {
 	}
 	a := s.newAttempt(claim)
 	defer a.cancel(nil)
-	defer s.leases.keep(a)()
-	if err := s.attend(ctx, a); err != nil {
-		a.log.Warn("run left to another worker", "error", err)
+	if err := s.runClaimed(a); err != nil {
+		s.release(ctx, a)
 	}
-	return bounded(ctx, s.offer)
+	return bounded(ctx, s.scheduleRuns)
 }
 
-func (s *Server) attend(ctx context.Context, a *attempt) error {
-	began := time.Now()
-	log, outcome, failure := s.runPipeline(a)
-	switch {
-	case errors.Is(failure, resolver.ErrHandedOver):
-		s.metrics.handOvers.Inc()
-		a.log.Info("run handed over")
-		if s.working.Err() == nil {
-			return nil // the claim is lost, or the database is out of reach
-		}
-		return bounded(ctx, func(ctx context.Context) error { return s.store.Release(ctx, a.Claim) })
-	case a.Setbacks < maxPostponements && a.mayPass(failure, log):
-		wait := firstPostponement << a.Setbacks
-		a.log.Warn("run postponed", "wait", wait.String(), "reason", outcome.Reason)
-		return a.persist(func(ctx context.Context) error { return s.store.Postpone(ctx, a.Claim, wait, a.inherited) })
-	}
-	if err := s.rescue(a); err != nil {
-		a.log.Warn("the run's change could not be saved", "error", err)
-	}
-	patch, err := s.collectFiles(a.Run, outcome, log)
+// runClaimed ends or postpones a run. Its only error is ErrHandedOver.
+func (s *Server) runClaimed(a *attempt) error {
+	s.leases.add(a)
+	defer s.leases.remove(a)
+	events, damage, err := a.readLog()
 	if err != nil {
-		a.log.Warn("the run's folder could not be tidied", "error", err)
-	}
-	if err := a.persist(func(ctx context.Context) error { return s.store.End(ctx, a.Claim, outcome, patch) }); err != nil {
 		return err
 	}
-	s.metrics.runs.WithLabelValues(string(outcome.Kind), string(outcome.Proof)).Observe(time.Since(began).Seconds())
-	level := slog.LevelInfo
-	if outcome.Kind == report.Failed {
-		level = slog.LevelWarn
+	a.log.Info("run started", "resumed", len(events) > 0)
+	if reason := reasonToGiveUp(a.Claim, damage); reason != "" {
+		return s.giveUp(a, events, reason)
 	}
-	a.log.Log(ctx, level, "run ended", "outcome", outcome.Kind, "proof", outcome.Proof, "cost", outcome.Cost, "reason", outcome.Reason)
-	return nil
+	log := event.NewLog(a, events)
+	outcome, failure := s.runPipeline(a, log)
+	if errors.Is(failure, resolver.ErrHandedOver) {
+		return failure
+	}
+	if a.Outages < maxPostponements && a.mayPass(failure) {
+		wait := firstPostponement << a.Outages
+		a.log.Warn("run postponed", "wait", wait.String(), "reason", outcome.Reason)
+		return a.persist(func(ctx context.Context) error { return s.store.Postpone(ctx, a.Claim, wait) })
+	}
+	if err := a.flush(); err != nil {
+		return err
+	}
+	if a.restoringFiles.Load() {
+		s.saveCheckpointAsPatch(a)
+	}
+	return s.end(a, log.Since(0), outcome)
 }
 
-func (s *Server) runPipeline(a *attempt) (*event.Log, resolver.Outcome, error) {
-	log, err := a.openLog()
-	if err != nil {
-		return nil, resolver.Outcome{}, err
-	}
-	a.log.Info("run started", "resumed", len(log.Since(0)) > 0)
-	if a.Setbacks >= maxSetbacks && report.Summarize(log.Since(0)).Outcome == nil {
-		// With an outcome in the log, the pipeline only posts the summary.
-		reason := fmt.Sprintf("%d workers died during this run: look for a lack of memory or disk on the server", a.Setbacks)
-		if err := report.Record(log, resolver.Outcome{Kind: report.Failed, Reason: reason}); err != nil {
-			return nil, resolver.Outcome{}, err
-		}
-	}
+func (s *Server) runPipeline(a *attempt, log *event.Log) (resolver.Outcome, error) {
 	request := resolver.Request{ID: a.Run, Trigger: a.Trigger, Log: log, Checkpoint: a, MayWrite: a.mayWrite}
-	if err := a.persist(func(ctx context.Context) (err error) {
+	err := a.persist(func(ctx context.Context) (err error) {
 		request.TokenShare, err = s.tokenShare(ctx, a.Trigger)
 		return err
-	}); err != nil {
-		return nil, resolver.Outcome{}, err
+	})
+	if err != nil {
+		return resolver.Outcome{}, err
 	}
 	if s.PublicURL != "" && s.SiteToken != "" {
 		request.LogURL = strings.TrimSuffix(s.PublicURL, "/") + "/runs/" + a.Run
 	}
-	outcome, err := s.Pipeline.Run(a.ctx, request)
-	return log, outcome, err
+	return s.Pipeline.Run(a.ctx, request)
 }
 
-// mayPass reports a failure to prepare that may not happen again. Were it final,
-// a new request would vanish without a word, and a resumed run lose its work.
-func (a *attempt) mayPass(failure error, log *event.Log) bool {
-	_, final := errors.AsType[*resolver.SettingError](failure)
-	return failure != nil && !final && (report.Summarize(log.Since(0)).ID == "" || a.restoringFiles.Load())
+// reasonToGiveUp is empty for a run that is worth another attempt.
+func reasonToGiveUp(claim *store.Claim, damage error) string {
+	switch {
+	case claim.Damage != nil:
+		return claim.Damage.Error()
+	case damage != nil:
+		return damage.Error()
+	case claim.Deaths >= maxDeaths:
+		return fmt.Sprintf("%d workers died during this run: look for a lack of memory or disk on the server", claim.Deaths)
+	case claim.Outages >= maxOutages:
+		return fmt.Sprintf("%d outages interrupted this run: check the server's database and its disk", claim.Outages)
+	}
+	return ""
+}
+
+// giveUp ends a run without the pipeline. An outcome that the run had reached stands.
+func (s *Server) giveUp(a *attempt, events []event.Event, reason string) error {
+	// With one more death, making the patch may be what kills.
+	saved := false
+	if a.Deaths <= maxDeaths {
+		saved = s.saveCheckpointAsPatch(a)
+	}
+	if reached := report.Summarize(events).Outcome; reached != nil {
+		return s.end(a, events, *reached)
+	}
+	if saved {
+		reason += ". The server's operator has the change so far, as the patch of run " + a.Run
+	}
+	return s.end(a, events, resolver.Outcome{Kind: report.Failed, Reason: reason, Cost: event.Sum(events).Cost})
+}
+
+func (s *Server) end(a *attempt, events []event.Event, outcome resolver.Outcome) error {
+	if err := s.ensureSummary(a, events, outcome); err != nil {
+		return err
+	}
+	patch, err := s.collectFiles(a.Run, outcome, events)
+	if err != nil {
+		a.log.Warn("the run's folder could not be tidied", "error", err)
+	}
+	err = a.persist(func(ctx context.Context) error { return s.store.End(ctx, a.Claim, outcome, patch) })
+	if err != nil {
+		return err
+	}
+	s.metrics.runs.WithLabelValues(string(outcome.Kind), string(outcome.Proof)).Observe(time.Since(a.began).Seconds())
+	level := slog.LevelInfo
+	if outcome.Kind == report.Failed {
+		level = slog.LevelWarn
+	}
+	a.log.Log(a.held, level, "run ended",
+		"outcome", outcome.Kind, "proof", outcome.Proof, "cost", outcome.Cost, "reason", outcome.Reason)
+	return nil
+}
+
+// release tells the database that this worker has left a run alive, so that it
+// is not counted as dead. Unless the process is stopping, the cause was an
+// outage, and the worker waits for its end.
+func (s *Server) release(ctx context.Context, a *attempt) {
+	s.metrics.handOvers.Inc()
+	a.log.Info("run handed over")
+	var err error
+	if s.working.Err() != nil {
+		err = bounded(ctx, func(ctx context.Context) error { return s.store.Release(ctx, a.Claim) })
+	} else {
+		err = a.retry(s.working, 0, func(ctx context.Context) error { return s.store.ReleaseAfterOutage(ctx, a.Claim) })
+	}
+	if err != nil {
+		a.log.Warn("run left to another worker", "error", err)
+	}
 }

@@ -156,7 +156,7 @@ func TestAWorkerThatLostItsClaimPublishesNothing(t *testing.T) {
 	r.GitHub.Before(`POST .*git-receive-pack`, func() {
 		defer close(taken)
 		held := &store.Claim{Run: r.runs()[0].ID, Epoch: 1}
-		if err := db.Postpone(t.Context(), held, time.Hour, 1000); err != nil {
+		if err := db.Postpone(t.Context(), held, time.Hour); err != nil {
 			t.Error(err)
 		}
 	})
@@ -178,7 +178,7 @@ func TestARunThatKeepsKillingItsWorkerFails(t *testing.T) {
 		}
 	}
 	r.start().outcomes("failed")
-	story.Holds(t, r.lastComment(), "10 workers died")
+	story.Holds(t, r.lastComment(), "10 workers died", "has the change so far")
 }
 
 func TestARunThatGitHubFailsBeforeItBeginsIsPostponed(t *testing.T) {
@@ -188,10 +188,9 @@ func TestARunThatGitHubFailsBeforeItBeginsIsPostponed(t *testing.T) {
 	r.settle(r.Label())
 	eventually(t, "the run is postponed", func() bool { return strings.Contains(r.logs.String(), "run postponed") })
 	db, id := r.database(), r.runs()[0].ID
-	eventually(t, "its failure is forgotten", func() bool {
-		events, err := db.Events(t.Context(), id)
-		return err == nil && len(events) == 0
-	})
+	if events, err := db.Events(t.Context(), id); err != nil || len(events) > 0 {
+		t.Errorf("the log has %v, %v", events, err)
+	}
 	if run := r.runs()[0]; run.State == store.Ended {
 		t.Errorf("the run is %+v", run)
 	}

@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sethvargo/go-githubactions"
 	"github.com/spf13/cobra"
@@ -15,6 +17,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
@@ -78,14 +81,17 @@ func (s *actionStep) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	defer revokeTokens(command.Context(), pipeline.GitHub)
 	request, err := pipeline.ForEvent(command.Context(), name, payload)
 	if err != nil {
 		return err
 	} else if stopOnly && request.Trigger.Kind != trigger.Stop {
 		return trigger.Ignored("this step only stops runs")
 	}
-	if request.WorkflowRun, _ = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64); request.WorkflowRun > 0 {
-		request.LogURL = fmt.Sprintf("%s/%s/%s/actions/runs/%d", pipeline.GitHub.Endpoints().Server, request.Trigger.Owner, request.Trigger.Repository, request.WorkflowRun)
+	request.WorkflowRun, _ = strconv.ParseInt(os.Getenv("GITHUB_RUN_ID"), 10, 64) // outside a workflow there is none
+	if request.WorkflowRun > 0 {
+		request.LogURL = fmt.Sprintf("%s/%s/%s/actions/runs/%d",
+			pipeline.GitHub.Endpoints().Server, request.Trigger.Owner, request.Trigger.Repository, request.WorkflowRun)
 	}
 	end, err := carryOut(command.Context(), pipeline, request, s.show)
 	if err != nil {
@@ -95,6 +101,13 @@ func (s *actionStep) run(command *cobra.Command) error {
 		s.AddStepSummary(end.Comment())
 	}
 	return s.end(end.outcome, end.status)
+}
+
+// revokeTokens ends the App's tokens however the step ends, also if no run began.
+func revokeTokens(ctx context.Context, host *github.Host) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	_ = host.Revoke(ctx) // a token that is not revoked expires within the hour
 }
 
 // readEvent returns a trigger.Ignored for an event that needs no credentials to tell.

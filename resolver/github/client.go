@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	gh "github.com/google/go-github/v66/github"
-	"golang.org/x/oauth2"
 	"golang.org/x/time/rate"
 )
 
@@ -40,9 +39,6 @@ type Client struct {
 	writers       sync.Map // lower-case login to bool
 	comments      sync.Map // commentKey to the comment
 	conversations sync.Map // number to the comments that Issue read
-
-	mu     sync.Mutex
-	minted []*oauth2.Token
 }
 
 // Client makes no call. An App's tokens are made on first use, and reach only

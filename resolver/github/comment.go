@@ -37,6 +37,12 @@ func (c *Client) PutComment(ctx context.Context, number int, marker, body string
 	return Posted{ID: comment.GetID(), URL: comment.GetHTMLURL()}, nil
 }
 
+// OwnComment returns the text of the bot's comment with this marker, or "" if there is none.
+func (c *Client) OwnComment(ctx context.Context, number int, marker string) (string, error) {
+	comment, err := c.findComment(ctx, commentKey{number, marker})
+	return comment.GetBody(), explain(err, "read the comments on "+c.describe(number), "issues: read")
+}
+
 func (c *Client) putComment(ctx context.Context, key commentKey, text *gh.IssueComment) (*gh.IssueComment, error) {
 	find := func() (*gh.IssueComment, error) { return c.findComment(ctx, key) }
 	remembered, _ := c.comments.Load(key)

@@ -5,10 +5,17 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v66/github"
 )
+
+// SignedWith reports whether signature, a delivery's X-Hub-Signature-256, is that of body under secret.
+func SignedWith(secret, signature string, body []byte) bool {
+	// go-github would also take SHA-1.
+	return strings.HasPrefix(signature, "sha256=") && gh.ValidateSignature(signature, body, []byte(secret)) == nil
+}
 
 // Delivery is the latest attempt to deliver one webhook event.
 type Delivery struct {

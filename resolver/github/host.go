@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -35,6 +36,7 @@ type Host struct {
 	app       *App
 	identity  cached[Identity]
 	shared    sharedTokens
+	minted    sync.Map // each unshared *oauth2.Token that is not revoked, to the *Client that made it
 }
 
 // New checks the options, and makes no call.

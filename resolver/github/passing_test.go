@@ -76,7 +76,7 @@ func TestANewTokenIsTriedUntilGitHubKnowsIt(t *testing.T) {
 			w.DelayTokens(time.Minute, status)
 			w.Inject(fakegithub.Fault{On: "GET /repos/acme/app$", Nth: 3, Do: func(fakegithub.Request) { w.Advance(time.Minute) }})
 			must(client.Repository(t.Context()))
-			equal(t, len(client.minted), 1)
+			equal(t, len(w.Tokens()), 2) // one is the world's own
 		})
 	}
 }

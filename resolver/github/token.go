@@ -109,9 +109,7 @@ func (c *Client) newToken(ctx context.Context) (*oauth2.Token, error) {
 		return nil, explain(err, "get an installation token for "+c.FullName(), "")
 	}
 	if c.access.Share == "" {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.minted = append(c.minted, token)
+		c.host.minted.Store(token, c)
 	}
 	return token, nil
 }
@@ -119,17 +117,27 @@ func (c *Client) newToken(ctx context.Context) (*oauth2.Token, error) {
 // Revoke ends the installation tokens that this client made. A token that the
 // user gave is left alone, and so is a shared one.
 func (c *Client) Revoke(ctx context.Context) error {
-	c.mu.Lock()
-	minted := c.minted
-	c.minted = nil
-	c.mu.Unlock()
+	return c.host.revoke(ctx, func(maker *Client) bool { return maker == c })
+}
+
+// Revoke is Client.Revoke for all of the host's clients, for a program that is about to end.
+func (h *Host) Revoke(ctx context.Context) error {
+	return h.revoke(ctx, func(*Client) bool { return true })
+}
+
+func (h *Host) revoke(ctx context.Context, chosen func(maker *Client) bool) error {
 	var failures []error
-	for _, token := range minted {
-		signed := &oauth2.Transport{Source: oauth2.StaticTokenSource(token), Base: c.host.network}
-		_, err := newREST(c.host.endpoints, signed).Apps.RevokeInstallationToken(ctx)
-		if statusOf(err) != http.StatusUnauthorized {
-			failures = append(failures, explain(err, "revoke the installation token", ""))
+	for token, maker := range h.minted.Range {
+		if !chosen(maker.(*Client)) {
+			continue
 		}
+		signed := &oauth2.Transport{Source: oauth2.StaticTokenSource(token.(*oauth2.Token)), Base: h.network}
+		_, err := newREST(h.endpoints, signed).Apps.RevokeInstallationToken(ctx)
+		if err != nil && statusOf(err) != http.StatusUnauthorized {
+			failures = append(failures, explain(err, "revoke the installation token", ""))
+			continue
+		}
+		h.minted.Delete(token)
 	}
 	return errors.Join(failures...)
 }

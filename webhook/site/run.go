@@ -25,7 +25,8 @@ func (s *site) ofRun(handle func(http.ResponseWriter, *http.Request, store.Run) 
 		}
 		if r.Method != http.MethodPost {
 			version := `"` + runs[0].Version + `"`
-			if w.Header().Set("ETag", version); r.Header.Get("If-None-Match") == version {
+			w.Header().Set("ETag", version)
+			if r.Header.Get("If-None-Match") == version {
 				w.WriteHeader(http.StatusNotModified)
 				return nil
 			}
@@ -35,7 +36,7 @@ func (s *site) ofRun(handle func(http.ResponseWriter, *http.Request, store.Run) 
 }
 
 func (s *site) runPage(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	events, err := s.Store.Events(r.Context(), run.ID)
+	events, err := s.Store.ReadableEvents(r.Context(), run.ID)
 	if err != nil {
 		return err
 	}
@@ -56,7 +57,7 @@ func (s *site) runPage(w http.ResponseWriter, r *http.Request, run store.Run) er
 }
 
 func (s *site) runJSON(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	events, err := s.Store.Events(r.Context(), run.ID)
+	events, err := s.Store.ReadableEvents(r.Context(), run.ID)
 	if err != nil {
 		return err
 	}
@@ -79,7 +80,7 @@ func WriteLog(w io.Writer, events []event.Event) error {
 }
 
 func (s *site) logFile(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	events, err := s.Store.Events(r.Context(), run.ID)
+	events, err := s.Store.ReadableEvents(r.Context(), run.ID)
 	if err != nil {
 		return err
 	}

@@ -23,12 +23,16 @@ type Claim struct {
 	Epoch    int64
 	Trigger  trigger.Trigger
 	Delivery string
-	// Setbacks counts the workers that died with the run, and its postponements.
-	Setbacks int
+	// Deaths counts the workers that died with the run.
+	Deaths int
+	// Outages counts the attempts that a failure of GitHub or of the database ended.
+	Outages int
+	// Damage is set if the request cannot be read. Trigger then holds only the repository and the number.
+	Damage error
 }
 
 const (
-	abandoned = `state = 'running' AND lease < NOW`
+	abandoned = `state = 'running' AND lease < NOW AND retry_at <= NOW`
 	unblocked = `state = 'queued' AND NOT EXISTS (SELECT 1 FROM runs other
 		WHERE other.state = 'running' AND other.repository = runs.repository AND other.number = runs.number)`
 	// The repository with the fewest runs under way is next, then the one served longest ago.
@@ -38,36 +42,41 @@ const (
 	) ORDER BY queued_at LIMIT 1`
 )
 
+// claimNext counts a death unless the last worker gave its lease back.
+const claimNext = `UPDATE runs SET state = 'running', epoch = epoch + 1, lease = NOW + $1,
+		setbacks = setbacks + CASE lease WHEN 0 THEN 0 ELSE 1 END,
+		started_at = CASE started_at WHEN 0 THEN NOW ELSE started_at END
+	WHERE id = coalesce((SELECT id FROM runs WHERE ` + abandoned + ` ORDER BY lease LIMIT 1), (` + nextInLine + `))
+		AND state <> 'ended' AND lease < NOW
+	RETURNING id, epoch, delivery, setbacks, outages, request, repository, number`
+
 // Claim takes an abandoned run, or else the next in line. It returns nil if there is neither.
 func (s *Store) Claim(ctx context.Context, lease time.Duration) (*Claim, error) {
 	var claim Claim
+	var request storedRequest
 	var found bool
-	err := s.alone(ctx, func(tx session) (err error) {
-		var repository string
-		found, err = find(tx.row(`UPDATE runs SET state = 'running', epoch = epoch + 1, lease = NOW + $1,
-			setbacks = setbacks + CASE lease WHEN 0 THEN 0 ELSE 1 END, started_at = CASE started_at WHEN 0 THEN NOW ELSE started_at END
-			WHERE id = coalesce((SELECT id FROM runs WHERE `+abandoned+` ORDER BY lease LIMIT 1), (`+nextInLine+`))
-			AND state <> 'ended' AND lease < NOW
-			RETURNING id, epoch, request, delivery, setbacks, repository`, lease.Milliseconds()),
-			&claim.Run, &claim.Epoch, asJSON{&claim.Trigger}, &claim.Delivery, &claim.Setbacks, &repository)
+	err := s.exclusively(ctx, func(tx session) (err error) {
+		found, err = find(tx.row(claimNext, lease.Milliseconds()),
+			&claim.Run, &claim.Epoch, &claim.Delivery, &claim.Deaths, &claim.Outages,
+			&request.json, &request.repository, &request.number)
 		if !found {
 			return err
 		}
-		return tx.exec(`UPDATE repositories SET served_at = (SELECT max(served_at) + 1 FROM repositories) WHERE name = $1`, repository)
+		return tx.exec(`UPDATE repositories SET served_at = (SELECT max(served_at) + 1 FROM repositories)
+			WHERE name = $1`, request.repository)
 	})
 	if err != nil || !found {
 		return nil, err
 	}
+	claim.Trigger, claim.Damage = request.trigger()
 	return &claim, nil
 }
 
-// Unoffered counts, up to limit, the runs that could be claimed and for which
-// no job of this kind is waiting in the queue.
-func (s *Store) Unoffered(ctx context.Context, queue string, limit int) (count int, err error) {
+// Claimable counts, up to limit, the runs that could be claimed.
+func (s *Store) Claimable(ctx context.Context, limit int) (count int, err error) {
 	err = s.read(ctx).row(`SELECT (SELECT count(*) FROM runs WHERE `+abandoned+`)
-		+ (SELECT count(*) FROM (SELECT 1 FROM runs WHERE `+unblocked+` LIMIT $2) waiting)
-		- (SELECT count(*) FROM river_job WHERE state = 'available' AND queue = $1)`, queue, limit).Scan(&count)
-	return min(max(count, 0), limit), err
+		+ (SELECT count(*) FROM (SELECT 1 FROM runs WHERE `+unblocked+` LIMIT $1) waiting)`, limit).Scan(&count)
+	return min(count, limit), err
 }
 
 func (c *Claim) key() string { return fmt.Sprintf("%s:%d", c.Run, c.Epoch) }
@@ -75,9 +84,12 @@ func (c *Claim) key() string { return fmt.Sprintf("%s:%d", c.Run, c.Epoch) }
 // Renew extends leases. The result has each claim that still holds, with the
 // reason to stop its run if there is one.
 func (s *Store) Renew(ctx context.Context, lease time.Duration, claims ...*Claim) (map[*Claim]string, error) {
-	args, places, byKey := []any{lease.Milliseconds()}, []string{}, map[string]*Claim{}
+	args := []any{lease.Milliseconds()}
+	var places []string
+	byKey := map[string]*Claim{}
 	for _, claim := range claims {
-		args, byKey[claim.key()] = append(args, claim.key()), claim
+		byKey[claim.key()] = claim
+		args = append(args, claim.key())
 		places = append(places, fmt.Sprint("$", len(args)))
 	}
 	held := map[*Claim]string{}
@@ -86,16 +98,19 @@ func (s *Store) Renew(ctx context.Context, lease time.Duration, claims ...*Claim
 		err := rows.Scan(&key, &stop)
 		held[byKey[key]] = stop
 		return err
-	}, `UPDATE runs SET lease = NOW + $1 WHERE state = 'running' AND id || ':' || epoch IN (`+strings.Join(places, ", ")+`)
+	}, `UPDATE runs SET lease = NOW + $1
+		WHERE state = 'running' AND id || ':' || epoch IN (`+strings.Join(places, ", ")+`)
 		RETURNING id || ':' || epoch, stop`, args...)
 }
 
 // fenced changes a claimed run's row, whose lock then keeps the claim safe while
 // more runs. The arguments of set start at $3.
-func (s *Store) fenced(ctx context.Context, c *Claim, more func(session) error, set string, args ...any) (stop string, err error) {
+func (s *Store) fenced(
+	ctx context.Context, c *Claim, more func(session) error, set string, args ...any,
+) (stop string, err error) {
 	err = s.transact(ctx, s.begin, func(tx session) error {
-		held, err := find(tx.row(`UPDATE runs SET `+set+` WHERE id = $1 AND epoch = $2 AND state = 'running' RETURNING stop`,
-			append([]any{c.Run, c.Epoch}, args...)...), &stop)
+		update := `UPDATE runs SET ` + set + ` WHERE id = $1 AND epoch = $2 AND state = 'running' RETURNING stop`
+		held, err := find(tx.row(update, append([]any{c.Run, c.Epoch}, args...)...), &stop)
 		switch {
 		case err != nil:
 			return err
@@ -115,13 +130,22 @@ func (s *Store) Release(ctx context.Context, c *Claim) error {
 	return err
 }
 
-// Postpone has a run tried again after a while, with only the first events of its log.
-func (s *Store) Postpone(ctx context.Context, c *Claim, wait time.Duration, events int) error {
-	forget := func(tx session) error {
-		return tx.exec(`DELETE FROM events WHERE run = $1 AND seq >= $2`, c.Run, events)
-	}
-	_, err := s.fenced(ctx, c, forget, `epoch = epoch + 1, events = $3, lease = NOW + $4`, events, wait.Milliseconds())
+// Postpone counts an outage, and has the run tried again after a while.
+func (s *Store) Postpone(ctx context.Context, c *Claim, wait time.Duration) error {
+	const set = `epoch = epoch + 1, lease = 0, outages = outages + 1, retry_at = NOW + $3`
+	_, err := s.fenced(ctx, c, nil, set, wait.Milliseconds())
 	return err
+}
+
+// ReleaseAfterOutage is for a worker that lives but could not reach the database.
+// If another has taken the run meanwhile, the death that was counted becomes an outage.
+func (s *Store) ReleaseAfterOutage(ctx context.Context, c *Claim) error {
+	err := s.Postpone(ctx, c, 0)
+	if !errors.Is(err, ErrLost) {
+		return err
+	}
+	return s.write(ctx).exec(`UPDATE runs SET setbacks = setbacks - 1, outages = outages + 1
+		WHERE id = $1 AND setbacks > $2`, c.Run, c.Deaths)
 }
 
 // End records a run's outcome, and keeps its patch in place of its checkpoint.
@@ -132,7 +156,8 @@ func (s *Store) End(ctx context.Context, c *Claim, outcome report.Outcome, patch
 		}
 		return putFile(tx, c.Run, Patch, patch)
 	}
-	_, err := s.fenced(ctx, c, keep, `state = 'ended', ended_at = NOW, outcome = $3, proof = $4, reason = $5, pull_request = $6`,
+	const set = `state = 'ended', ended_at = NOW, outcome = $3, proof = $4, reason = $5, pull_request = $6`
+	_, err := s.fenced(ctx, c, keep, set,
 		string(outcome.Kind), string(outcome.Proof), text.Printable(outcome.Reason), outcome.PullRequestURL)
 	return err
 }

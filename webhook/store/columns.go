@@ -3,8 +3,33 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
+
+// ErrDamaged marks a stored value that cannot be read, however often one tries.
+var ErrDamaged = errors.New("the server's database is damaged")
+
+// storedRequest is the columns that say what a run was asked to do.
+type storedRequest struct {
+	json, repository string
+	number           int
+}
+
+// trigger names the issue or pull request even if the rest is damaged.
+func (r storedRequest) trigger() (trigger.Trigger, error) {
+	var t trigger.Trigger
+	if err := json.Unmarshal([]byte(r.json), &t); err != nil {
+		owner, name, _ := strings.Cut(r.repository, "/")
+		known := trigger.Trigger{Owner: owner, Repository: name, Number: r.number}
+		return known, fmt.Errorf("%w: this run's request cannot be read: %w", ErrDamaged, err)
+	}
+	return t, nil
+}
 
 // asJSON scans a column that holds JSON.
 type asJSON struct{ into any }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
+	"fmt"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
@@ -32,7 +34,8 @@ func (s *Store) Append(ctx context.Context, c *Claim, e event.Event) (stop strin
 	}
 	header, _ := report.Read[report.Header](e)
 	return s.fenced(ctx, c, func(tx session) error {
-		added, err := tx.change(`INSERT INTO events (run, seq, event) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, c.Run, e.Seq, data)
+		added, err := tx.change(`INSERT INTO events (run, seq, event) VALUES ($1, $2, $3)
+			ON CONFLICT DO NOTHING`, c.Run, e.Seq, data)
 		if cost := event.Sum([]event.Event{e}).Cost; err == nil && added > 0 && cost > 0 {
 			err = charge(tx, c, cost)
 		}
@@ -50,25 +53,45 @@ func charge(tx session, c *Claim, cost float64) error {
 
 // SpentToday returns the dollars that an installation has spent since midnight UTC.
 func (s *Store) SpentToday(ctx context.Context, installation int64) (cost float64, err error) {
-	_, err = find(s.read(ctx).row(`SELECT cost FROM spending WHERE installation = $1 AND day = `+today, installation), &cost)
+	row := s.read(ctx).row(`SELECT cost FROM spending WHERE installation = $1 AND day = `+today, installation)
+	_, err = find(row, &cost)
 	return cost, err
 }
 
-// Events returns a run's log.
+// Events returns a run's log. With ErrDamaged it returns the events before the damage.
 func (s *Store) Events(ctx context.Context, run string) ([]event.Event, error) {
 	events := []event.Event{}
 	err := s.read(ctx).each(func(rows *sql.Rows) error {
+		var data []byte
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
 		var e event.Event
-		err := rows.Scan(asJSON{&e})
+		if err := json.Unmarshal(data, &e); err != nil {
+			return fmt.Errorf("%w: event %d of this run cannot be read: %w", ErrDamaged, len(events), err)
+		}
+		if e.Seq != len(events) {
+			return fmt.Errorf("%w: event %d of this run is missing", ErrDamaged, len(events))
+		}
 		events = append(events, e)
-		return err
+		return nil
 	}, `SELECT event FROM events WHERE run = $1 ORDER BY seq`, run)
+	return events, err
+}
+
+// ReadableEvents is Events for a reader to whom the start of a log is better than nothing.
+func (s *Store) ReadableEvents(ctx context.Context, run string) ([]event.Event, error) {
+	events, err := s.Events(ctx, run)
+	if errors.Is(err, ErrDamaged) {
+		return events, nil
+	}
 	return events, err
 }
 
 // SaveCheckpoint replaces a claimed run's checkpoint.
 func (s *Store) SaveCheckpoint(ctx context.Context, c *Claim, change []byte) error {
-	_, err := s.fenced(ctx, c, func(tx session) error { return putFile(tx, c.Run, Checkpoint, change) }, `epoch = epoch`)
+	put := func(tx session) error { return putFile(tx, c.Run, Checkpoint, change) }
+	_, err := s.fenced(ctx, c, put, `epoch = epoch`)
 	return err
 }
 
@@ -79,6 +102,7 @@ func putFile(tx session, run string, name File, content []byte) error {
 
 // File returns nil if the run has no such file.
 func (s *Store) File(ctx context.Context, run string, name File) (content []byte, err error) {
-	_, err = find(s.read(ctx).row(`SELECT content FROM files WHERE run = $1 AND name = $2`, run, string(name)), &content)
+	row := s.read(ctx).row(`SELECT content FROM files WHERE run = $1 AND name = $2`, run, string(name))
+	_, err = find(row, &content)
 	return content, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -37,7 +38,7 @@ func openPostgres(ctx context.Context, address string) (engine, error) {
 	db, driver := stdlib.OpenDBFromPool(pool), riverpgxv5.New(pool)
 	return engine{
 		writer: db, reader: db, now: "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
-		begin: postgresBegin, beginAlone: postgresBegin + ", pg_advisory_xact_lock(hashtext('resolver runs'))",
+		begin: postgresBegin, beginExclusive: postgresBegin + ", pg_advisory_xact_lock(hashtext('resolver runs'))",
 		lockSchema:   func(ctx context.Context) (func(), error) { return lockPostgres(ctx, config.ConnConfig) },
 		migrateQueue: func(ctx context.Context) error { return migrateRiver(ctx, driver) },
 		newQueue:     func(config *river.Config) (Queue, error) { return river.NewClient(driver, config) },
@@ -56,12 +57,16 @@ func lockPostgres(ctx context.Context, config *pgx.ConnConfig) (unlock func(), e
 	}
 	unlock = func() { connection.Close(ctx) }
 	// Waiting inside a statement would hold a snapshot, which a migration may wait for in turn.
-	for locked := false; ; time.Sleep(50 * time.Millisecond) {
-		if err := connection.QueryRow(ctx, "SELECT pg_try_advisory_lock(hashtext('resolver schema'))").Scan(&locked); err != nil {
-			unlock()
-			return nil, fmt.Errorf("lock the schema: %w", err)
-		} else if locked {
-			return unlock, nil
+	tryLock := func() (locked bool, err error) {
+		err = connection.QueryRow(ctx, "SELECT pg_try_advisory_lock(hashtext('resolver schema'))").Scan(&locked)
+		if err == nil && !locked {
+			return false, errors.New("another process is migrating it")
 		}
+		return locked, backoff.Permanent(err)
 	}
+	if _, err := backoff.Retry(ctx, tryLock, backoff.WithBackOff(backoff.NewConstantBackOff(lockPause))); err != nil {
+		unlock()
+		return nil, fmt.Errorf("lock the schema: %w", err)
+	}
+	return unlock, nil
 }

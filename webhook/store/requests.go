@@ -25,14 +25,14 @@ func Name(owner, repository string) string { return strings.ToLower(owner + "/" 
 
 func (r Request) repository() string { return Name(r.Owner, r.Repository) }
 
-// Obeyed reports whether an act has been queued or has stopped runs already.
-func (s *Store) Obeyed(ctx context.Context, key string) (bool, error) {
+// Handled reports whether an act has been queued or has stopped runs already.
+func (s *Store) Handled(ctx context.Context, key string) (bool, error) {
 	return find(s.read(ctx).row(`SELECT 1 FROM requests WHERE act = $1`, key), new(int))
 }
 
-// obey runs do unless the act has been obeyed before.
-func (s *Store) obey(ctx context.Context, r Request, do func(session) error) error {
-	return s.alone(ctx, func(tx session) error {
+// once runs do unless the act has been handled before.
+func (s *Store) once(ctx context.Context, r Request, do func(session) error) error {
+	return s.exclusively(ctx, func(tx session) error {
 		added, err := tx.change(`INSERT INTO requests (act, repository, number, kind, stops, asked_at, arrival, received_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, NOW) ON CONFLICT DO NOTHING`,
 			r.Key, r.repository(), r.Number, string(r.Kind), string(r.Stops), r.At.UnixMilli(), r.Arrival)
@@ -44,10 +44,10 @@ func (s *Store) obey(ctx context.Context, r Request, do func(session) error) err
 }
 
 // Enqueue makes a request the next run of its kind on its issue or pull request,
-// or merges it into that run. It returns no id if the act has been obeyed
+// or merges it into that run. It returns no id if the act has been handled
 // before, or if a later stop overtook it on the way.
 func (s *Store) Enqueue(ctx context.Context, r Request) (id string, err error) {
-	err = s.obey(ctx, r, func(tx session) error {
+	err = s.once(ctx, r, func(tx session) error {
 		overtaken, err := find(tx.row(`SELECT 1 FROM requests WHERE kind = 'stop' AND repository = $1 AND number = $2
 			AND stops IN ('', $3) AND (asked_at, arrival) > ($4, $5)`,
 			r.repository(), r.Number, string(r.Kind), r.At.UnixMilli(), r.Arrival), new(int))
@@ -103,7 +103,7 @@ func merge(earlier, later Request) Request {
 
 // Stop cancels the runs on an issue or pull request that were asked for before it.
 func (s *Store) Stop(ctx context.Context, r Request, reason string) error {
-	return s.obey(ctx, r, func(tx session) error {
+	return s.once(ctx, r, func(tx session) error {
 		return stop(tx, `repository = $2 AND number = $3 AND $4 IN ('', kind) AND (asked_at, arrival) < ($5, $6)`,
 			reason, r.repository(), r.Number, string(r.Stops), r.At.UnixMilli(), r.Arrival)
 	})
@@ -111,7 +111,7 @@ func (s *Store) Stop(ctx context.Context, r Request, reason string) error {
 
 // Cancel stops one run, unless it has ended.
 func (s *Store) Cancel(ctx context.Context, id, reason string) error {
-	return s.alone(ctx, func(tx session) error { return stop(tx, `id = $2`, reason, id) })
+	return s.exclusively(ctx, func(tx session) error { return stop(tx, `id = $2`, reason, id) })
 }
 
 // stop ends the chosen runs that wait, and tells the workers of those that have begun.

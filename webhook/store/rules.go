@@ -33,8 +33,8 @@ func (s *Store) LastChange(ctx context.Context, owner, repository string) (at in
 	return at, err
 }
 
-// LearnRules keeps rules that were read from GitHub after a time on the database's clock.
-func (s *Store) LearnRules(ctx context.Context, scope Scope, rules trigger.Rules, asOf time.Time) error {
+// SaveRules keeps rules that were read from GitHub after a time on the database's clock.
+func (s *Store) SaveRules(ctx context.Context, scope Scope, rules trigger.Rules, asOf time.Time) error {
 	data, err := json.Marshal(rules)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (s *Store) StaleRules(ctx context.Context, maxAge time.Duration, limit int)
 
 // SettingsChanged notes that the settings files of repositories may be different now.
 func (s *Store) SettingsChanged(ctx context.Context, repositories ...string) error {
-	return s.alone(ctx, func(tx session) error {
+	return s.exclusively(ctx, func(tx session) error {
 		for _, name := range repositories {
 			if err := tx.exec(`INSERT INTO repositories (name, changed_at) VALUES ($1, NOW)
 				ON CONFLICT (name) DO UPDATE SET changed_at = excluded.changed_at`, name); err != nil {

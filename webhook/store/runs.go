@@ -60,27 +60,40 @@ func (s *Store) Runs(ctx context.Context, filter Filter, limit int) ([]Run, erro
 	}
 	runs := []Run{}
 	err := s.read(ctx).each(func(rows *sql.Rows) error {
-		var r Run
-		var t trigger.Trigger
-		err := rows.Scan(&r.ID, asJSON{&t}, &r.Title, &r.Delivery, &r.State, &r.Outcome, &r.Proof, &r.Reason, &r.PullRequest, &r.Cost,
-			asTime{&r.QueuedAt}, asTime{&r.StartedAt}, asTime{&r.EndedAt}, &r.Version)
-		r.Repository, r.Number, r.Kind, r.Sender = t.Owner+"/"+t.Repository, t.Number, t.Kind, t.Sender
+		r, err := scanRun(rows)
 		runs = append(runs, r)
 		return err
-	}, `SELECT id, request, title, delivery, state, outcome, proof, reason, pull_request, cost, queued_at, started_at, ended_at,
-		state || '-' || epoch || '-' || events FROM runs WHERE `+where+` ORDER BY id DESC LIMIT $1`, args...)
+	}, `SELECT `+runColumns+` FROM runs WHERE `+where+` ORDER BY id DESC LIMIT $1`, args...)
 	return runs, err
+}
+
+const runColumns = `id, request, repository, number, kind, title, delivery, state, outcome, proof, reason,
+	pull_request, cost, queued_at, started_at, ended_at, state || '-' || epoch || '-' || events`
+
+func scanRun(rows *sql.Rows) (Run, error) {
+	var r Run
+	var request storedRequest
+	err := rows.Scan(
+		&r.ID, &request.json, &request.repository, &request.number, &r.Kind, &r.Title, &r.Delivery,
+		&r.State, &r.Outcome, &r.Proof, &r.Reason, &r.PullRequest, &r.Cost,
+		asTime{&r.QueuedAt}, asTime{&r.StartedAt}, asTime{&r.EndedAt}, &r.Version)
+	t, _ := request.trigger() // the run's own reason tells of any damage
+	r.Repository = t.Owner + "/" + t.Repository
+	r.Number = t.Number
+	r.Sender = t.Sender
+	return r, err
 }
 
 // Count returns how many runs are Queued and how many Running.
 func (s *Store) Count(ctx context.Context) (queued, running int, err error) {
-	err = s.read(ctx).row(`SELECT (SELECT count(*) FROM runs WHERE state = 'queued'), (SELECT count(*) FROM runs WHERE state = 'running')`).Scan(&queued, &running)
+	err = s.read(ctx).row(`SELECT (SELECT count(*) FROM runs WHERE state = 'queued'),
+		(SELECT count(*) FROM runs WHERE state = 'running')`).Scan(&queued, &running)
 	return queued, running, err
 }
 
-// Forget deletes the runs that ended longer ago than keep. Acts are remembered
+// DeleteOld deletes the runs that ended longer ago than keep. Acts are remembered
 // for as long as GitHub can send them again.
-func (s *Store) Forget(ctx context.Context, keep time.Duration) error {
+func (s *Store) DeleteOld(ctx context.Context, keep time.Duration) error {
 	const redeliveryWindow = 8 * 24 * time.Hour
 	db := s.write(ctx)
 	// Small batches leave the database to deliveries in between.
@@ -88,8 +101,10 @@ func (s *Store) Forget(ctx context.Context, keep time.Duration) error {
 		statement string
 		age       time.Duration
 	}{
-		{`DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE state = 'ended' AND ended_at < NOW - $1 LIMIT 20)`, keep},
-		{`DELETE FROM requests WHERE act IN (SELECT act FROM requests WHERE received_at < NOW - $1 LIMIT 1000)`, max(keep, redeliveryWindow)},
+		{`DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE state = 'ended' AND ended_at < NOW - $1 LIMIT 20)`,
+			keep},
+		{`DELETE FROM requests WHERE act IN (SELECT act FROM requests WHERE received_at < NOW - $1 LIMIT 1000)`,
+			max(keep, redeliveryWindow)},
 	} {
 		for deleted := int64(1); deleted > 0; {
 			var err error

@@ -8,9 +8,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"syscall"
-	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	_ "modernc.org/sqlite" // the driver
@@ -28,8 +27,8 @@ func openSQLite(path string) (engine, error) {
 	}
 	address := (&url.URL{Scheme: "file", Path: path}).String() + "?_pragma=busy_timeout(8000)"
 	// A transaction takes the write lock at once, and a commit survives a power cut.
-	writer, err := sql.Open("sqlite", address+"&_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
-		"&_pragma=foreign_keys(on)&_pragma=journal_size_limit(8388608)")
+	writer, err := sql.Open("sqlite", address+"&_txlock=immediate&_pragma=journal_mode(wal)"+
+		"&_pragma=synchronous(full)&_pragma=foreign_keys(on)&_pragma=journal_size_limit(8388608)")
 	if err != nil {
 		return engine{}, err
 	}
@@ -73,16 +72,9 @@ func createPrivate(path string) error {
 }
 
 func lockFile(ctx context.Context, path string) (unlock func(), err error) {
-	file, err := os.OpenFile(path, os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
+	lock := flock.New(path)
+	if _, err := lock.TryLockContext(ctx, lockPause); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
-	for {
-		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			return func() { file.Close() }, nil
-		} else if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
-			return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
-		}
-		time.Sleep(20 * time.Millisecond)
-	}
+	return func() { lock.Close() }, nil
 }

@@ -27,8 +27,8 @@ type engine struct {
 	// now is the expression that NOW stands for in a statement. Leases use the
 	// database's clock, so that the workers' clocks need not agree.
 	now string
-	// begin starts every transaction, and beginAlone one that must not overlap another such.
-	begin, beginAlone string
+	// begin starts every transaction, and beginExclusive one that must not overlap another such.
+	begin, beginExclusive string
 
 	lockSchema   func(context.Context) (unlock func(), err error)
 	migrateQueue func(context.Context) error
@@ -39,6 +39,7 @@ type engine struct {
 // Queue is a River client on either database.
 type Queue interface {
 	InsertMany(context.Context, []river.InsertManyParams) ([]*rivertype.JobInsertResult, error)
+	JobList(context.Context, *river.JobListParams) (*river.JobListResult, error)
 	Start(context.Context) error
 	StopAndCancel(context.Context) error
 }
@@ -108,9 +109,9 @@ func (s *Store) transact(ctx context.Context, begin string, do func(session) err
 	return tx.Commit()
 }
 
-// alone is for the transactions that move runs into and out of the queue.
-func (s *Store) alone(ctx context.Context, do func(session) error) error {
-	return s.transact(ctx, s.beginAlone, do)
+// exclusively is for the transactions that move runs into and out of the queue.
+func (s *Store) exclusively(ctx context.Context, do func(session) error) error {
+	return s.transact(ctx, s.beginExclusive, do)
 }
 
 func (s session) expand(query string) string { return strings.ReplaceAll(query, "NOW", s.now) }
@@ -135,7 +136,8 @@ func (s session) row(query string, args ...any) *sql.Row {
 
 // find scans a row if there is one.
 func find(row *sql.Row, into ...any) (found bool, err error) {
-	if err = row.Scan(into...); errors.Is(err, sql.ErrNoRows) {
+	err = row.Scan(into...)
+	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
 	return err == nil, err

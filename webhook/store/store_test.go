@@ -110,9 +110,9 @@ func merging(w world) {
 	next := w.enqueue(inThread)
 	w.equal(w.enqueue(ask(trigger.Fix, "a", 1, 20)), next)
 	w.equal(w.claim() == nil, true)
-	w.equal(must(w.Unoffered(w.t.Context(), "runs", 10)), 0)
+	w.equal(must(w.Claimable(w.t.Context(), 10)), 0)
 	w.end(first)
-	w.equal(must(w.Unoffered(w.t.Context(), "runs", 10)), 1)
+	w.equal(must(w.Claimable(w.t.Context(), 10)), 1)
 	want := ask(trigger.Fix, "a", 1, 30).Trigger
 	want.Instruction = "at 20\n\nat 30"
 	w.equal(w.claim().Trigger, want)
@@ -168,7 +168,7 @@ func fencing(w world) {
 	ok(w.SaveCheckpoint(ctx, old, []byte("\x00\xff")))
 
 	heir := w.claim()
-	w.equal([]any{heir.Run, heir.Setbacks}, []any{id, 1})
+	w.equal([]any{heir.Run, heir.Deaths}, []any{id, 1})
 	_, appending := w.Append(ctx, old, event.Event{Seq: 1, Payload: paid.Payload})
 	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, []byte("x")), w.Release(ctx, old), w.End(ctx, old, report.Outcome{}, nil)} {
 		w.equal(errors.Is(err, store.ErrLost), true)
@@ -180,9 +180,16 @@ func fencing(w world) {
 
 	ok(w.Release(ctx, heir))
 	third := w.claim()
-	w.equal(third.Setbacks, 1)
-	ok(w.Postpone(ctx, third, time.Hour, 0))
-	w.equal([]any{w.claim() == nil, len(must(w.Events(ctx, id)))}, []any{true, 0})
+	w.equal([]int{third.Deaths, third.Outages}, []int{1, 0})
+
+	// The first worker turns out to be alive, and two more meet an outage.
+	ok(w.ReleaseAfterOutage(ctx, old))
+	ok(w.ReleaseAfterOutage(ctx, third))
+	ok(w.Postpone(ctx, w.claim(), expired))
+	last := w.claim()
+	w.equal([]int{last.Deaths, last.Outages}, []int{0, 3})
+	ok(w.Postpone(ctx, last, time.Hour))
+	w.equal([]any{w.claim() == nil, must(w.Claimable(ctx, 10)), len(must(w.Events(ctx, id)))}, []any{true, 0, 1})
 }
 
 func rules(w world) {
@@ -194,16 +201,16 @@ func rules(w world) {
 	for _, changed := range []string{"acme/a", "acme/.github"} {
 		time.Sleep(2 * time.Millisecond)
 		asOf := must(w.Now(ctx))
-		ok(w.LearnRules(ctx, scope, trigger.Rules{Label: "robot"}, asOf))
+		ok(w.SaveRules(ctx, scope, trigger.Rules{Label: "robot"}, asOf))
 		w.equal([]bool{known(scope, time.Hour), known(scope, expired), known(store.Scope{Owner: "acme", Repository: "a"}, time.Hour)}, []bool{true, false, false})
 		// What was read before a push is stale, even if it is stored after it.
 		ok(w.SettingsChanged(ctx, changed))
-		ok(w.LearnRules(ctx, scope, trigger.Rules{Label: "robot"}, asOf))
+		ok(w.SaveRules(ctx, scope, trigger.Rules{Label: "robot"}, asOf))
 		w.equal(known(scope, time.Hour), false)
 		w.equal(slices.Contains(must(w.StaleRules(ctx, time.Hour, 9)), "acme/a"), true)
 	}
 	time.Sleep(2 * time.Millisecond)
-	ok(w.LearnRules(ctx, scope, trigger.Rules{Label: "robot"}, must(w.Now(ctx))))
+	ok(w.SaveRules(ctx, scope, trigger.Rules{Label: "robot"}, must(w.Now(ctx))))
 	ok(w.SettingsChanged(ctx, "other/.github"))
 	w.equal(must(w.StaleRules(ctx, expired, 9))[2], "acme/a")
 	w.equal(len(must(w.StaleRules(ctx, time.Hour, 9))), 2)
@@ -218,9 +225,9 @@ func forgetting(w world) {
 	must(w.Append(ctx, claim, event.Event{Payload: event.Message{Text: "private"}}))
 	ok(w.End(ctx, claim, report.Outcome{Kind: report.Failed, Reason: "\x00\xff"}, []byte("patch")))
 	w.enqueue(ask(trigger.Fix, "a", 2, 1))
-	ok(w.Forget(ctx, 365*24*time.Hour))
+	ok(w.DeleteOld(ctx, 365*24*time.Hour))
 	w.equal(len(w.runs(store.Filter{})), 2)
-	ok(w.Forget(ctx, expired))
+	ok(w.DeleteOld(ctx, expired))
 	w.equal([]int{len(w.runs(store.Filter{})), len(must(w.Events(ctx, ended))), len(must(w.File(ctx, ended, store.Patch)))}, []int{1, 0, 0})
 	w.equal(w.enqueue(ask(trigger.Fix, "a", 1, 1)), "")
 }

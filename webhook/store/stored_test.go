@@ -23,7 +23,7 @@ func TestARunInADatabaseOfVersion1IsResumedWhole(t *testing.T) {
 	w := world{t: t, Store: must(store.Open(ctx, "sqlite:"+path))}
 	defer w.Close()
 
-	w.equal(w.claim(), &store.Claim{Run: "app-1", Epoch: 2, Delivery: "guid", Setbacks: 2, Trigger: trigger.Trigger{
+	w.equal(w.claim(), &store.Claim{Run: "app-1", Epoch: 2, Delivery: "guid", Deaths: 2, Trigger: trigger.Trigger{
 		Key: "act", Kind: trigger.Fix, Cause: trigger.Labeled, Owner: "Acme", Repository: "calc", Number: 7, Sender: "maintainer",
 		At: time.Unix(1, 0), Instruction: "Add", InstallationID: 3, RepositoryID: 4, DefaultBranch: "main",
 	}})
@@ -31,7 +31,7 @@ func TestARunInADatabaseOfVersion1IsResumedWhole(t *testing.T) {
 	w.equal([]any{run.Title, run.Cost}, []any{"add subtracts", 0.25})
 	w.equal(must(w.Events(ctx, "app-1"))[0].Payload, event.Message{Text: "Fix it"})
 	w.equal(string(must(w.File(ctx, "app-1", store.Checkpoint))), "files")
-	w.equal(must(w.Obeyed(ctx, "act")), true)
+	w.equal(must(w.Handled(ctx, "act")), true)
 	rules, _, err := w.Rules(ctx, store.Scope{Owner: "acme", Repository: "calc", Basis: "basis"}, time.Since(time.Unix(0, 0)))
 	ok(err)
 	w.equal(rules, trigger.Rules{Label: "robot", ReviewLabel: "review-me", Command: "/bot", Names: []string{"@fixer"}})

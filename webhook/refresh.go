@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
@@ -16,8 +14,8 @@ import (
 const (
 	// refreshAge bounds the harm of a push that GitHub never sent.
 	refreshAge = 24 * time.Hour
-	// learnAtOnce leaves most of a large account's rate limit to its runs.
-	learnAtOnce = 20
+	// refreshAtOnce leaves most of a large account's rate limit to its runs.
+	refreshAtOnce = 20
 )
 
 // installed notes the repositories that an installation has gained. No push
@@ -28,32 +26,33 @@ func (s *Server) installed(ctx context.Context, e envelope) error {
 	for _, repository := range slices.Concat(e.Repositories, e.Added) {
 		names = append(names, store.Name(owner, repository.Name))
 	}
-	if !s.serves(owner) {
+	switch {
+	case !s.serves(owner):
 		return notServed
-	} else if e.Action == "new_permissions_accepted" {
+	case e.Action == "new_permissions_accepted":
 		// A token keeps the permissions that it was made with, and a change of .github reaches every repository.
-		return s.relearn(ctx, store.Name(owner, ".github"))
-	} else if len(names) == 0 || !slices.Contains([]string{"created", "added", "unsuspend"}, e.Action) {
+		return s.invalidateRules(ctx, store.Name(owner, ".github"))
+	case len(names) == 0 || !slices.Contains([]string{"created", "added", "unsuspend"}, e.Action):
 		return trigger.OtherEvent
 	}
-	return s.relearn(ctx, names...)
+	return s.invalidateRules(ctx, names...)
 }
 
-// relearn stops trusting the rules of repositories, and has them read again.
-func (s *Server) relearn(ctx context.Context, repositories ...string) error {
+// invalidateRules stops trusting the rules of repositories, and has them read again.
+func (s *Server) invalidateRules(ctx context.Context, repositories ...string) error {
 	if err := s.store.SettingsChanged(ctx, repositories...); err != nil {
 		return err
 	}
-	_, err := s.queue.InsertMany(ctx, []river.InsertManyParams{{Args: chore{learnChore}}})
-	return err
+	return s.insert(ctx, maintenanceJob{refreshTask})
 }
 
-// learn reads rules before an event needs them, so that one that is not for
+// refreshRules reads rules before an event needs them, so that one that is not for
 // the bot costs nothing.
-func (s *Server) learn(ctx context.Context) error {
-	names, err := s.store.StaleRules(ctx, refreshAge, learnAtOnce)
+func (s *Server) refreshRules(ctx context.Context) error {
+	names, err := s.store.StaleRules(ctx, refreshAge, refreshAtOnce)
 	for _, name := range names {
-		if failure := bounded(ctx, func(ctx context.Context) error { return s.learnAbout(ctx, name) }); failure != nil {
+		failure := bounded(ctx, func(ctx context.Context) error { return s.refreshRulesOf(ctx, name) })
+		if failure != nil {
 			s.Logger.Info("rules not read", "repository", name, "reason", failure.Error())
 			err = errors.Join(err, s.store.GiveUpRules(ctx, name))
 		}
@@ -61,7 +60,7 @@ func (s *Server) learn(ctx context.Context) error {
 	return err
 }
 
-func (s *Server) learnAbout(ctx context.Context, fullName string) error {
+func (s *Server) refreshRulesOf(ctx context.Context, fullName string) error {
 	owner, name, _ := strings.Cut(fullName, "/")
 	if !s.serves(owner) {
 		return notServed

@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,10 +14,10 @@ import (
 
 // The server's own reasons to ignore an event.
 const (
-	notServed     trigger.Ignored = "this server does not serve the account; its operator can add it to --accounts"
-	nothingToStop trigger.Ignored = "no run is under way"
-	noWriteAccess trigger.Ignored = "the sender has no write access"
-	alreadyObeyed trigger.Ignored = "the request has been obeyed or cancelled already"
+	notServed      trigger.Ignored = "this server does not serve the account; its operator can add it to --accounts"
+	nothingToStop  trigger.Ignored = "no run is under way"
+	noWriteAccess  trigger.Ignored = "the sender has no write access"
+	alreadyHandled trigger.Ignored = "the request has been handled or cancelled already"
 )
 
 // envelope is what the server reads of a payload for itself.
@@ -39,9 +38,9 @@ type envelope struct {
 	Commits []struct{ Added, Modified, Removed []string }
 }
 
-// take stores a verified delivery, unless it is not for the bot. It calls no
+// accept stores a verified delivery, unless it is not for the bot. It calls no
 // API, and writes nothing for an event that it ignores.
-func (s *Server) take(ctx context.Context, d delivery, payload []byte) error {
+func (s *Server) accept(ctx context.Context, d delivery, payload []byte) error {
 	var e envelope
 	if d.Event == "" || json.Unmarshal(payload, &e) != nil {
 		return &refusal{http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of GitHub's JSON"}
@@ -51,9 +50,12 @@ func (s *Server) take(ctx context.Context, d delivery, payload []byte) error {
 		return s.installed(ctx, e)
 	case !s.serves(owner) || owner == "":
 		_, err := trigger.Origin(d.Event, payload)
-		return cmp.Or(ignoredOrMalformed(err), error(notServed))
+		if err != nil {
+			return ignoredOrMalformed(err)
+		}
+		return notServed
 	case d.Event == "push" && e.mayChangeSettings():
-		return s.relearn(ctx, store.Name(owner, e.Repository.Name))
+		return s.invalidateRules(ctx, store.Name(owner, e.Repository.Name))
 	case d.Event == "push":
 		return trigger.OtherEvent
 	}
@@ -61,17 +63,21 @@ func (s *Server) take(ctx context.Context, d delivery, payload []byte) error {
 	if err != nil {
 		return err
 	}
-	if d.Payload = payload; known {
-		d.Payload = nil
-		if d.Trigger, err = json.Marshal(request); err != nil {
-			return err
-		}
+	if !known {
+		d.Payload = payload
+		return s.inbox.put(ctx, d)
+	}
+	d.Trigger, err = json.Marshal(request)
+	if err != nil {
+		return err
 	}
 	return s.inbox.put(ctx, d)
 }
 
 // decide finds what an event asks for, unless its repository's rules are not known.
-func (s *Server) decide(ctx context.Context, event string, payload []byte, e envelope) (request trigger.Trigger, known bool, err error) {
+func (s *Server) decide(
+	ctx context.Context, event string, payload []byte, e envelope,
+) (request trigger.Trigger, known bool, err error) {
 	rules, known, err := s.store.Rules(ctx, s.scope(e), rulesLife)
 	if err != nil {
 		return request, false, err
@@ -79,7 +85,8 @@ func (s *Server) decide(ctx context.Context, event string, payload []byte, e env
 	request, err = trigger.FromEvent(event, payload, rules)
 	if request.Cause == trigger.Closed {
 		// A run that is queued after this look finds the issue closed by itself.
-		if busy, err := s.store.Busy(ctx, store.Name(request.Owner, request.Repository), request.Number); err != nil || busy {
+		busy, err := s.store.Busy(ctx, store.Name(request.Owner, request.Repository), request.Number)
+		if err != nil || busy {
 			return request, true, err
 		}
 		return request, true, nothingToStop

@@ -1,0 +1,56 @@
+package webhook
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+)
+
+const patchTime = 5 * time.Minute
+
+// saveCheckpointAsPatch keeps the paid work of a resumed run that ended before it
+// had its files back, as when its issue was closed meanwhile.
+func (s *Server) saveCheckpointAsPatch(a *attempt) (saved bool) {
+	ctx, cancel := context.WithTimeout(a.held, patchTime)
+	defer cancel()
+	patch, err := s.checkpointAsPatch(ctx, a)
+	if len(patch) > 0 {
+		err = s.folder.SavePatch(a.Run, patch)
+	}
+	if err != nil {
+		a.log.Warn("the run's change could not be saved", "error", err)
+	}
+	return len(patch) > 0 && err == nil
+}
+
+func (s *Server) checkpointAsPatch(ctx context.Context, a *attempt) ([]byte, error) {
+	saved, err := a.Load(ctx)
+	if saved == nil {
+		return nil, err
+	}
+	client, err := s.clientFor(ctx, a.Trigger)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := s.folder.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	defer scratch.Close()
+	git, err := checkout.Open(ctx, checkout.Options{
+		Dir: filepath.Join(scratch.Path, "git"), URL: client.GitURL(), Token: client.Token,
+		Mirrors: resolver.MirrorsDir(s.Pipeline.CacheDir),
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer git.Close()
+	change, err := git.Restore(ctx, saved)
+	if err != nil || change.Empty() {
+		return nil, err
+	}
+	return git.PatchFile(ctx, change)
+}
