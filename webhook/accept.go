@@ -43,7 +43,9 @@ type envelope struct {
 func (s *Server) accept(ctx context.Context, d delivery, payload []byte) error {
 	var e envelope
 	if d.Event == "" || json.Unmarshal(payload, &e) != nil {
-		return &refusal{http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of GitHub's JSON"}
+		return &refusal{
+			http.StatusBadRequest, "a delivery needs the header X-GitHub-Event and a payload of GitHub's JSON",
+		}
 	}
 	switch owner := e.Repository.Owner.Login; {
 	case d.Event == "installation" || d.Event == "installation_repositories":

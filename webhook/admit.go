@@ -60,7 +60,8 @@ func (s *Server) handleDelivery(ctx context.Context, job *river.Job[delivery], l
 	if err := authorize(ctx, client, &request.Trigger); err != nil {
 		return err
 	}
-	return s.queueOrStop(ctx, request, log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender))
+	log = log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender)
+	return s.queueOrStop(ctx, request, log)
 }
 
 // authorize also finds the pull request of a repair that names only a branch.

@@ -54,7 +54,8 @@ func (s *Server) restrict(settings *config.Config, _ trigger.Trigger) error {
 	if settings.Image == "" || operator.Has("image") || slices.Contains(s.Images, settings.Image) {
 		return nil
 	}
-	return fmt.Errorf("image: %s is not one of this server's images %q: choose one, or ask the operator to add it to --images", settings.Image, s.Images)
+	return fmt.Errorf("image: %s is not one of this server's images %q: "+
+		"choose one, or ask the operator to add it to --images", settings.Image, s.Images)
 }
 
 // findAccounts serves the App's owner unless told otherwise, so that a stranger
@@ -67,16 +68,22 @@ func (s *Server) findAccounts(ctx context.Context) error {
 	defer cancel()
 	info, err := s.Pipeline.GitHub.App().Info(ctx)
 	if refused, ok := errors.AsType[*github.Error](err); ok && refused.Status < http.StatusInternalServerError {
-		return &resolver.SettingError{Err: fmt.Errorf("GitHub does not accept GITHUB_APP_ID with GITHUB_APP_PRIVATE_KEY: %w", err)}
+		return &resolver.SettingError{
+			Err: fmt.Errorf("GitHub does not accept GITHUB_APP_ID with GITHUB_APP_PRIVATE_KEY: %w", err),
+		}
 	} else if err != nil {
 		return err
 	} else if info.Owner.Login == "" {
-		return &resolver.SettingError{Err: errors.New("the App belongs to no user or organisation: name the accounts to serve with --accounts")}
+		return &resolver.SettingError{
+			Err: errors.New("the App belongs to no user or organisation: name the accounts to serve with --accounts"),
+		}
 	}
 	s.Accounts = []string{info.Owner.Login}
 	return nil
 }
 
 func (s *Server) serves(account string) bool {
-	return slices.ContainsFunc(s.Accounts, func(served string) bool { return served == "*" || strings.EqualFold(served, account) })
+	return slices.ContainsFunc(s.Accounts, func(served string) bool {
+		return served == "*" || strings.EqualFold(served, account)
+	})
 }

@@ -25,11 +25,17 @@ func newMetrics(db *store.Store) *metrics {
 			Name: "resolver_delivery_seconds", Help: "The time to answer a webhook delivery.",
 		}, []string{"result"}),
 		runs: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "resolver_run_seconds", Help: "The time that this process spent on a run that it ended.", Buckets: prometheus.ExponentialBuckets(5, 2, 11),
+			Name: "resolver_run_seconds", Help: "The time that this process spent on a run that it ended.",
+			Buckets: prometheus.ExponentialBuckets(5, 2, 11),
 		}, []string{"outcome", "proof"}),
-		cost:      prometheus.NewCounter(prometheus.CounterOpts{Name: "resolver_cost_dollars_total", Help: "What this process has spent on models."}),
-		handOvers: prometheus.NewCounter(prometheus.CounterOpts{Name: "resolver_handovers_total", Help: "Runs that this process left to another."}),
-		backlog:   backlog{db, prometheus.NewDesc("resolver_runs", "The runs of all processes that have not ended.", []string{"state"}, nil)},
+		cost: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "resolver_cost_dollars_total", Help: "What this process has spent on models.",
+		}),
+		handOvers: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "resolver_handovers_total", Help: "Runs that this process left to another.",
+		}),
+		backlog: backlog{db, prometheus.NewDesc(
+			"resolver_runs", "The runs of all processes that have not ended.", []string{"state"}, nil)},
 	}
 }
 

@@ -25,7 +25,9 @@ const (
 )
 
 var (
-	errTooLarge  = &refusal{http.StatusRequestEntityTooLarge, "the payload is larger than 25 MB, which GitHub never sends"}
+	errTooLarge = &refusal{
+		http.StatusRequestEntityTooLarge, "the payload is larger than 25 MB, which GitHub never sends",
+	}
 	errSignature = &refusal{
 		http.StatusUnauthorized,
 		"X-Hub-Signature-256 is missing or wrong: the App's webhook secret must equal GITHUB_WEBHOOK_SECRET",

@@ -40,7 +40,8 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) {
 		log.Warn("delivery refused", "reason", answer)
 		w.Header().Set("Connection", "close")
 	} else if err != nil {
-		status, result, answer = http.StatusServiceUnavailable, "failed", "the delivery could not be stored; the server will ask for it again"
+		status, result = http.StatusServiceUnavailable, "failed"
+		answer = "the delivery could not be stored; the server will ask for it again"
 		log.Error("delivery not stored", "error", err)
 	} else {
 		log.Info("delivery stored")

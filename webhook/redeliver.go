@@ -20,7 +20,8 @@ func (s *Server) redeliver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if since = since.Add(-overlap); since.Before(began.Add(-kept)) {
+	since = since.Add(-overlap)
+	if since.Before(began.Add(-kept)) {
 		since = began.Add(-kept)
 	}
 	app := s.Pipeline.GitHub.App()
@@ -49,7 +50,8 @@ func expired(status int) bool {
 func pointless(d github.Delivery) bool {
 	refused := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType}
 	wanted := map[string][]string{
-		"issues": {"opened", "labeled", "unlabeled", "closed"}, "pull_request": {"opened", "labeled", "unlabeled", "closed"},
+		"issues":        {"opened", "labeled", "unlabeled", "closed"},
+		"pull_request":  {"opened", "labeled", "unlabeled", "closed"},
 		"issue_comment": {"created"}, "pull_request_review_comment": {"created"}, "pull_request_review": {"submitted"},
 		"workflow_run": {"completed"}, "push": {""},
 		"installation": {"created", "unsuspend", "new_permissions_accepted"}, "installation_repositories": {"added"},

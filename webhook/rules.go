@@ -45,7 +45,9 @@ func (s *Server) rulesFor(ctx context.Context, client *github.Client, payload []
 	return s.readRules(ctx, client, s.scope(e))
 }
 
-func (s *Server) readRules(ctx context.Context, client *github.Client, scope store.Scope) (rules trigger.Rules, err error) {
+func (s *Server) readRules(
+	ctx context.Context, client *github.Client, scope store.Scope,
+) (rules trigger.Rules, err error) {
 	asOf, err := s.store.Now(ctx)
 	if err != nil {
 		return rules, err

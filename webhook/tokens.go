@@ -18,5 +18,6 @@ func (s *Server) tokenShare(ctx context.Context, t trigger.Trigger) (string, err
 
 func (s *Server) clientFor(ctx context.Context, t trigger.Trigger) (*github.Client, error) {
 	share, err := s.tokenShare(ctx, t)
-	return s.Pipeline.GitHub.Client(github.Access{Owner: t.Owner, Name: t.Repository, Installation: t.InstallationID, Share: share}), err
+	access := github.Access{Owner: t.Owner, Name: t.Repository, Installation: t.InstallationID, Share: share}
+	return s.Pipeline.GitHub.Client(access), err
 }

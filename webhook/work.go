@@ -103,7 +103,8 @@ func reasonToGiveUp(claim *store.Claim, damage error) string {
 	case damage != nil:
 		return damage.Error()
 	case claim.Deaths >= maxDeaths:
-		return fmt.Sprintf("%d workers died during this run: look for a lack of memory or disk on the server", claim.Deaths)
+		return fmt.Sprintf("%d workers died during this run: look for a lack of memory or disk on the server",
+			claim.Deaths)
 	case claim.Outages >= maxOutages:
 		return fmt.Sprintf("%d outages interrupted this run: check the server's database and its disk", claim.Outages)
 	}

@@ -32,8 +32,9 @@ func actionCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "action",
 		Short: "Run as a step of GitHub Actions",
-		Long:  "Run as a step of GitHub Actions. The event comes from GITHUB_EVENT_NAME and GITHUB_EVENT_PATH, and the inputs from INPUT_*.",
-		Args:  cobra.NoArgs,
+		Long: "Run as a step of GitHub Actions. " +
+			"The event comes from GITHUB_EVENT_NAME and GITHUB_EVENT_PATH, and the inputs from INPUT_*.",
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			step := &actionStep{Action: githubactions.New(githubactions.WithWriter(command.OutOrStdout()))}
 			err := step.run(command)
@@ -114,7 +115,8 @@ func revokeTokens(ctx context.Context, host *github.Host) {
 func readEvent() (name string, payload []byte, err error) {
 	name, path := os.Getenv("GITHUB_EVENT_NAME"), os.Getenv("GITHUB_EVENT_PATH")
 	if name == "" || path == "" {
-		return "", nil, wrong(errors.New("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must be set: outside Actions, use resolver fix"))
+		return "", nil, wrong(errors.New("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must be set: " +
+			"outside Actions, use resolver fix"))
 	}
 	if payload, err = os.ReadFile(path); err != nil {
 		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH must name the event's JSON file: %w", err))
@@ -160,8 +162,13 @@ func (s *actionStep) end(outcome resolver.Outcome, status error) error {
 		number = strconv.Itoa(outcome.PullRequestNumber)
 	}
 	for _, output := range [][2]string{
-		{"outcome", string(outcome.Kind)}, {"proof", string(outcome.Proof)}, {"pull-request-url", outcome.PullRequestURL},
-		{"pull-request-number", number}, {"branch", outcome.Branch}, {"cost", fmt.Sprintf("%.4f", outcome.Cost)}, {"log-path", outcome.LogPath},
+		{"outcome", string(outcome.Kind)},
+		{"proof", string(outcome.Proof)},
+		{"pull-request-url", outcome.PullRequestURL},
+		{"pull-request-number", number},
+		{"branch", outcome.Branch},
+		{"cost", fmt.Sprintf("%.4f", outcome.Cost)},
+		{"log-path", outcome.LogPath},
 	} {
 		s.SetOutput(output[0], output[1])
 	}

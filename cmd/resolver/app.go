@@ -20,10 +20,14 @@ func appCommand() *cobra.Command {
 	}
 	var app register.App
 	create.Flags().StringVar(&app.Name, "name", "", "The App's name, which people mention. GitHub asks if empty.")
-	create.Flags().StringVar(&app.Organization, "org", "", "The organisation that owns the App. Your own account if empty.")
-	create.Flags().StringVar(&app.Server, "url", "", "The public address of resolver serve. Leave it out for an App that only the Action uses.")
-	output := create.Flags().String("output", "", "The `file` for the credentials. (default ~/.config/resolver/app.env)")
-	port := create.Flags().Uint16("port", 0, "The loopback port for the browser, to forward over SSH. Any free one if 0.")
+	create.Flags().StringVar(&app.Organization, "org", "",
+		"The organisation that owns the App. Your own account if empty.")
+	create.Flags().StringVar(&app.Server, "url", "",
+		"The public address of resolver serve. Leave it out for an App that only the Action uses.")
+	output := create.Flags().String("output", "",
+		"The `file` for the credentials. (default ~/.config/resolver/app.env)")
+	port := create.Flags().Uint16("port", 0,
+		"The loopback port for the browser, to forward over SSH. Any free one if 0.")
 	create.RunE = func(command *cobra.Command, _ []string) error {
 		if *output == "" {
 			// Not the current folder, where it could be committed.
@@ -62,12 +66,16 @@ func createApp(command *cobra.Command, app register.App, path string, port uint1
 		return err
 	}
 	if err := file.Save(credentials, endpoints); err != nil {
-		return fmt.Errorf("%s was made, but its credentials were not saved (%w): make a new key and webhook secret in its settings", credentials.URL, err)
+		return fmt.Errorf("%s was made, but its credentials were not saved (%w): "+
+			"make a new key and webhook secret in its settings", credentials.URL, err)
 	}
-	next := fmt.Sprintf("Add the model's key to that file, and start the server:\n     set -a; . %s; resolver serve", shellWord(path))
+	next := fmt.Sprintf("Add the model's key to that file, and start the server:\n"+
+		"     set -a; . %s; resolver serve", shellWord(path))
 	if app.Server == "" {
-		next = "Give GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY from that file to the Action, as app-id and app-private-key."
+		next = "Give GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY from that file to the Action, " +
+			"as app-id and app-private-key."
 	}
-	return printResult(command.OutOrStdout(), fmt.Sprintf("Registered @%s. Its credentials are in %s.\n\n1. Install it: %s\n2. %s",
-		credentials.Slug, path, register.InstallURL(credentials.AppInfo), next))
+	result := fmt.Sprintf("Registered @%s. Its credentials are in %s.\n\n1. Install it: %s\n2. %s",
+		credentials.Slug, path, register.InstallURL(credentials.AppInfo), next)
+	return printResult(command.OutOrStdout(), result)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -34,7 +33,8 @@ func serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the GitHub App's server",
-		Long: "Run the GitHub App's server. It needs GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY, GITHUB_WEBHOOK_SECRET and a model's key.\n" +
+		Long: "Run the GitHub App's server. " +
+			"It needs GITHUB_APP_ID, GITHUB_APP_PRIVATE_KEY, GITHUB_WEBHOOK_SECRET and a model's key.\n" +
 			"RESOLVER_SITE_TOKEN opens the site. Each flag is also a variable, such as RESOLVER_DATABASE.",
 		Example: "  resolver serve\n  resolver serve --database postgres://resolver@db/resolver --workers 8",
 		Args:    cobra.NoArgs,
@@ -64,18 +64,26 @@ func newServeFlags() *serveFlags {
 	f := &serveFlags{FlagSet: pflag.NewFlagSet("serve", pflag.ContinueOnError)}
 	f.Limits = webhook.DefaultLimits()
 	f.StringVar(&f.listen, "listen", ":8080", "The address to listen on.")
-	f.StringVar(&f.Database, "database", "", "A postgres:// address, or sqlite:PATH. SQLite in the state folder if empty.")
+	f.StringVar(&f.Database, "database", "",
+		"A postgres:// address, or sqlite:PATH. SQLite in the state folder if empty.")
 	f.IntVar(&f.Workers, "workers", 4, "The most runs at once in this process. With 0 it only receives.")
-	f.StringSliceVar(&f.Accounts, "accounts", nil, "The users and organisations that are served, or * for all. The App's owner if empty.")
+	f.StringSliceVar(&f.Accounts, "accounts", nil,
+		"The users and organisations that are served, or * for all. The App's owner if empty.")
 	f.StringSliceVar(&f.Images, "images", nil, "The container images that a repository may choose.")
 	f.StringVar(&f.PublicURL, "public-url", "", "The site's address, for links in comments.")
-	f.IntVar(&f.IterationsCeiling, "max-iterations-ceiling", f.IterationsCeiling, "The highest max-iterations that a repository gets.")
+	f.IntVar(&f.IterationsCeiling, "max-iterations-ceiling", f.IterationsCeiling,
+		"The highest max-iterations that a repository gets.")
 	f.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "One of debug, info, warn, error.")
-	parsedFlag(f, &f.CostCeiling, config.ParseDollars, "max-cost-ceiling", fmt.Sprint(f.CostCeiling), "The highest max-cost that a repository gets.")
-	parsedFlag(f, &f.TimeoutCeiling, config.ParseDuration, "timeout-ceiling", f.TimeoutCeiling.String(), "The longest timeout that a repository gets.")
-	parsedFlag(f, &f.DailyBudget, config.ParseDollars, "daily-budget", fmt.Sprint(f.DailyBudget), "The dollars that an installation may spend in a day.")
-	parsedFlag(f, &f.KeepLogs, parseDays, "keep-logs", fmt.Sprint(f.KeepLogs.Hours()/24, "d"), "How long a run is kept, in days or as 12h.")
-	parsedFlag(f, &f.CacheBytes, parseSize, "cache-size", humanize.Bytes(uint64(f.CacheBytes)), "The disk for git mirrors and dependencies.")
+	parsedFlag(f, &f.CostCeiling, config.ParseDollars, "max-cost-ceiling", fmt.Sprint(f.CostCeiling),
+		"The highest max-cost that a repository gets.")
+	parsedFlag(f, &f.TimeoutCeiling, config.ParseDuration, "timeout-ceiling", f.TimeoutCeiling.String(),
+		"The longest timeout that a repository gets.")
+	parsedFlag(f, &f.DailyBudget, config.ParseDollars, "daily-budget", fmt.Sprint(f.DailyBudget),
+		"The dollars that an installation may spend in a day.")
+	parsedFlag(f, &f.KeepLogs, parseDays, "keep-logs", fmt.Sprint(f.KeepLogs.Hours()/24, "d"),
+		"How long a run is kept, in days or as 12h.")
+	parsedFlag(f, &f.CacheBytes, parseSize, "cache-size", humanize.Bytes(uint64(f.CacheBytes)),
+		"The disk for git mirrors and dependencies.")
 	return f
 }
 
@@ -121,11 +129,14 @@ func (f *serveFlags) readVariables() (err error) {
 
 func (f *serveFlags) options(command *cobra.Command) (webhook.Options, error) {
 	settings, err := operatorSettings(command)
-	if err == nil {
-		err = wrong(cmp.Or(f.readVariables(), f.check(config.Merge(settings))))
-	}
 	if err != nil {
 		return f.Options, err
+	}
+	if err := f.readVariables(); err != nil {
+		return f.Options, wrong(err)
+	}
+	if err := f.check(config.Merge(settings)); err != nil {
+		return f.Options, wrong(err)
 	}
 	pipeline, err := newPipeline(os.Getenv, settings)
 	if err != nil {
@@ -134,28 +145,41 @@ func (f *serveFlags) options(command *cobra.Command) (webhook.Options, error) {
 	for _, list := range []*[]string{&f.Accounts, &f.Images} {
 		*list = strings.Fields(strings.Join(*list, " "))
 	}
-	f.Secret, f.SiteToken = strings.TrimSpace(os.Getenv("GITHUB_WEBHOOK_SECRET")), strings.TrimSpace(os.Getenv("RESOLVER_SITE_TOKEN"))
+	f.Secret = strings.TrimSpace(os.Getenv("GITHUB_WEBHOOK_SECRET"))
+	f.SiteToken = strings.TrimSpace(os.Getenv("RESOLVER_SITE_TOKEN"))
 	pipeline.Credentials = append(pipeline.Credentials, f.SiteToken, f.Database)
 	if path, isFile := strings.CutPrefix(f.Database, "sqlite:"); isFile {
-		if path, err = filepath.Abs(strings.TrimPrefix(path, "//")); err == nil {
-			pipeline.CredentialFiles = append(pipeline.CredentialFiles, path, path+"-wal") // they hold every repository's code
+		path, err := filepath.Abs(strings.TrimPrefix(path, "//"))
+		if err == nil {
+			// They hold every repository's code.
+			pipeline.CredentialFiles = append(pipeline.CredentialFiles, path, path+"-wal")
 		}
 	}
-	f.Pipeline, f.Logger = *pipeline, slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: f.logLevel}))
+	f.Pipeline = *pipeline
+	f.Logger = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: f.logLevel}))
 	return f.Options, nil
 }
 
 func (f *serveFlags) check(settings config.Config) error {
-	public, err := url.Parse(f.PublicURL)
 	switch {
 	case settings.Sandbox == config.None:
-		return errors.New("the server refuses --sandbox none, because every repository's code could read the App's key: use auto, namespaces or docker")
+		return errors.New("the server refuses --sandbox none, because every repository's code could read " +
+			"the App's key: use auto, namespaces or docker")
 	case f.Workers < 0 || f.Workers > 1000:
 		return errors.New("--workers must be from 0 to 1000")
 	case f.IterationsCeiling < 1:
 		return errors.New("--max-iterations-ceiling must be above zero")
-	case f.PublicURL != "" && (err != nil || public.Host == "" || public.Scheme != "https" && public.Scheme != "http" || strings.Trim(public.Path, "/") != ""):
+	case f.PublicURL != "" && !isOrigin(f.PublicURL):
 		return errors.New("--public-url must be an address without a path, such as https://resolver.example.com")
 	}
 	return nil
+}
+
+// isOrigin reports whether text is an http(s) address without a path.
+func isOrigin(text string) bool {
+	address, err := url.Parse(text)
+	if err != nil || address.Host == "" {
+		return false
+	}
+	return (address.Scheme == "https" || address.Scheme == "http") && strings.Trim(address.Path, "/") == ""
 }

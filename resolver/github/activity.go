@@ -19,7 +19,8 @@ func (c *Client) HeadAt(ctx context.Context, pull PullRequest, at time.Time) (st
 		After     string
 		Timestamp time.Time
 	}
-	path := fmt.Sprintf("repos/%s/activity?per_page=%d&ref=%s", pull.HeadRepository, pageSize, url.QueryEscape("refs/heads/"+pull.Head))
+	ref := url.QueryEscape("refs/heads/" + pull.Head)
+	path := fmt.Sprintf("repos/%s/activity?per_page=%d&ref=%s", pull.HeadRepository, pageSize, ref)
 	if err := unlessUnavailable(call(ctx, c.rest, http.MethodGet, path, nil, &pushes)); err != nil {
 		return "", explain(err, "read the pushes to "+pull.HeadRepository, "")
 	}
@@ -29,7 +30,8 @@ func (c *Client) HeadAt(ctx context.Context, pull PullRequest, at time.Time) (st
 		}
 	}
 	if len(pushes) > 0 {
-		return "", fmt.Errorf("the head of %s has moved since the request: look at it, and ask again", c.describe(pull.Number))
+		return "", fmt.Errorf("the head of %s has moved since the request: look at it, and ask again",
+			c.describe(pull.Number))
 	}
 	return "", nil
 }

@@ -114,10 +114,12 @@ func (a *App) Info(ctx context.Context) (AppInfo, error) {
 // Installation finds the installation that covers a repository.
 func (a *App) Installation(ctx context.Context, owner, name string) (Installation, error) {
 	var installation Installation
-	err := call(ctx, a.rest, http.MethodGet, "repos/"+url.PathEscape(owner)+"/"+url.PathEscape(name)+"/installation", nil, &installation)
+	path := "repos/" + url.PathEscape(owner) + "/" + url.PathEscape(name) + "/installation"
+	err := call(ctx, a.rest, http.MethodGet, path, nil, &installation)
 	action := "find the App's installation for " + owner + "/" + name
 	if status, message := refusal(err); status == http.StatusNotFound {
-		return installation, &Error{Action: action, Status: status, Message: message, Remedy: "install the App on that repository"}
+		remedy := "install the App on that repository"
+		return installation, &Error{Action: action, Status: status, Message: message, Remedy: remedy}
 	}
 	return installation, explain(err, action, "")
 }
@@ -130,10 +132,12 @@ func ConvertManifest(ctx context.Context, endpoints Endpoints, code string) (App
 	if err != nil {
 		return credentials, err
 	}
-	err = call(repeatable(ctx), newREST(endpoints, newNetwork()), http.MethodPost, "app-manifests/"+url.PathEscape(code)+"/conversions", nil, &credentials)
+	path := "app-manifests/" + url.PathEscape(code) + "/conversions"
+	err = call(repeatable(ctx), newREST(endpoints, newNetwork()), http.MethodPost, path, nil, &credentials)
 	const action = "finish registering the App"
 	if status, message := refusal(err); status == http.StatusNotFound {
-		return credentials, &Error{Action: action, Status: status, Message: message, Remedy: "the code works once, within an hour; start again"}
+		remedy := "the code works once, within an hour; start again"
+		return credentials, &Error{Action: action, Status: status, Message: message, Remedy: remedy}
 	}
 	return credentials, explain(err, action, "")
 }

@@ -15,10 +15,13 @@ const maxLateAuthors = 30
 // Approved is AsOf, after asking GitHub who of those that commented later has
 // write access. The bot's own comments are kept. It makes no call if nobody
 // commented later.
-func (c *Client) Approved(ctx context.Context, issue Issue, at time.Time) (approved Issue, leftOut []string, err error) {
+func (c *Client) Approved(
+	ctx context.Context, issue Issue, at time.Time,
+) (approved Issue, leftOut []string, err error) {
 	var late []string
 	for _, comment := range issue.Comments {
-		if login := comment.Author.Login; comment.CreatedAt.After(at) && len(late) < maxLateAuthors && !slices.Contains(late, login) {
+		login := comment.Author.Login
+		if comment.CreatedAt.After(at) && len(late) < maxLateAuthors && !slices.Contains(late, login) {
 			late = append(late, login)
 		}
 	}
@@ -46,7 +49,8 @@ func (i Issue) AsOf(at time.Time, writers map[string]bool) (approved Issue, left
 		leftOut = append(leftOut, "a later change of the title by "+i.Renames[later].By.Login)
 	}
 	var note string
-	if i.Post, note = i.Post.AsOf(at, "the description"); note != "" {
+	i.Post, note = i.Post.AsOf(at, "the description")
+	if note != "" {
 		leftOut = append(leftOut, note)
 	}
 	var notes []string
@@ -64,7 +68,8 @@ func CommentsAsOf(comments []Comment, at time.Time, writers map[string]bool) (ke
 			leftOut = append(leftOut, "a hidden comment by "+login)
 		case !comment.CreatedAt.After(at):
 			var note string
-			if comment.Post, note = comment.AsOf(at, "a comment by "+login); note != "" {
+			comment.Post, note = comment.AsOf(at, "a comment by "+login)
+			if note != "" {
 				leftOut = append(leftOut, note)
 			}
 			kept = append(kept, comment)
@@ -87,7 +92,8 @@ func laterComments(authors []string) string {
 		return "a later comment by " + authors[0] + " (no write access)"
 	}
 	slices.Sort(authors)
-	if authors = slices.Compact(authors); len(authors) > named {
+	authors = slices.Compact(authors)
+	if len(authors) > named {
 		authors = append(authors[:named], "others")
 	}
 	return fmt.Sprintf("%d later comments by %s (no write access)", count, strings.Join(authors, ", "))

@@ -14,7 +14,8 @@ import (
 // workflow's own and is used here, so that no App needs the right to do this.
 func (c *Client) CancelWorkflowRun(ctx context.Context, id int64) (bool, error) {
 	if h := c.host; h.app != nil && h.token != "" {
-		c = (&Host{endpoints: h.endpoints, network: h.network, token: h.token}).Client(Access{Owner: c.owner, Name: c.name})
+		workflow := &Host{endpoints: h.endpoints, network: h.network, token: h.token}
+		c = workflow.Client(Access{Owner: c.owner, Name: c.name})
 	}
 	err := c.post(repeatable(ctx), nil, nil, "actions/runs/%d/cancel", id)
 	if status := statusOf(err); status == http.StatusConflict || status == http.StatusNotFound {

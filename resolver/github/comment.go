@@ -70,12 +70,14 @@ func (c *Client) putComment(ctx context.Context, key commentKey, text *gh.IssueC
 // sawNone reports that Issue has read all the comments, and none had the marker.
 func (c *Client) sawNone(key commentKey) bool {
 	comments, read := c.conversations.Load(key.number)
-	return read && !slices.ContainsFunc(comments.([]Comment), func(comment Comment) bool { return markdown.HasMarker(comment.Body, key.marker) })
+	hasMarker := func(comment Comment) bool { return markdown.HasMarker(comment.Body, key.marker) }
+	return read && !slices.ContainsFunc(comments.([]Comment), hasMarker)
 }
 
 func (c *Client) findComment(ctx context.Context, key commentKey) (*gh.IssueComment, error) {
 	comments, err := allPages(func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
-		return c.rest.Issues.ListComments(ctx, c.owner, c.name, key.number, &gh.IssueListCommentsOptions{ListOptions: page})
+		options := &gh.IssueListCommentsOptions{ListOptions: page}
+		return c.rest.Issues.ListComments(ctx, c.owner, c.name, key.number, options)
 	})
 	if err != nil {
 		return nil, err

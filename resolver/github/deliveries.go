@@ -37,7 +37,8 @@ func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery
 		if err != nil {
 			return nil, explain(err, "list the App's webhook deliveries", "")
 		}
-		recent := slices.DeleteFunc(slices.Clone(page), func(d *gh.HookDelivery) bool { return d.GetDeliveredAt().Before(since) })
+		tooOld := func(d *gh.HookDelivery) bool { return d.GetDeliveredAt().Before(since) }
+		recent := slices.DeleteFunc(slices.Clone(page), tooOld)
 		attempts = append(attempts, recent...)
 		if len(recent) < len(page) || resp.Cursor == "" || resp.Cursor == options.Cursor {
 			return undelivered(attempts), nil

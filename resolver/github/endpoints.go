@@ -44,7 +44,8 @@ func cleanURL(setting, value string) (string, error) {
 	if err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") ||
 		u.User != nil || strings.ContainsAny(value, "?#") {
 		// The value is not repeated, since it may hold a password.
-		return "", fmt.Errorf("%s is not a plain http(s) address; write it like https://github.example.com, or unset it for github.com", setting)
+		return "", fmt.Errorf("%s is not a plain http(s) address; "+
+			"write it like https://github.example.com, or unset it for github.com", setting)
 	}
 	u.Host = strings.ToLower(u.Host)
 	return u.String(), nil

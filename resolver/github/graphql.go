@@ -64,7 +64,7 @@ func (e graphQLError) status() int {
 		return http.StatusNotFound
 	case e.Type == "FORBIDDEN" || e.Type == "INSUFFICIENT_SCOPES":
 		return http.StatusForbidden
-	case e.Type == "SERVICE_UNAVAILABLE" || e.Type == "INTERNAL" || strings.HasPrefix(e.Message, "Something went wrong"):
+	case e.Type == "SERVICE_UNAVAILABLE", e.Type == "INTERNAL", strings.HasPrefix(e.Message, "Something went wrong"):
 		return http.StatusBadGateway // how a query that timed out is reported
 	}
 	return http.StatusUnprocessableEntity

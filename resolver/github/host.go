@@ -84,7 +84,8 @@ func newREST(endpoints Endpoints, authenticated http.RoundTripper) *gh.Client {
 		// A renamed repository redirects. Credentials must not follow it to another host.
 		CheckRedirect: func(req *http.Request, via []*http.Request) error {
 			if len(via) > maxRedirects || !within(req.URL, endpoints.API) {
-				return &Error{Status: req.Response.StatusCode, Message: "with a redirect to " + req.URL.Host + ", which was not followed"}
+				message := "with a redirect to " + req.URL.Host + ", which was not followed"
+				return &Error{Status: req.Response.StatusCode, Message: message}
 			}
 			return nil
 		},

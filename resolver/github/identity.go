@@ -28,7 +28,8 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 			return Identity{}, explain(err, "find out whom the credentials belong to", "")
 		}
 		server, _ := url.Parse(c.host.endpoints.Server) // checked by Complete
-		return Identity{Login: login, Name: login, Email: fmt.Sprintf("%d+%s@users.noreply.%s", id, login, server.Hostname())}, nil
+		email := fmt.Sprintf("%d+%s@users.noreply.%s", id, login, server.Hostname())
+		return Identity{Login: login, Name: login, Email: email}, nil
 	})
 }
 
@@ -41,7 +42,8 @@ func (c *Client) account(ctx context.Context) (login string, id int64, err error
 		return c.user(ctx, info.Slug+botSuffix)
 	}
 	if !strings.HasPrefix(c.host.token, "ghs_") {
-		if login, id, err = c.user(ctx, ""); statusOf(err) != http.StatusForbidden {
+		login, id, err = c.user(ctx, "")
+		if statusOf(err) != http.StatusForbidden {
 			return login, id, err
 		}
 	}

@@ -100,7 +100,8 @@ func attachmentsOf(posts []Post) []attachment {
 func (a attachment) address() string {
 	id := strings.TrimSuffix(path.Base(a.written), path.Ext(a.written))
 	for _, address := range a.rendered {
-		if u, err := url.Parse(address); err == nil && u.RawQuery != "" && len(id) >= uuidLength && strings.Contains(u.Path, id) {
+		u, err := url.Parse(address)
+		if err == nil && u.RawQuery != "" && len(id) >= uuidLength && strings.Contains(u.Path, id) {
 			return address
 		}
 	}

@@ -62,7 +62,9 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 	var events connection[eventNode]
 	for {
 		var answer struct{ IssueOrPullRequest *issueNode }
-		err := c.query(ctx, issueQuery, variables{"number": number, "comments": comments.PageInfo.EndCursor, "events": events.PageInfo.EndCursor}, &answer)
+		err := c.query(ctx, issueQuery, variables{
+			"number": number, "comments": comments.PageInfo.EndCursor, "events": events.PageInfo.EndCursor,
+		}, &answer)
 		node := answer.IssueOrPullRequest
 		if err = present(node, err); err != nil {
 			return Issue{}, explain(err, "read "+c.describe(number), "issues: read")
@@ -90,6 +92,8 @@ func (n *issueNode) issue() Issue {
 	return Issue{
 		Post: n.post(), Number: n.Number, Title: n.Title, IsPullRequest: n.Type == "PullRequest", Closed: n.Closed,
 		Comments: convert(n.Comments, (*commentNode).comment),
-		Renames:  convert(n.TimelineItems, func(e *eventNode) Rename { return Rename{From: e.PreviousTitle, By: e.Actor.actor(), At: e.CreatedAt} }),
+		Renames: convert(n.TimelineItems, func(e *eventNode) Rename {
+			return Rename{From: e.PreviousTitle, By: e.Actor.actor(), At: e.CreatedAt}
+		}),
 	}
 }

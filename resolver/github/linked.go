@@ -39,7 +39,8 @@ func (c *Client) LinkedIssues(ctx context.Context, issue Issue, at time.Time) ([
 	}
 	var linked []Issue
 	for _, number := range numbers {
-		if node := answer[fmt.Sprint("n", number)]; node != nil && !node.CreatedAt.After(at) && len(linked) < maxLinked {
+		node := answer[fmt.Sprint("n", number)]
+		if node != nil && !node.CreatedAt.After(at) && len(linked) < maxLinked {
 			approved, _ := node.issue().AsOf(at, nil)
 			if node.TimelineItems.PageInfo.HasNextPage {
 				approved.Title = "" // it may have been changed on a page that was not read
@@ -60,7 +61,8 @@ func (c *Client) references(issue Issue) []int {
 		}
 		for _, m := range pattern.FindAllStringSubmatch(markdown.WithoutCode(markdown.Visible(post.Body)), -1) {
 			number, _ := strconv.Atoi(m[1])
-			if number > 0 && number != issue.Number && len(numbers) < maxReferences && !slices.Contains(numbers, number) {
+			if number > 0 && number != issue.Number &&
+				len(numbers) < maxReferences && !slices.Contains(numbers, number) {
 				numbers = append(numbers, number)
 			}
 		}

@@ -87,7 +87,10 @@ type editNode struct {
 }
 
 func (n *postNode) post() Post {
-	p := Post{Author: n.Author.actor(), Body: n.Body, BodyHTML: n.BodyHTML, URL: n.URL, CreatedAt: n.CreatedAt, EditedAt: n.LastEditedAt}
+	p := Post{
+		Author: n.Author.actor(), Body: n.Body, BodyHTML: n.BodyHTML, URL: n.URL,
+		CreatedAt: n.CreatedAt, EditedAt: n.LastEditedAt,
+	}
 	if !p.EditedAt.IsZero() {
 		p.Editor = n.Editor.actor()
 	}

@@ -62,6 +62,7 @@ func (c *Client) findReply(ctx context.Context, thread Thread, marker string) (*
 
 // Resolve marks a review thread as resolved.
 func (c *Client) Resolve(ctx context.Context, thread Thread) error {
-	err := c.graphQL(ctx, `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }`, variables{"id": thread.NodeID}, nil)
+	mutation := `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { isResolved } } }`
+	err := c.graphQL(ctx, mutation, variables{"id": thread.NodeID}, nil)
 	return explain(err, "resolve a thread in "+c.FullName(), "contents: write")
 }

@@ -27,7 +27,10 @@ func (c *Client) Repository(ctx context.Context) (Repository, error) {
 	if err != nil {
 		return Repository{}, explain(err, "read "+c.FullName(), "contents: read")
 	}
-	return Repository{Owner: repo.GetOwner().GetLogin(), Name: repo.GetName(), DefaultBranch: repo.GetDefaultBranch(), Archived: repo.GetArchived()}, nil
+	return Repository{
+		Owner: repo.GetOwner().GetLogin(), Name: repo.GetName(),
+		DefaultBranch: repo.GetDefaultBranch(), Archived: repo.GetArchived(),
+	}, nil
 }
 
 // CanWrite asks GitHub whether a person has write access, once for each client.

@@ -93,7 +93,8 @@ func (c *Client) discardPending(ctx context.Context, number int, review *gh.Pull
 	if !strings.HasSuffix(self.Login, botSuffix) && !markdown.HasMarker(review.GetBody(), markdown.MarkerPrefix) {
 		return nil // a person's draft
 	}
-	if _, _, err = c.rest.PullRequests.DeletePendingReview(ctx, c.owner, c.name, number, review.GetID()); statusOf(err) == http.StatusNotFound {
+	_, _, err = c.rest.PullRequests.DeletePendingReview(ctx, c.owner, c.name, number, review.GetID())
+	if statusOf(err) == http.StatusNotFound {
 		return nil
 	}
 	return err
@@ -105,7 +106,10 @@ func (r NewReview) request() *gh.PullRequestReviewRequest {
 		request.CommitID = &r.CommitSHA
 	}
 	for _, comment := range r.Comments {
-		draft := &gh.DraftReviewComment{Path: &comment.Path, Line: &comment.Line, Side: new(cmp.Or(comment.Side, "RIGHT")), Body: new(fit(comment.Body))}
+		draft := &gh.DraftReviewComment{
+			Path: &comment.Path, Line: &comment.Line, Side: new(cmp.Or(comment.Side, "RIGHT")),
+			Body: new(fit(comment.Body)),
+		}
 		if comment.isRange() {
 			draft.StartLine, draft.StartSide = &comment.StartLine, draft.Side
 		}

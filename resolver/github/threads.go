@@ -49,11 +49,13 @@ type Discussion struct {
 }
 
 const (
-	threadCommentsFields = pageInfoFields + ` nodes { ` + commentFields + ` state diffHunk originalCommit { oid } pullRequestReview { fullDatabaseId } }`
+	threadCommentsFields = pageInfoFields + ` nodes { ` + commentFields +
+		` state diffHunk originalCommit { oid } pullRequestReview { fullDatabaseId } }`
 	// GitHub charges for a query by the most that it could return, so a thread's first page is small.
 	discussionQuery = `query($owner: String!, $name: String!, $number: Int!, $reviews: String, $threads: String) {
 		repository(owner: $owner, name: $name) { pullRequest(number: $number) {
-			reviews(first: 100, after: $reviews) { ` + pageInfoFields + ` nodes { ` + commentFields + ` state submittedAt commit { oid } } }
+			reviews(first: 100, after: $reviews) { ` + pageInfoFields + `
+				nodes { ` + commentFields + ` state submittedAt commit { oid } } }
 			reviewThreads(first: 50, after: $threads) { ` + pageInfoFields + ` nodes {
 				id path line startLine originalLine originalStartLine diffSide isResolved isOutdated
 				comments(first: 20) { ` + threadCommentsFields + ` }
@@ -61,7 +63,8 @@ const (
 		} }
 	}`
 	threadQuery = `query($id: ID!, $after: String) {
-		node(id: $id) { ... on PullRequestReviewThread { comments(first: 100, after: $after) { ` + threadCommentsFields + ` } } }
+		node(id: $id) { ... on PullRequestReviewThread {
+		comments(first: 100, after: $after) { ` + threadCommentsFields + ` } } }
 	}`
 )
 
@@ -102,7 +105,11 @@ func (c *Client) discussion(ctx context.Context, number int) (Discussion, error)
 	var all lists
 	for more := true; more; more = all.Reviews.PageInfo.HasNextPage || all.ReviewThreads.PageInfo.HasNextPage {
 		var answer struct{ PullRequest *lists }
-		err := c.query(ctx, discussionQuery, variables{"number": number, "reviews": all.Reviews.PageInfo.EndCursor, "threads": all.ReviewThreads.PageInfo.EndCursor}, &answer)
+		err := c.query(ctx, discussionQuery, variables{
+			"number":  number,
+			"reviews": all.Reviews.PageInfo.EndCursor,
+			"threads": all.ReviewThreads.PageInfo.EndCursor,
+		}, &answer)
 		if err = present(answer.PullRequest, err); err != nil {
 			return Discussion{}, err
 		}
@@ -115,15 +122,18 @@ func (c *Client) discussion(ctx context.Context, number int) (Discussion, error)
 		}
 	}
 	return Discussion{
-		Reviews: slices.DeleteFunc(convert(all.Reviews, (*reviewNode).review), func(r Review) bool { return r.State == pending }),
-		Threads: slices.DeleteFunc(convert(all.ReviewThreads, (*threadNode).thread), func(t Thread) bool { return len(t.Comments) == 0 }),
+		Reviews: slices.DeleteFunc(convert(all.Reviews, (*reviewNode).review),
+			func(r Review) bool { return r.State == pending }),
+		Threads: slices.DeleteFunc(convert(all.ReviewThreads, (*threadNode).thread),
+			func(t Thread) bool { return len(t.Comments) == 0 }),
 	}, nil
 }
 
 func (c *Client) completeThread(ctx context.Context, thread *threadNode) error {
 	for thread != nil && thread.Comments.PageInfo.HasNextPage {
 		var answer struct{ Node threadNode }
-		if err := c.graphQL(ctx, threadQuery, variables{"id": thread.ID, "after": thread.Comments.PageInfo.EndCursor}, &answer); err != nil {
+		page := variables{"id": thread.ID, "after": thread.Comments.PageInfo.EndCursor}
+		if err := c.graphQL(ctx, threadQuery, page, &answer); err != nil {
 			return err
 		}
 		thread.Comments.add(answer.Node.Comments)
@@ -154,7 +164,8 @@ func (n *threadNode) thread() Thread {
 		}
 		comment := node.comment()
 		comment.ReviewID, _ = node.PullRequestReview.FullDatabaseID.Int64() // null stays 0
-		if t.Comments = append(t.Comments, comment); len(t.Comments) == 1 {
+		t.Comments = append(t.Comments, comment)
+		if len(t.Comments) == 1 {
 			t.ID, t.Hunk, t.CommitSHA = comment.ID, node.DiffHunk, node.OriginalCommit.OID
 		}
 	}

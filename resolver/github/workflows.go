@@ -48,7 +48,8 @@ func (c *Client) WorkflowRun(ctx context.Context, id int64) (WorkflowRun, error)
 // FailedJobs lists the jobs that failed or timed out in a run's latest attempt.
 func (c *Client) FailedJobs(ctx context.Context, runID int64) ([]Job, error) {
 	all, err := allPages(func(page gh.ListOptions) ([]*gh.WorkflowJob, *gh.Response, error) {
-		jobs, resp, err := c.rest.Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, &gh.ListWorkflowJobsOptions{ListOptions: page})
+		options := &gh.ListWorkflowJobsOptions{ListOptions: page}
+		jobs, resp, err := c.rest.Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, options)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -99,7 +100,8 @@ func (c *Client) FailedOnBase(ctx context.Context, run WorkflowRun, baseSHA stri
 		return nil, explain(err, "list the workflow runs of "+baseSHA, "actions: read")
 	}
 	newest := slices.IndexFunc(runs.WorkflowRuns, func(other *gh.WorkflowRun) bool {
-		return other.GetWorkflowID() == run.WorkflowID && (other.GetConclusion() == "success" || failed(other.GetConclusion()))
+		decided := other.GetConclusion() == "success" || failed(other.GetConclusion())
+		return other.GetWorkflowID() == run.WorkflowID && decided
 	})
 	if newest < 0 || !failed(runs.WorkflowRuns[newest].GetConclusion()) {
 		return nil, nil

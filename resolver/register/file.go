@@ -33,8 +33,10 @@ func (f File) Discard() error { return errors.Join(f.file.Close(), os.Remove(f.f
 // Save writes variables in the form that a shell, Compose, docker --env-file
 // and systemd all read.
 func (f File) Save(credentials github.AppCredentials, endpoints github.Endpoints) error {
-	content := fmt.Sprintf("GITHUB_SERVER_URL=%s\nGITHUB_APP_ID=%d\nGITHUB_APP_PRIVATE_KEY='%s'\nGITHUB_WEBHOOK_SECRET=%s\n",
-		endpoints.Server, credentials.ID, strings.ReplaceAll(credentials.PrivateKey, "\n", `\n`), credentials.WebhookSecret)
+	key := strings.ReplaceAll(credentials.PrivateKey, "\n", `\n`)
+	content := fmt.Sprintf(
+		"GITHUB_SERVER_URL=%s\nGITHUB_APP_ID=%d\nGITHUB_APP_PRIVATE_KEY='%s'\nGITHUB_WEBHOOK_SECRET=%s\n",
+		endpoints.Server, credentials.ID, key, credentials.WebhookSecret)
 	_, err := f.file.WriteString(content)
 	return errors.Join(err, f.file.Sync(), f.file.Close())
 }

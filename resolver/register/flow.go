@@ -9,6 +9,7 @@ import (
 	"html/template"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/github"
@@ -66,7 +67,9 @@ func (f *Flow) Run(ctx context.Context) (github.AppCredentials, error) {
 		}
 	}))
 	server := &http.Server{Handler: pages, ReadHeaderTimeout: 10 * time.Second}
-	go server.Serve(f.listener) //nolint:errcheck // it ends with Shutdown
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() { _ = server.Serve(f.listener) }) // it ends with Shutdown
 	defer func() {
 		grace, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
@@ -100,6 +103,7 @@ func (f *Flow) showForm(w http.ResponseWriter, _ *http.Request) {
 		return
 	}
 	encoded, _ := json.Marshal(manifest) // strings and booleans only
-	page := struct{ Action, Manifest string }{f.endpoints.Server + f.app.formPath() + "?state=" + f.state, string(encoded)}
+	action := f.endpoints.Server + f.app.formPath() + "?state=" + f.state
+	page := struct{ Action, Manifest string }{action, string(encoded)}
 	_ = template.Must(template.New("").Parse(form)).Execute(w, page) // only a browser that left can fail it
 }

@@ -13,13 +13,18 @@ const homepage = "https://github.com/issueresolver/issue-resolver"
 // Permissions returns the least that the pipeline needs. Without "workflows",
 // GitHub itself refuses a change to a workflow.
 func Permissions() map[string]string {
-	return map[string]string{"actions": "read", "contents": "write", "issues": "write", "metadata": "read", "pull_requests": "write"}
+	return map[string]string{
+		"actions": "read", "contents": "write", "issues": "write", "metadata": "read", "pull_requests": "write",
+	}
 }
 
 // Events returns the events that can start or stop a run, and push, which tells
 // the server that a settings file may have changed.
 func Events() []string {
-	return []string{"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "push", "workflow_run"}
+	return []string{
+		"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment",
+		"push", "workflow_run",
+	}
 }
 
 // App describes the App to be made.
@@ -34,7 +39,9 @@ type App struct {
 }
 
 func (a App) manifest(redirect string) (map[string]any, error) {
-	manifest := map[string]any{"url": homepage, "redirect_url": redirect, "public": false, "default_permissions": Permissions()}
+	manifest := map[string]any{
+		"url": homepage, "redirect_url": redirect, "public": false, "default_permissions": Permissions(),
+	}
 	if a.Name != "" {
 		manifest["name"] = a.Name
 	}
@@ -53,12 +60,14 @@ func (a App) Check() error {
 }
 
 func webhookURL(server string) (string, error) {
-	if server = strings.TrimSpace(server); !strings.Contains(server, "://") {
+	server = strings.TrimSpace(server)
+	if !strings.Contains(server, "://") {
 		server = "https://" + server
 	}
 	address, err := url.Parse(server)
 	if err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http" {
-		return "", errors.New("the server's address must be one that GitHub can reach, such as https://resolver.example.com")
+		return "", errors.New("the server's address must be one that GitHub can reach, " +
+			"such as https://resolver.example.com")
 	}
 	address.Path, address.Fragment = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/webhook")+"/webhook", ""
 	return address.String(), nil

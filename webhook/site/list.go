@@ -54,7 +54,8 @@ type choice struct {
 func (l listing) Choices() []choice {
 	return []choice{
 		{"state", l.Filter.State, []string{store.Queued, store.Running, store.Ended}},
-		{"outcome", l.Filter.Outcome, strings.Fields("opened updated pushed reviewed answered asked stopped failed ignored")},
+		{"outcome", l.Filter.Outcome, strings.Fields(
+			"opened updated pushed reviewed answered asked stopped failed ignored")},
 		{"proof", l.Filter.Proof, strings.Fields("proven checked failing unverified")},
 	}
 }
@@ -63,7 +64,8 @@ func (s *site) list(r *http.Request) (listing, error) {
 	query := r.URL.Query()
 	get := func(name string) string { return text.Printable(strings.TrimSpace(query.Get(name))) }
 	l := listing{Runs: []row{}, Filter: store.Filter{
-		Repository: get("repository"), State: get("state"), Outcome: get("outcome"), Proof: get("proof"), Before: get("before"),
+		Repository: get("repository"), State: get("state"),
+		Outcome: get("outcome"), Proof: get("proof"), Before: get("before"),
 	}}
 	runs, err := s.Store.Runs(r.Context(), l.Filter, pageSize+1)
 	if len(runs) > pageSize {

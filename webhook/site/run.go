@@ -14,7 +14,9 @@ import (
 
 // ofRun finds the run that a path names. A reader who has its latest version
 // costs no reading of the log.
-func (s *site) ofRun(handle func(http.ResponseWriter, *http.Request, store.Run) error) func(http.ResponseWriter, *http.Request) error {
+func (s *site) ofRun(
+	handle func(http.ResponseWriter, *http.Request, store.Run) error,
+) func(http.ResponseWriter, *http.Request) error {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		runs, err := s.Store.Runs(r.Context(), store.Filter{ID: text.Printable(r.PathValue("id"))}, 1)
 		if err != nil {

@@ -52,7 +52,8 @@ func (s *site) askForToken(w http.ResponseWriter, r *http.Request, next string, 
 		http.Error(w, "Send the site's token in the header Authorization: Bearer TOKEN.", http.StatusUnauthorized)
 		return
 	}
-	_ = render(w, http.StatusUnauthorized, "login", map[string]any{"Next": next, "Wrong": wrong}) // only a reader who has left makes it fail
+	// Only a reader who has left makes this fail.
+	_ = render(w, http.StatusUnauthorized, "login", map[string]any{"Next": next, "Wrong": wrong})
 }
 
 func (s *site) logIn(w http.ResponseWriter, r *http.Request) {

@@ -48,7 +48,8 @@ func charge(tx session, c *Claim, cost float64) error {
 		return err
 	}
 	return tx.exec(`INSERT INTO spending (installation, day, cost) VALUES ($1, `+today+`, $2)
-		ON CONFLICT (installation, day) DO UPDATE SET cost = spending.cost + excluded.cost`, c.Trigger.InstallationID, cost)
+		ON CONFLICT (installation, day) DO UPDATE SET cost = spending.cost + excluded.cost`,
+		c.Trigger.InstallationID, cost)
 }
 
 // SpentToday returns the dollars that an installation has spent since midnight UTC.

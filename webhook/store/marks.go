@@ -13,5 +13,6 @@ func (s *Store) Mark(ctx context.Context, task string) (at time.Time, err error)
 
 // SetMark records how far a maintenance task has got.
 func (s *Store) SetMark(ctx context.Context, task string, at time.Time) error {
-	return s.write(ctx).exec(`INSERT INTO marks (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, task, at.UnixMilli())
+	return s.write(ctx).exec(`INSERT INTO marks (name, value) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, task, at.UnixMilli())
 }

@@ -47,7 +47,8 @@ func migrateTables(tx session) error {
 		return err
 	}
 	if version > len(names) {
-		return fmt.Errorf("its schema is version %d, and this program knows only %d: run a newer resolver", version, len(names))
+		return fmt.Errorf("its schema is version %d, and this program knows only %d: run a newer resolver",
+			version, len(names))
 	}
 	for i, name := range names[version:] {
 		statements, err := migrations.ReadFile(name)

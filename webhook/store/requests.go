@@ -33,7 +33,8 @@ func (s *Store) Handled(ctx context.Context, key string) (bool, error) {
 // once runs do unless the act has been handled before.
 func (s *Store) once(ctx context.Context, r Request, do func(session) error) error {
 	return s.exclusively(ctx, func(tx session) error {
-		added, err := tx.change(`INSERT INTO requests (act, repository, number, kind, stops, asked_at, arrival, received_at)
+		added, err := tx.change(`INSERT INTO requests
+			(act, repository, number, kind, stops, asked_at, arrival, received_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, NOW) ON CONFLICT DO NOTHING`,
 			r.Key, r.repository(), r.Number, string(r.Kind), string(r.Stops), r.At.UnixMilli(), r.Arrival)
 		if err != nil || added == 0 {
@@ -62,7 +63,8 @@ func (s *Store) Enqueue(ctx context.Context, r Request) (id string, err error) {
 func enqueue(tx session, r Request) (string, error) {
 	id := RunPrefix + state.NewRunID()
 	var waiting Request
-	found, err := find(tx.row(`SELECT id, request, delivery, arrival FROM runs WHERE state = 'queued' AND repository = $1 AND number = $2 AND kind = $3`,
+	found, err := find(tx.row(`SELECT id, request, delivery, arrival FROM runs
+		WHERE state = 'queued' AND repository = $1 AND number = $2 AND kind = $3`,
 		r.repository(), r.Number, string(r.Kind)), &id, asJSON{&waiting.Trigger}, &waiting.Delivery, &waiting.Arrival)
 	if err != nil {
 		return "", err
@@ -73,7 +75,8 @@ func enqueue(tx session, r Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := tx.exec(`INSERT INTO repositories (name) VALUES ($1) ON CONFLICT DO NOTHING`, r.repository()); err != nil {
+	err = tx.exec(`INSERT INTO repositories (name) VALUES ($1) ON CONFLICT DO NOTHING`, r.repository())
+	if err != nil {
 		return "", err
 	}
 	if found {
@@ -116,14 +119,17 @@ func (s *Store) Cancel(ctx context.Context, id, reason string) error {
 
 // stop ends the chosen runs that wait, and tells the workers of those that have begun.
 func stop(tx session, chosen string, reasonAndArgs ...any) error {
-	if err := tx.exec(`UPDATE runs SET stop = $1 WHERE state = 'running' AND stop = '' AND `+chosen, reasonAndArgs...); err != nil {
+	err := tx.exec(`UPDATE runs SET stop = $1 WHERE state = 'running' AND stop = '' AND `+chosen, reasonAndArgs...)
+	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE runs SET state = 'ended', outcome = 'stopped', reason = $1, ended_at = NOW WHERE state = 'queued' AND `+chosen, reasonAndArgs...)
+	return tx.exec(`UPDATE runs SET state = 'ended', outcome = 'stopped', reason = $1, ended_at = NOW
+		WHERE state = 'queued' AND `+chosen, reasonAndArgs...)
 }
 
 // Busy reports whether an issue or pull request has a run that has not ended.
 func (s *Store) Busy(ctx context.Context, repository string, number int) (bool, error) {
 	return find(s.read(ctx).row(`SELECT 1 FROM runs WHERE state = 'running' AND repository = $1 AND number = $2
-		UNION ALL SELECT 1 FROM runs WHERE state = 'queued' AND repository = $1 AND number = $2`, repository, number), new(int))
+		UNION ALL SELECT 1 FROM runs WHERE state = 'queued' AND repository = $1 AND number = $2`,
+		repository, number), new(int))
 }

@@ -18,10 +18,14 @@ type Scope struct {
 
 // Rules returns what a repository answers to, unless that was learned longer
 // ago than maxAge, or before its settings or its owner's last changed.
-func (s *Store) Rules(ctx context.Context, scope Scope, maxAge time.Duration) (rules trigger.Rules, known bool, err error) {
-	known, err = find(s.read(ctx).row(`SELECT rules FROM repositories WHERE name = $1 AND basis = $3 AND learned_at > NOW - $4
+func (s *Store) Rules(
+	ctx context.Context, scope Scope, maxAge time.Duration,
+) (rules trigger.Rules, known bool, err error) {
+	row := s.read(ctx).row(`SELECT rules FROM repositories
+		WHERE name = $1 AND basis = $3 AND learned_at > NOW - $4
 		AND learned_at > (SELECT max(changed_at) FROM repositories WHERE name IN ($1, $2))`,
-		Name(scope.Owner, scope.Repository), Name(scope.Owner, ".github"), scope.Basis, maxAge.Milliseconds()), asJSON{&rules})
+		Name(scope.Owner, scope.Repository), Name(scope.Owner, ".github"), scope.Basis, maxAge.Milliseconds())
+	known, err = find(row, asJSON{&rules})
 	return rules, known, err
 }
 
@@ -40,7 +44,8 @@ func (s *Store) SaveRules(ctx context.Context, scope Scope, rules trigger.Rules,
 		return err
 	}
 	return s.write(ctx).exec(`INSERT INTO repositories (name, basis, rules, learned_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (name) DO UPDATE SET basis = excluded.basis, rules = excluded.rules, learned_at = excluded.learned_at`,
+		ON CONFLICT (name) DO UPDATE
+		SET basis = excluded.basis, rules = excluded.rules, learned_at = excluded.learned_at`,
 		Name(scope.Owner, scope.Repository), scope.Basis, string(data), asOf.UnixMilli())
 }
 

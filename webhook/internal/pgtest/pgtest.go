@@ -55,7 +55,8 @@ func (c *Cluster) Crash(meanwhile func()) {
 
 func (c *Cluster) control(args ...string) {
 	c.t.Helper()
-	c.run("pg_ctl", append(args, "--wait", "--timeout=180", "--mode=immediate", "--log="+filepath.Join(c.dir, "log"))...)
+	log := "--log=" + filepath.Join(c.dir, "log")
+	c.run("pg_ctl", append(args, "--wait", "--timeout=180", "--mode=immediate", log)...)
 }
 
 func (c *Cluster) run(program string, args ...string) {
