@@ -51,6 +51,8 @@
 //	gh.Before(`POST .*git-receive-pack`, func() { repo.Commit(…) })  // a person pushes first
 //	gh.Advance(2 * time.Hour)                                        // installation tokens expire
 //	gh.LimitRate(3, time.Second)                                     // the primary rate limit
+//	gh.DelayTokens(time.Minute, 401)                                 // new App tokens are not known at once
+//	gh.LimitReplies(2, time.Minute)                                  // 422 "abuse" for quick replies
 //	gh.Throttle(time.Second)                                         // the secondary one
 //	gh.SetLatency(100 * time.Millisecond)
 //
