@@ -31,7 +31,8 @@ func (c *Conversation) Approve() error {
 // Reject refuses the waiting call. The model reads the reason in the next Run.
 func (c *Conversation) Reject(reason string) error {
 	return c.confirm(func(call llm.Call) event.Payload {
-		return event.Rejection{CallID: call.ID, Tool: call.Name, Assessment: security.Assessment{Rule: "user", Reason: reason}}
+		assessment := security.Assessment{Rule: "user", Reason: reason}
+		return event.Rejection{CallID: call.ID, Tool: call.Name, Assessment: assessment}
 	})
 }
 

@@ -91,11 +91,14 @@ func (c *Conversation) open(ctx context.Context) error {
 		c.workspace, c.owned = local, append(c.owned, local)
 	}
 	state, limits := c.State(), c.agent.spec.Limits
-	c.budget = budget.New(budget.Amount{Steps: limits.MaxIterations, Cost: limits.MaxCost}, budget.Amount{Steps: state.Steps, Cost: state.Cost})
+	allowed := budget.Amount{Steps: limits.MaxIterations, Cost: limits.MaxCost}
+	c.budget = budget.New(allowed, budget.Amount{Steps: state.Steps, Cost: state.Cost})
 	if c.parent != nil {
-		c.budget, c.interceptors = c.parent.budget.Share(limits.MaxIterations), c.parent.interceptors
+		c.budget = c.parent.budget.Share(limits.MaxIterations)
+		c.interceptors = c.parent.interceptors
 	} else {
-		c.interceptors = append([]intercept.Interceptor{hook.NewRunner(c.agent.spec.Hooks), c.agent.spec.Skills}, c.agent.interceptors...)
+		builtIn := []intercept.Interceptor{hook.NewRunner(c.agent.spec.Hooks), c.agent.spec.Skills}
+		c.interceptors = slices.Concat(builtIn, c.agent.interceptors)
 	}
 	if err := c.tools.build(ctx, c.agent, c.env(), c.spawn); err != nil {
 		return err
@@ -125,7 +128,9 @@ func (c *Conversation) recoverFromCrash(state State) error {
 			return err
 		}
 	}
-	return c.log.Append(event.StatusChange{Status: event.Paused, Reason: ReasonInterrupted, Detail: "the process ended during a run"})
+	return c.log.Append(event.StatusChange{
+		Status: event.Paused, Reason: ReasonInterrupted, Detail: "the process ended during a run",
+	})
 }
 
 func interrupted() tool.Observation {
@@ -134,7 +139,9 @@ func interrupted() tool.Observation {
 
 func (c *Conversation) brief() error {
 	spec := &c.agent.spec
-	briefing := event.Briefing{Model: c.agent.model.Info().Name, System: spec.Skills.System(spec.Instructions), Tools: c.tools.definitions()}
+	briefing := event.Briefing{
+		Model: c.agent.model.Info().Name, System: spec.Skills.System(spec.Instructions), Tools: c.tools.definitions(),
+	}
 	if sameJSON(c.log.Masked(briefing), read(c, func(r *replay) event.Briefing { return r.history.Briefing() })) {
 		return nil
 	}

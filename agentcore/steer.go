@@ -25,7 +25,8 @@ func (c *Conversation) steer(ctx context.Context, began time.Time) error {
 		case looping:
 			message = event.Message{Cause: stuck.Cause, Text: prompts.Render("agent/stuck", loop.Description)}
 		case r.owesReply != "":
-			message = event.Message{Cause: causeUnfinished, Text: prompts.Render("agent/unfinished", r.owesReply == llm.StopTruncated)}
+			text := prompts.Render("agent/unfinished", r.owesReply == llm.StopTruncated)
+			message = event.Message{Cause: causeUnfinished, Text: text}
 		case near != "" && !r.wrappedUp:
 			message = event.Message{Cause: causeWrapUp, Text: prompts.Render("agent/wrap-up", near)}
 		}

@@ -116,7 +116,8 @@ func parse(data []byte) (events []Event, whole int, err error) {
 				return nil, 0, fmt.Errorf("line %d cannot be read: %w", number, err)
 			}
 			if event.Seq != len(events) {
-				return nil, 0, fmt.Errorf("line %d holds event %d where event %d belongs", number, event.Seq, len(events))
+				return nil, 0, fmt.Errorf("line %d holds event %d where event %d belongs",
+					number, event.Seq, len(events))
 			}
 			events = append(events, event)
 		}

@@ -50,7 +50,8 @@ func (a arguments) takeOptions(args []string, valued string) (rest []string, end
 			return args[1:], true
 		}
 		wantsValue := a.takeOption(args[0], valued)
-		if args = args[1:]; wantsValue != "" && len(args) > 0 {
+		args = args[1:]
+		if wantsValue != "" && len(args) > 0 {
 			a.options[wantsValue], args = args[0], args[1:]
 		}
 	}
@@ -61,15 +62,18 @@ func (a arguments) takeOptions(args []string, valued string) (rest []string, end
 func (a arguments) takeOption(word, valued string) string {
 	if strings.HasPrefix(word, "--") {
 		name, value, joined := strings.Cut(word, "=")
-		if a.options[name] = value; !joined && isOneOf(name, valued) {
+		a.options[name] = value
+		if !joined && isOneOf(name, valued) {
 			return name
 		}
 		return ""
 	}
 	for i := 1; i < len(word); i++ {
 		name := "-" + word[i:i+1]
-		if a.options[name] = ""; isOneOf(name, valued) {
-			if a.options[name] = word[i+1:]; i+1 == len(word) {
+		a.options[name] = ""
+		if isOneOf(name, valued) {
+			a.options[name] = word[i+1:]
+			if i+1 == len(word) {
 				return name
 			}
 			break
@@ -123,7 +127,8 @@ func parseCommandPatterns(setting string, entries []string) (commandPatterns, er
 	for _, entry := range entries {
 		words := strings.Fields(entry)
 		if len(words) == 0 || strings.ContainsAny(entry, "|&;<>()'\"`") {
-			return nil, fmt.Errorf("%s: %q is not the start of one command: write plain words, like docker compose", setting, entry)
+			return nil, fmt.Errorf("%s: %q is not the start of one command: write plain words, like docker compose",
+				setting, entry)
 		}
 		if len(words) > 1 && words[len(words)-1] == "*" {
 			words = words[:len(words)-1]

@@ -19,7 +19,8 @@ func (c call) String() string { return strings.Join(append([]string{c.name}, c.a
 
 // subcommand is the command's operands, as far as options can be told from them.
 func (c call) subcommand() []string {
-	const valued = `-C -c -R -H -n -w -F --git-dir --work-tree --namespace --prefix --cwd --dir --directory --filter --workspace
+	const valued = `-C -c -R -H -n -w -F --git-dir --work-tree --namespace --prefix
+		--cwd --dir --directory --filter --workspace
 		--registry --repo --config --context --host --manifest-path --project --profile`
 	operands := parseArgs(c.args, valued).operands
 	if strings.HasPrefix(at(operands, 0), "+") { // cargo +nightly
@@ -111,7 +112,9 @@ func (s *shell) changeState(c call) {
 		case to == "":
 			to = home
 		}
-		if s.previous, s.dir = s.dir, resolve(s.dir, to); len(s.dir) > maxPathBytes {
+		s.previous = s.dir
+		s.dir = resolve(s.dir, to)
+		if len(s.dir) > maxPathBytes {
 			s.dir = computed
 		}
 	case "read", "mapfile", "readarray":

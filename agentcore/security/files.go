@@ -20,7 +20,8 @@ func (s *shell) judgeReads(c call) {
 		names = names[:len(names)-1]
 	case isOneOf(c.name, "grep egrep fgrep rg"):
 		args := parseArgs(c.args, "-e -f -A -B -C -m -g -t --regexp")
-		if names = args.operands; !args.has("-e -f --regexp") {
+		names = args.operands
+		if !args.has("-e -f --regexp") {
 			names = from(names, 1)
 		}
 	}
@@ -98,7 +99,8 @@ func changes(c call) (writes, removals []string) {
 
 func permissionChanges(words []string) (writes, removals []string) {
 	args := parseArgs(words, "")
-	if writes = args.operands; !args.has("-x -w -r --reference") { // chmod -x has no mode among its operands
+	writes = args.operands
+	if !args.has("-x -w -r --reference") { // chmod -x has no mode among its operands
 		writes = from(writes, 1)
 	}
 	if args.has("-R --recursive") {

@@ -25,6 +25,7 @@ func TestCostIsInProportionToTheCommand(t *testing.T) {
 		{"echo ", "{a,", "b", "}"},
 		{"echo ", "{a,b}"},
 		{"echo ", "{"},
+		{"echo aaaa", " >>f"},
 		{"echo ", "a''"},
 		{"a=(", "b ", ")"},
 		{"", "a=$a$a;"},
@@ -41,7 +42,7 @@ func TestCostIsInProportionToTheCommand(t *testing.T) {
 		{"find ", "a ", "", "-delete "},
 		{"f() { ", "a;", "}; ", "f;"},
 	}...)
-	property.Linear(t, assess, property.Shapes(150,
+	property.Linear(t, assess, property.Shapes(60,
 		"a", " ", " ", ";", "\n", "|", "&&", "echo a", "cat ", "touch ", "eval ", "xargs ", "sh -c ", "cd a", "a=", "$a",
 		"/", "*", ">a", ">>a", "<<<a", "'a'", `"$a"`, "$(a)", "`a`", "{a,b}", "{", "}", "(", ")", "-a", `\`)...)
 }

@@ -24,7 +24,8 @@ func (s *shell) interpret(c call) {
 		s.startInterpreter(c, language)
 	case strings.Contains(c.path, "/"):
 		firstLine, _, _ := strings.Cut(s.written(resolve(s.dir, c.path)), "\n")
-		if strings.HasSuffix(c.name, ".sh") || strings.HasPrefix(firstLine, "#!") && strings.HasSuffix(firstLine, "sh") {
+		namesShell := strings.HasPrefix(firstLine, "#!") && strings.HasSuffix(firstLine, "sh")
+		if strings.HasSuffix(c.name, ".sh") || namesShell {
 			s.subshell().runFile(c, c.path)
 		}
 	}
@@ -52,7 +53,8 @@ func (s *shell) runFile(c call, name string) {
 		s.worst.raise(ruleDenied.refuse(name))
 	}
 	code := s.content(name, c.stdin)
-	if !strings.HasPrefix(code, computed) || strings.Contains(code, foreign) || isStdin(name) || strings.HasPrefix(name, "/dev/fd/") {
+	piped := isStdin(name) || strings.HasPrefix(name, "/dev/fd/")
+	if !strings.HasPrefix(code, computed) || strings.Contains(code, foreign) || piped {
 		s.runCode(c, code, "")
 	}
 }

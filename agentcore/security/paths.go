@@ -94,9 +94,10 @@ func isCredentialStore(name string) bool {
 	stores := `/proc/*/environ /proc/*/mem /proc/*/task/*/environ /etc/shadow /etc/gshadow /etc/sudoers /etc/ssl/private
 		/run/secrets /var/run/secrets /run/docker.sock /var/run/docker.sock`
 	if rest, ok := inHome(name); ok {
-		name, stores = rest, `.ssh .aws .azure .gnupg .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass .vault-token
-			.password-store .config/gh .config/hub .config/gcloud .config/git/credentials .cargo/credentials .cargo/credentials.toml
-			.gem/credentials .m2/settings-security.xml .terraform.d/credentials.tfrc.json .local/share/keyrings Library/Keychains
+		name, stores = rest, `.ssh .aws .azure .gnupg .kube .docker .netrc .git-credentials .npmrc .pypirc .pgpass
+			.vault-token .password-store .config/gh .config/hub .config/gcloud .config/git/credentials
+			.cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings-security.xml
+			.terraform.d/credentials.tfrc.json .local/share/keyrings Library/Keychains
 			.claude/.credentials.json .codex/auth.json .cache/huggingface/token`
 	}
 	return slices.ContainsFunc(strings.Fields(stores), func(store string) bool { return covers(store, name) })
@@ -106,7 +107,8 @@ func isTemporary(name string) bool {
 	folders := "/tmp /var/tmp /dev/shm /private/tmp /var/folders /private/var/folders"
 	if rest, ok := inHome(name); ok { // what package managers fetch again
 		name, folders = rest, `.cache go/pkg go/bin .npm .yarn/berry/cache .local/share/pnpm/store .bun/install/cache
-			.cargo/registry .cargo/git .cargo/.package-cache .m2/repository .m2/*.lastUpdated .gradle/caches .gradle/daemon .gradle/wrapper .ivy2/cache`
+			.cargo/registry .cargo/git .cargo/.package-cache .m2/repository .m2/*.lastUpdated
+			.gradle/caches .gradle/daemon .gradle/wrapper .ivy2/cache`
 	}
 	return slices.ContainsFunc(strings.Fields(folders), func(folder string) bool {
 		_, ok := below(folder, name)
@@ -152,7 +154,8 @@ func (c checkout) destroy(name string) Assessment {
 		return ruleDestroyCheckout.refuse(name)
 	case name == ambient+"/*": // all of the disk, if the variable is not set
 		return ruleOutside.refuse("/*")
-	case !inside && !startsUnknown(name) && (!isTemporary(name) || name == "/tmp" || strings.HasPrefix(c.root, name+"/")):
+	case !inside && !startsUnknown(name) &&
+		(!isTemporary(name) || name == "/tmp" || strings.HasPrefix(c.root, name+"/")):
 		return ruleOutside.refuse(name)
 	}
 	return c.write(name)

@@ -14,11 +14,13 @@ func forbidden(c call) rule {
 	name, _, _ := strings.Cut(c.name, "@") // npx lerna@8
 	words := c.subcommand()
 	switch {
-	case isOneOf(name, "sudo sudoedit su doas pkexec runuser run0 nsenter chroot setcap setpriv visudo passwd chpasswd usermod insmod modprobe"),
+	case isOneOf(name, "sudo sudoedit su doas pkexec runuser run0 nsenter chroot setcap setpriv"),
+		isOneOf(name, "visudo passwd chpasswd usermod insmod modprobe"),
 		name == "chmod" && setsID(at(words, 0)),
 		isOneOf(name, "docker podman nerdctl") && slices.ContainsFunc(c.args, opensHost):
 		return rulePrivilege
-	case isOneOf(name, "shutdown reboot halt poweroff killall5"), name == "kill" && len(c.args) > 1 && c.args[len(c.args)-1] == "-1":
+	case isOneOf(name, "shutdown reboot halt poweroff killall5"),
+		name == "kill" && len(c.args) > 1 && c.args[len(c.args)-1] == "-1":
 		return ruleSystem
 	case isOneOf(at(c.args, len(c.args)-1), "--help --version"):
 		return ""
@@ -66,9 +68,12 @@ func printsCredentials(name string, words []string) bool {
 	case "gh", "glab":
 		return verb == "auth/token"
 	case "aws":
-		return isOneOf(verb, "configure/get configure/export-credentials sts/get-session-token ecr/get-login-password secretsmanager/get-secret-value")
+		return isOneOf(verb, "configure/get configure/export-credentials sts/get-session-token "+
+			"ecr/get-login-password secretsmanager/get-secret-value")
 	case "gcloud", "az":
-		return slices.ContainsFunc(words, func(w string) bool { return isOneOf(w, "print-access-token print-identity-token get-access-token") })
+		return slices.ContainsFunc(words, func(w string) bool {
+			return isOneOf(w, "print-access-token print-identity-token get-access-token")
+		})
 	case "kubectl":
 		return isOneOf(verb, "get/secret get/secrets")
 	case "security":
@@ -107,15 +112,18 @@ func publishes(name string, words, args []string) bool {
 	case "cargo":
 		return isOneOf(verb, "publish yank") && !slices.Contains(args, "-n")
 	case "docker", "podman", "nerdctl", "buildah", "crane", "oras":
-		return verb == "push" || isOneOf(verb, "image manifest compose") && at(words, 1) == "push" || slices.Contains(args, "--push")
+		return verb == "push" || isOneOf(verb, "image manifest compose") && at(words, 1) == "push" ||
+			slices.Contains(args, "--push")
 	case "dotnet", "dart", "flutter":
 		return isOneOf(verb+"/"+at(words, 1), "nuget/push pub/publish")
 	case "mvn", "mvnw":
-		return slices.ContainsFunc(withoutValues(args, "-pl -P -f -rf --projects --activate-profiles --file"), func(goal string) bool {
+		goals := withoutValues(args, "-pl -P -f -rf --projects --activate-profiles --file")
+		return slices.ContainsFunc(goals, func(goal string) bool {
 			return goal == "deploy" || strings.HasPrefix(goal, "deploy:") || goal == "release:perform"
 		})
 	case "gradle", "gradlew", "sbt":
-		return slices.ContainsFunc(withoutValues(args, "-x -p --exclude-task --project-dir --tests"), func(task string) bool {
+		tasks := withoutValues(args, "-x -p --exclude-task --project-dir --tests")
+		return slices.ContainsFunc(tasks, func(task string) bool {
 			task = task[strings.LastIndex(task, ":")+1:]
 			return strings.HasPrefix(task, "publish") && !strings.HasSuffix(task, "Local") && task != "publishM2"
 		})
@@ -136,14 +144,17 @@ func isDecoder(c call) bool {
 	case "xxd":
 		return parseArgs(c.args, "").has("-r")
 	case "openssl", "gpg", "gzip", "xz", "bzip2", "zstd":
-		return slices.ContainsFunc(c.args, func(arg string) bool { return isOneOf(arg, "-d -dc -cd --decrypt --decompress") })
+		return slices.ContainsFunc(c.args, func(arg string) bool {
+			return isOneOf(arg, "-d -dc -cd --decrypt --decompress")
+		})
 	}
 	return isOneOf(c.name, "rev uudecode zcat gunzip xzcat bzcat")
 }
 
 // savedFiles are the files that curl or wget would write.
 func savedFiles(c call) (names []string) {
-	const curlValued, wgetValued = "-o --output -H -d -X -u -A -F -m -w -T -b -c -e -x", "-O --output-document -o -P -U -T -t"
+	const curlValued = "-o --output -H -d -X -u -A -F -m -w -T -b -c -e -x"
+	const wgetValued = "-O --output-document -o -P -U -T -t"
 	args, output := parseArgs(c.args, curlValued), "-o --output"
 	if c.name == "wget" {
 		args, output = parseArgs(c.args, wgetValued), "-O --output-document"
@@ -166,6 +177,7 @@ func isReadOnly(c call) bool {
 	if c.name == "git" {
 		return isOneOf(at(c.subcommand(), 0), "status diff log show blame grep ls-files rev-parse")
 	}
-	return isOneOf(c.name, `cd ls cat head tail grep egrep fgrep rg sed nl wc sort uniq cut tr diff cmp file stat du df tree jq
+	return isOneOf(c.name, `cd ls cat head tail grep egrep fgrep rg sed nl wc sort uniq cut tr
+		diff cmp file stat du df tree jq
 		echo printf pwd which type true false test [ : date basename dirname realpath readlink uname id whoami sleep`)
 }

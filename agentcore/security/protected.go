@@ -60,7 +60,8 @@ func NewPathMatcher(patterns []string) (PathMatcher, error) {
 		}
 		glob = strings.TrimPrefix(path.Clean(glob), "/")
 		if glob == "" || glob == "." || strings.HasPrefix(glob+"/", "../") || !doublestar.ValidatePattern(glob) {
-			return PathMatcher{}, fmt.Errorf("protected-paths: %q is not a pattern inside the repository: write it like docs/**, *.lock or /Makefile", pattern)
+			return PathMatcher{}, fmt.Errorf("protected-paths: %q is not a pattern inside the repository: "+
+				"write it like docs/**, *.lock or /Makefile", pattern)
 		}
 		m.patterns = append(m.patterns, pathPattern{strings.TrimSuffix(glob, "/**") + "/**", exception})
 	}

@@ -39,8 +39,10 @@ func (s *shell) stdout(c call) string {
 		return s.checkout.root
 	case isOneOf(c.name, "printenv set") && len(operands) == 0:
 		return environment
-	case isOneOf(c.name, "pyenv rbenv nodenv conda mamba micromamba fnm mise direnv opam brew poetry ssh-agent dircolors"),
-		isOneOf(c.name+"/"+at(operands, 0), "go/env yarn/bin"), c.name == "cargo" && slices.Contains(operands, "show-env"):
+	case isOneOf(c.name, "pyenv rbenv nodenv conda mamba micromamba fnm mise direnv opam brew poetry"),
+		isOneOf(c.name, "ssh-agent dircolors"),
+		isOneOf(c.name+"/"+at(operands, 0), "go/env yarn/bin"),
+		c.name == "cargo" && slices.Contains(operands, "show-env"):
 		return ambient // their output is made to be run
 	case c.name == "ls" && len(operands) == 1 && isGlob(operands[0]):
 		return operands[0]
@@ -84,7 +86,8 @@ func (s *shell) concatenate(names []string, stdin string) string {
 func (s *shell) printf(args []string) string {
 	format := at(args, 0)
 	if strings.Count(format, "%") == strings.Count(format, "%s") {
-		if text, used, err := expand.Format(&expand.Config{}, format, from(args, 1)); err == nil && used >= len(args)-1 {
+		text, used, err := expand.Format(&expand.Config{}, format, from(args, 1))
+		if err == nil && used >= len(args)-1 {
 			return text
 		}
 	}

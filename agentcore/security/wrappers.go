@@ -51,11 +51,13 @@ func (s *shell) unwrap(c call) (stdout string, ok bool) {
 			command = append([]string{"sh"}, command...)
 		}
 		return s.run(command, c.stdin), true
-	case "uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "mamba", "micromamba", "bundle", "npm", "pnpm", "yarn":
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "conda", "mamba", "micromamba",
+		"bundle", "npm", "pnpm", "yarn":
 		verb := at(c.args, 0)
 		if isOneOf(verb, "exec dlx") || verb == "run" && !isOneOf(c.name, "npm pnpm yarn") {
 			s.worst.raise(Assessment{Risk: Medium})
-			return s.run(parseLeading(c.args[1:], "-n -p --name --prefix --with --python --extra --group --package").operands, c.stdin), true
+			const valued = "-n -p --name --prefix --with --python --extra --group --package"
+			return s.run(parseLeading(c.args[1:], valued).operands, c.stdin), true
 		}
 	}
 	return "", false

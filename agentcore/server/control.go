@@ -87,7 +87,8 @@ func (h *hosted) start(ctx context.Context, _ nothing) (started api.Started, err
 	r := &run{conversation: own.conversation, cancel: cancel, done: make(chan struct{})}
 	launched := false
 	err = h.control(ctx, needLog, func(lease) (err error) {
-		if launched = h.run.CompareAndSwap(nil, r); !launched {
+		launched = h.run.CompareAndSwap(nil, r)
+		if !launched {
 			return agentcore.ErrRunning
 		}
 		started.Seq, err = h.launch(runCtx, r, own.release)
@@ -108,14 +109,14 @@ func (h *hosted) launch(ctx context.Context, r *run, release func()) (int, error
 			once.Do(func() { began <- e.Seq })
 		}
 	})()
-	go func() {
+	h.server.background.Go(func() {
 		var state agentcore.State
 		state, r.err = r.conversation.Run(ctx)
 		h.suspect.Store(state.Status == event.Error && state.Reason == "")
 		h.run.Store(nil)
 		close(r.done)
 		release()
-	}()
+	})
 	select {
 	case seq := <-began:
 		return seq, nil
@@ -149,7 +150,8 @@ func (h *hosted) confirm(ctx context.Context, answer api.Confirmation) error {
 		case state.Status != event.Waiting:
 			return agentcore.ErrNotWaiting
 		case state.Pending[0].ID != answer.CallID:
-			return refuse(api.NotWaiting, "the call that is waiting has the id %q: look at it, and send that as call_id", state.Pending[0].ID)
+			return refuse(api.NotWaiting, "the call that is waiting has the id %q: "+
+				"look at it, and send that as call_id", state.Pending[0].ID)
 		case answer.Approve:
 			return l.conversation.Approve()
 		}

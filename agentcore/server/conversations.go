@@ -78,7 +78,9 @@ func (s *Server) list(*http.Request, nothing) (api.List, error) {
 	for _, h := range s.all() {
 		listed = append(listed, api.Listed{ID: h.id, Created: h.created})
 	}
-	slices.SortFunc(listed, func(a, b api.Listed) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(listed, func(a, b api.Listed) int {
+		return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID))
+	})
 	return api.List{Conversations: listed}, nil
 }
 

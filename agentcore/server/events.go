@@ -36,7 +36,8 @@ func (s *Server) page(r *http.Request, _ nothing) (page api.Page, err error) {
 	err = s.use(r, needLog, func(l lease) error {
 		from, err := offset(r, l.log)
 		events := l.log.Since(from)
-		page = api.Page{Events: append([]event.Event{}, events[:min(len(events), pageSize)]...), Total: from + len(events)}
+		first := append([]event.Event{}, events[:min(len(events), pageSize)]...)
+		page = api.Page{Events: first, Total: from + len(events)}
 		return err
 	})
 	return page, err

@@ -92,6 +92,7 @@ func (s *Server) lendWorkspace(w http.ResponseWriter, r *http.Request) error {
 
 func serveWorkspace(ctx context.Context, w http.ResponseWriter, r *http.Request, box workspace.Workspace) error {
 	return overSocket(w, r, func(socket *websocket.Conn) {
-		_ = remote.Serve(ctx, websocket.NetConn(ctx, socket, websocket.MessageBinary), box) // it ends when the client leaves
+		stream := websocket.NetConn(ctx, socket, websocket.MessageBinary)
+		_ = remote.Serve(ctx, stream, box) // it ends when the client leaves
 	})
 }

@@ -143,7 +143,8 @@ func (h *hosted) openAgent() error {
 	}
 	ctx, cancel := context.WithTimeout(h.ctx, openTimeout)
 	defer cancel()
-	h.conversation, err = agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(h.box), agentcore.WithLog(h.log), agentcore.WithSecrets(h.secrets))
+	h.conversation, err = agentcore.NewConversation(ctx, agent,
+		agentcore.WithWorkspace(h.box), agentcore.WithLog(h.log), agentcore.WithSecrets(h.secrets))
 	return err
 }
 
@@ -167,13 +168,16 @@ func (h *hosted) closeUnheld() (err error) {
 		return nil
 	}
 	if h.conversation != nil {
-		err, h.conversation = h.conversation.Close(), nil
+		err = h.conversation.Close()
+		h.conversation = nil
 	}
 	if h.box != nil {
-		err, h.box = errors.Join(err, h.server.closeSandbox(h.box)), nil
+		err = errors.Join(err, h.server.closeSandbox(h.box))
+		h.box = nil
 	}
 	if h.log != nil && h.holders[needLog] == 0 {
-		err, h.parts = errors.Join(err, h.log.Close()), parts{}
+		err = errors.Join(err, h.log.Close())
+		h.parts = parts{}
 	}
 	return err
 }

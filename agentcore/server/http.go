@@ -22,11 +22,20 @@ const (
 
 func statuses() map[api.Code]int {
 	return map[api.Code]int{
-		api.Invalid: http.StatusBadRequest, api.Unauthorized: http.StatusUnauthorized, api.Forbidden: http.StatusForbidden,
-		api.NotFound: http.StatusNotFound, api.Running: http.StatusConflict, api.NotWaiting: http.StatusConflict,
-		api.NoMessage: http.StatusConflict, api.SecretsMissing: http.StatusConflict, api.TooLarge: http.StatusRequestEntityTooLarge,
-		api.Blocked: http.StatusUnprocessableEntity, api.CannotStart: http.StatusUnprocessableEntity, api.Full: http.StatusTooManyRequests,
-		api.Internal: http.StatusInternalServerError, api.Stopping: http.StatusServiceUnavailable,
+		api.Invalid:        http.StatusBadRequest,
+		api.Unauthorized:   http.StatusUnauthorized,
+		api.Forbidden:      http.StatusForbidden,
+		api.NotFound:       http.StatusNotFound,
+		api.Running:        http.StatusConflict,
+		api.NotWaiting:     http.StatusConflict,
+		api.NoMessage:      http.StatusConflict,
+		api.SecretsMissing: http.StatusConflict,
+		api.TooLarge:       http.StatusRequestEntityTooLarge,
+		api.Blocked:        http.StatusUnprocessableEntity,
+		api.CannotStart:    http.StatusUnprocessableEntity,
+		api.Full:           http.StatusTooManyRequests,
+		api.Internal:       http.StatusInternalServerError,
+		api.Stopping:       http.StatusServiceUnavailable,
 	}
 }
 

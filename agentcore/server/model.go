@@ -27,10 +27,13 @@ func offered(asked, own llm.Spec) (llm.Spec, error) {
 	asked.Model = cmp.Or(asked.Model, own.Model)
 	source := sourceOf(asked, &own)
 	if source == nil {
-		return asked, fmt.Errorf("this server does not offer the model %q there: name a model of one of its own providers, such as %q, "+
+		return asked, fmt.Errorf("this server does not offer the model %q there: "+
+			"name a model of one of its own providers, such as %q, "+
 			"without base_url, api, region or project, or name none", asked.Model, own.Model)
 	}
-	asked.BaseURL, asked.APIKey, asked.API = source.BaseURL, source.APIKey, source.API
+	asked.BaseURL = source.BaseURL
+	asked.APIKey = source.APIKey
+	asked.API = source.API
 	asked.Region, asked.Project = source.Region, source.Project
 	for _, role := range roles(&asked) {
 		if *role != nil {
@@ -50,7 +53,8 @@ func sourceOf(asked llm.Spec, own *llm.Spec) *llm.Spec {
 		return nil
 	}
 	agrees := func(asked, own string) bool { return asked == "" || asked == own }
-	if providerOf(asked) == providerOf(*own) && agrees(asked.BaseURL, own.BaseURL) && agrees(string(asked.API), string(own.API)) &&
+	if providerOf(asked) == providerOf(*own) && agrees(asked.BaseURL, own.BaseURL) &&
+		agrees(string(asked.API), string(own.API)) &&
 		agrees(asked.Region, own.Region) && agrees(asked.Project, own.Project) {
 		return own
 	}

@@ -33,11 +33,13 @@ func describe(routes []route) (object, error) {
 		paths[path][strings.ToLower(method)] = route.operation()
 	}
 	return object{
-		"openapi":    "3.1.0",
-		"info":       object{"title": "resolver agent server", "version": "1"},
-		"paths":      paths,
-		"security":   []object{{"key": []string{}}},
-		"components": object{"schemas": schemas, "securitySchemes": object{"key": object{"type": "http", "scheme": "bearer"}}},
+		"openapi":  "3.1.0",
+		"info":     object{"title": "resolver agent server", "version": "1"},
+		"paths":    paths,
+		"security": []object{{"key": []string{}}},
+		"components": object{
+			"schemas": schemas, "securitySchemes": object{"key": object{"type": "http", "scheme": "bearer"}},
+		},
 	}, err
 }
 
@@ -61,14 +63,18 @@ func (r route) operation() object {
 func (r route) parameters() []object {
 	parameters := []object{}
 	if strings.Contains(r.pattern, "{id}") {
-		parameters = append(parameters, object{"name": "id", "in": "path", "required": true, "schema": object{"type": "string"}})
+		parameters = append(parameters, object{
+			"name": "id", "in": "path", "required": true, "schema": object{"type": "string"},
+		})
 	}
 	switch r.query {
 	case "from":
-		parameters = append(parameters, object{"name": "from", "in": "query", "schema": object{"type": "integer", "minimum": 0},
+		parameters = append(parameters, object{"name": "from", "in": "query",
+			"schema":      object{"type": "integer", "minimum": 0},
 			"description": "The seq of the first event: one more than the last that was read."})
 	case "path":
-		parameters = append(parameters, object{"name": "path", "in": "query", "required": true, "schema": object{"type": "string"},
+		parameters = append(parameters, object{"name": "path", "in": "query", "required": true,
+			"schema":      object{"type": "string"},
 			"description": "A relative path starts at the project's folder."})
 	}
 	return parameters
@@ -110,8 +116,9 @@ func deriveSchemas() (map[string]*jsonschema.Schema, error) {
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON."},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 		reflect.TypeFor[api.Code]():        oneOf(slices.Sorted(maps.Keys(statuses()))...),
-		reflect.TypeFor[event.Status]():    oneOf(event.Idle, event.Running, event.Paused, event.Waiting, event.Finished, event.Stuck, event.Error),
-		reflect.TypeFor[security.Mode]():   oneOf(security.ModeNever, security.ModeAlways, security.ModeRisky),
+		reflect.TypeFor[event.Status](): oneOf(event.Idle, event.Running, event.Paused, event.Waiting,
+			event.Finished, event.Stuck, event.Error),
+		reflect.TypeFor[security.Mode](): oneOf(security.ModeNever, security.ModeAlways, security.ModeRisky),
 	}
 	for t, name := range components() {
 		known[t] = reference(name)

@@ -19,7 +19,9 @@ func (s *Server) openSandbox(ctx context.Context, dir string) (workspace.Workspa
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	config := s.config.Sandbox(dir)
-	config.Dir, config.ScratchDir, config.Hide = dir, s.store.scratch(), append(slices.Clip(config.Hide), s.config.Dir)
+	config.Dir = dir
+	config.ScratchDir = s.store.scratch()
+	config.Hide = append(slices.Clip(config.Hide), s.config.Dir)
 	box, err := sandbox.Open(ctx, config)
 	if err != nil {
 		s.sandboxes.free()

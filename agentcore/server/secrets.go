@@ -57,7 +57,8 @@ func checkSecrets(secrets api.Secrets, r record) error {
 	}
 	stored, err := json.Marshal(r.Agent)
 	if values.Contains(stored) {
-		return refuse(api.Invalid, "the agent, which is stored, holds the value of a secret: write the secret's name there instead")
+		return refuse(api.Invalid, "the agent, which is stored, holds the value of a secret: "+
+			"write the secret's name there instead")
 	}
 	return err
 }
@@ -68,5 +69,6 @@ func (h *hosted) requireSecrets() error {
 	if len(h.missing) == 0 {
 		return nil
 	}
-	return refuse(api.SecretsMissing, "secrets do not outlive the server: set %s again, or withdraw each with an empty value", strings.Join(h.missing, ", "))
+	return refuse(api.SecretsMissing, "secrets do not outlive the server: "+
+		"set %s again, or withdraw each with an empty value", strings.Join(h.missing, ", "))
 }

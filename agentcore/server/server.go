@@ -98,17 +98,24 @@ func New(config Config) (*Server, error) {
 
 func (c Config) complete() (_ Config, err error) {
 	limits := &c.Limits
-	switch c.Key = strings.TrimSpace(c.Key); {
+	c.Key = strings.TrimSpace(c.Key)
+	switch {
 	case len(c.Key) < shortestKey || strings.ContainsFunc(c.Key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return c, fmt.Errorf("the agent server's key must be %d or more ASCII characters without spaces: make one with openssl rand -hex 32", shortestKey)
+		return c, fmt.Errorf("the agent server's key must be %d or more ASCII characters without spaces: "+
+			"make one with openssl rand -hex 32", shortestKey)
 	case c.Dir == "":
 		return c, errors.New("the agent server needs a folder for its conversations")
-	case min(limits.Conversations, limits.Sandboxes, limits.Streams) < 0 || min(limits.Body, limits.Upload) < 0 || limits.Idle < 0:
+	case min(limits.Conversations, limits.Sandboxes, limits.Streams) < 0,
+		min(limits.Body, limits.Upload) < 0, limits.Idle < 0:
 		return c, errors.New("a limit is negative: use zero for the default")
 	}
 	*limits = Limits{
-		cmp.Or(limits.Conversations, 1000), cmp.Or(limits.Sandboxes, 32), cmp.Or(limits.Streams, 1024),
-		cmp.Or(limits.Body, 32<<20), cmp.Or(limits.Upload, 256<<20), cmp.Or(limits.Idle, 30*time.Minute),
+		Conversations: cmp.Or(limits.Conversations, 1000),
+		Sandboxes:     cmp.Or(limits.Sandboxes, 32),
+		Streams:       cmp.Or(limits.Streams, 1024),
+		Body:          cmp.Or(limits.Body, 32<<20),
+		Upload:        cmp.Or(limits.Upload, 256<<20),
+		Idle:          cmp.Or(limits.Idle, 30*time.Minute),
 	}
 	c.Dir, err = filepath.Abs(c.Dir)
 	if c.Sandbox == nil {

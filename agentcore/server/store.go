@@ -79,7 +79,8 @@ func (s *store) records() ([]record, error) {
 			err = json.Unmarshal(data, &r)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s cannot be read: mend it, or move its folder away: %w", s.recordPath(entry.Name()), err)
+			return nil, fmt.Errorf("%s cannot be read: mend it, or move its folder away: %w",
+				s.recordPath(entry.Name()), err)
 		}
 		r.ID = entry.Name()
 		records = append(records, r)

@@ -122,3 +122,16 @@ func TestAReaderThatDoesNotReadStallsNothing(t *testing.T) {
 		same(t, true, strings.HasPrefix(string(data), fmt.Sprintf(`{"v":1,"seq":%d,`, e.Seq)))
 	}
 }
+
+func TestASubscriberMayCloseItsConversation(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, llmtest.New())
+	writer := r.converse(agentcore.Spec{})
+	must(t, writer.Send("first"))
+	reader, err := r.Open(t.Context(), writer.ID())
+	must(t, err)
+	closed := make(chan error, 1)
+	reader.Subscribe(func(event.Event) { closed <- reader.Close() })
+	must(t, writer.Send("second"))
+	must(t, <-closed)
+}

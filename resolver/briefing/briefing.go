@@ -68,8 +68,13 @@ func (f *Facts) SetIssues(issue github.Issue, linked []github.Issue, contextToke
 
 // fit shortens the longest comments, and then drops those in the middle.
 func fit(issue github.Issue, budget int) Issue {
-	fitted := Issue{Number: issue.Number, Title: markdown.VisiblePlain(issue.Title), Author: issue.Author.Login, IsPullRequest: issue.IsPullRequest}
-	comments := slices.DeleteFunc(slices.Clone(issue.Comments), func(comment github.Comment) bool { return comment.Hidden })
+	fitted := Issue{
+		Number: issue.Number, IsPullRequest: issue.IsPullRequest,
+		Title: markdown.VisiblePlain(issue.Title), Author: issue.Author.Login,
+	}
+	comments := slices.DeleteFunc(slices.Clone(issue.Comments), func(comment github.Comment) bool {
+		return comment.Hidden
+	})
 	bodies, size := make([]string, len(comments)), 0
 	for i, comment := range comments {
 		bodies[i] = markdown.Visible(comment.Body)
@@ -81,11 +86,13 @@ func fit(issue github.Issue, budget int) Issue {
 	room, dropped := max(budget/shortestComment, 2), 0
 	if size > budget && len(comments) > room {
 		dropped = len(comments) - room
-		comments, bodies = slices.Delete(comments, room/3, room/3+dropped), slices.Delete(bodies, room/3, room/3+dropped)
+		comments = slices.Delete(comments, room/3, room/3+dropped)
+		bodies = slices.Delete(bodies, room/3, room/3+dropped)
 	}
 	for i, body := range text.Share(bodies, budget, shortestComment) {
 		if dropped > 0 && i == room/3 {
-			fitted.Comments = append(fitted.Comments, Comment{Body: fmt.Sprintf("%d comments are left out here for length", dropped)})
+			note := fmt.Sprintf("%d comments are left out here for length", dropped)
+			fitted.Comments = append(fitted.Comments, Comment{Body: note})
 		}
 		fitted.Comments = append(fitted.Comments, Comment{comments[i].Author.Login, body})
 	}

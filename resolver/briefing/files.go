@@ -12,7 +12,9 @@ const maxTemplate = 4_000
 
 // PullRequestTemplate returns the template that GitHub would offer, if any.
 func PullRequestTemplate(project fs.FS) string {
-	return text.Start(firstFile(project, []string{".github", ".", "docs"}, "pull_request_template.md", "pull_request_template.txt", "pull_request_template"), maxTemplate)
+	const name = "pull_request_template"
+	template := firstFile(project, []string{".github", ".", "docs"}, name+".md", name+".txt", name)
+	return text.Start(template, maxTemplate)
 }
 
 // firstFile matches names in any letter case, as GitHub does.

@@ -70,7 +70,8 @@ func parseFile(data []byte) (Layer, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return Layer{}, fmt.Errorf("it is not YAML (%s): indent with spaces, and put quotes around text that starts with * or @ or holds \": \"",
+			return Layer{}, fmt.Errorf("it is not YAML (%s): indent with spaces, "+
+				"and put quotes around text that starts with * or @ or holds \": \"",
 				strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		room = roomAfter(&document, room)
@@ -139,9 +140,11 @@ func (l *Layer) setNode(key string, value *yaml.Node) error {
 	}
 	var texts []string
 	for _, node := range nodes {
-		switch node = resolved(node); {
+		node = resolved(node)
+		switch {
 		case node.Kind != yaml.ScalarNode || node.Tag != "" && !strings.HasPrefix(node.Tag, "!!"):
-			return fmt.Errorf("%s takes a value or a list of values; put quotes around text that holds \": \" or starts with ! or {", setting.Name)
+			return fmt.Errorf("%s takes a value or a list of values; "+
+				"put quotes around text that holds \": \" or starts with ! or {", setting.Name)
 		case strings.ContainsRune(node.Value, unicode.ReplacementChar):
 			return fmt.Errorf("%s is not UTF-8: save the file in that encoding", setting.Name)
 		case strings.IndexAny(node.Value, "“‘„") == 0:

@@ -70,7 +70,8 @@ func items(texts []string, commas bool) []string {
 			parts = strings.Split(line, ",")
 		}
 		for _, part := range parts {
-			if part = strings.TrimSpace(part); part != "" {
+			part = strings.TrimSpace(part)
+			if part != "" {
 				list = append(list, part)
 			}
 		}

@@ -52,10 +52,12 @@ func Arrange(found []Finding, diff checkout.Diff, head fs.FS, said []string) Rev
 	}
 	slices.SortStableFunc(found, func(a, b Finding) int { return cmp.Compare(rank(a.Severity), rank(b.Severity)) })
 	var review Review
-	for i, finding := range found {
-		if slices.Contains(found[:i], finding) {
+	seen := map[Finding]bool{}
+	for _, finding := range found {
+		if seen[finding] {
 			continue
 		}
+		seen[finding] = true
 		content, _ := fs.ReadFile(head, finding.Path) // a missing file has no lines
 		lines := strings.Split(string(content), "\n")
 		prints := finding.fingerprints(lines)
@@ -86,7 +88,8 @@ func (r *Review) place(f Finding, diff checkout.Diff, lines []string) {
 		})
 		_, exact := Suggest(strings.Split(f.Suggestion, "\n"))
 		// A comment cannot carry the carriage returns that the lines around it have.
-		r.Inline = append(r.Inline, Placed{f, f.Suggestion != "" && exact && !overlaps && !strings.Contains(replaced, "\r")})
+		applies := f.Suggestion != "" && exact && !overlaps && !strings.Contains(replaced, "\r")
+		r.Inline = append(r.Inline, Placed{f, applies})
 	}
 }
 

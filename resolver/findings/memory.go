@@ -44,8 +44,10 @@ func Recall(reviews []github.Review, self github.Identity, run string) History {
 	for _, review := range reviews {
 		body := strings.TrimSpace(review.Body)
 		marker, ok := strings.CutPrefix(body[strings.LastIndex(body, "\n")+1:], reviewMarker)
-		if words := strings.Fields(strings.TrimSuffix(marker, "-->")); ok && len(words) > 0 && words[0] != run && review.OnlyBy(self) {
-			history.Reviews, history.Said = append(history.Reviews, review), append(history.Said, words[1:]...)
+		words := strings.Fields(strings.TrimSuffix(marker, "-->"))
+		if ok && len(words) > 0 && words[0] != run && review.OnlyBy(self) {
+			history.Reviews = append(history.Reviews, review)
+			history.Said = append(history.Said, words[1:]...)
 		}
 	}
 	return history

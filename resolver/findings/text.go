@@ -35,9 +35,12 @@ func (r Review) Post(summary, run, commit string) github.NewReview {
 	if len(r.Outside) > 0 {
 		parts = append(parts, "### Not shown in the diff")
 	}
-	review := github.NewReview{CommitSHA: commit, Marker: r.marker(run), Body: strings.Join(append(parts, located(r.Outside)...), "\n\n")}
+	parts = append(parts, located(r.Outside)...)
+	review := github.NewReview{CommitSHA: commit, Marker: r.marker(run), Body: strings.Join(parts, "\n\n")}
 	for _, f := range r.Inline {
-		review.Comments = append(review.Comments, github.InlineComment{Path: f.Path, StartLine: f.StartLine, Line: f.Line, Body: f.text("") + CommentMarker})
+		review.Comments = append(review.Comments, github.InlineComment{
+			Path: f.Path, StartLine: f.StartLine, Line: f.Line, Body: f.text("") + CommentMarker,
+		})
 	}
 	return review
 }
@@ -86,9 +89,12 @@ func (f Placed) text(place string) string {
 	return body
 }
 
-var suggestionFence = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)(```|~~~)[ \t]*suggestion") })
+var suggestionFence = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?i)(```|~~~)[ \t]*suggestion")
+})
 
 // prose also turns a suggestion block into plain code: nobody has checked that it applies.
 func prose(words string) string {
-	return markdown.Harmless(suggestionFence().ReplaceAllString(markdown.Shorten(words, maxProse), "$1"), markdown.Options{})
+	words = suggestionFence().ReplaceAllString(markdown.Shorten(words, maxProse), "$1")
+	return markdown.Harmless(words, markdown.Options{})
 }

@@ -14,7 +14,8 @@ func Code(text string) string {
 	}
 	text = breakRuns(text, maxTicks-1)
 	fence := strings.Repeat("`", longestRun(text)+1)
-	if edges := text[:1] + text[len(text)-1:]; strings.Contains(edges, "`") || edges == "  " && strings.Trim(text, " ") != "" {
+	edges := text[:1] + text[len(text)-1:]
+	if strings.Contains(edges, "`") || edges == "  " && strings.Trim(text, " ") != "" {
 		text = " " + text + " " // Markdown takes one pair of spaces off
 	}
 	return fence + text + fence
@@ -41,7 +42,8 @@ func Block(language, text string) string {
 func longestRun(text string) (longest int) {
 	run := 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		run++
+		if text[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -42,7 +42,8 @@ type edit struct {
 
 func parse(p parser.Parser, source string) *document {
 	view, simplified := viewOf(source)
-	d := &document{source: source, root: p.Parse(text.NewReader(view)), roles: make([]role, len(source)), simplified: simplified}
+	root := p.Parse(text.NewReader(view))
+	d := &document{source: source, root: root, roles: make([]role, len(source)), simplified: simplified}
 	d.walk(func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Text:

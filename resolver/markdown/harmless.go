@@ -51,7 +51,8 @@ func settle(text string, options Options) (safe string, ok bool) {
 		if d.simplified {
 			break
 		}
-		if d.joinCodeSpans(); len(d.edits) > 0 {
+		d.joinCodeSpans()
+		if len(d.edits) > 0 {
 			text = d.edited()
 			continue
 		}
@@ -141,7 +142,8 @@ func opensHTML(rest string) bool {
 		return false
 	}
 	next := rune(rest[1])
-	return (next < utf8.RuneSelf && unicode.IsLetter(next) || strings.ContainsRune("/!?", next)) && !autolinkPattern().MatchString(rest)
+	opens := next < utf8.RuneSelf && unicode.IsLetter(next) || strings.ContainsRune("/!?", next)
+	return opens && !autolinkPattern().MatchString(rest)
 }
 
 // closeFence closes a code block that would swallow what follows the text.

@@ -48,11 +48,13 @@ func (d *document) enclosed(names ...string) (elements []span, open int) {
 		switch {
 		case !slices.Contains(names, token.Data):
 		case token.Type == html.StartTagToken:
-			if open++; open == 1 {
+			open++
+			if open == 1 {
 				elements = append(elements, span{at.start, len(d.source)})
 			}
 		case token.Type == html.EndTagToken && open > 0:
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				elements[len(elements)-1].end = at.end
 			}
 		}

@@ -29,7 +29,8 @@ func isAlphanumeric(b byte) bool {
 
 var closingPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s\p{Z}:*_~>\\]*` +
-		`((?:\[[^\]\n]{0,200}\]\(|[\[(<*_~\\])*(?:(?:[\w.\\-]+/[\w.\\-]+)?#|gh\\?-|https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:issues|pull)/)\d+)`)
+		`((?:\[[^\]\n]{0,200}\]\(|[\[(<*_~\\])*` +
+		`(?:(?:[\w.\\-]+/[\w.\\-]+)?#|gh\\?-|https?://[^\s/]+/[^\s/]+/[^\s/]+/(?:issues|pull)/)\d+)`)
 })
 
 func (d *document) breakClosingKeywords(options Options) {

@@ -25,7 +25,8 @@ func Shorten(text string, limit int) string {
 		cut := d.cutBefore(room)
 		short := closeFence(strings.TrimRight(text[:cut], " \t\r\n")) + "\n\n" + ellipsis
 		_, open := parse(withHTML(), short).enclosed("details")
-		if short += strings.Repeat("\n\n</details>", open); len(short) <= limit {
+		short += strings.Repeat("\n\n</details>", open)
+		if len(short) <= limit {
 			return strings.TrimLeft(short, "\n")
 		}
 		room = cut - min(len(short)-limit, (cut+1)/2)

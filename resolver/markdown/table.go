@@ -26,7 +26,7 @@ func (tableParser) Transform(paragraph *ast.Paragraph, reader text.Reader, _ par
 	}
 	grid := table.NewTable()
 	grid.SetPos(paragraph.Pos())
-	grid.AppendChild(grid, newRow(source, lines[header], columns))
+	grid.AppendChild(grid, table.NewTableHeader(newRow(source, lines[header], columns)))
 	for _, line := range lines[header+2:] {
 		grid.AppendChild(grid, newRow(source, line, columns))
 	}

@@ -82,7 +82,8 @@ func Tally(answers []Answer) string {
 	var parts []string
 	for _, status := range []Status{Fixed, Declined, Question} {
 		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprint(counts[status], " ", strings.Replace(string(status), "question", "with a question", 1)))
+			words := strings.Replace(string(status), "question", "with a question", 1)
+			parts = append(parts, fmt.Sprint(counts[status], " ", words))
 		}
 	}
 	return strings.Join(parts, ", ")

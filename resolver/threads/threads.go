@@ -45,7 +45,8 @@ func (v Voices) AsOf(all []github.Thread, at time.Time) (approved []github.Threa
 			trusted[comment.Author.Login] = v.Heard(comment.Post) || v.Self.Is(comment.Author)
 		}
 		var notes []string
-		if thread.Comments, notes = github.CommentsAsOf(thread.Comments, at, trusted); !thread.Resolved {
+		thread.Comments, notes = github.CommentsAsOf(thread.Comments, at, trusted)
+		if !thread.Resolved {
 			leftOut = append(leftOut, notes...)
 		}
 		if len(thread.Comments) > 0 {
@@ -96,7 +97,8 @@ func (v Voices) answered(thread github.Thread) (last int64) {
 	for _, comment := range thread.Comments {
 		var id int64
 		body := strings.TrimSpace(comment.Body)
-		if _, err := fmt.Sscanf(body[strings.LastIndex(body, "\n")+1:], replyMarker, &id); err == nil && v.Self.Is(comment.Author) {
+		_, err := fmt.Sscanf(body[strings.LastIndex(body, "\n")+1:], replyMarker, &id)
+		if err == nil && v.Self.Is(comment.Author) {
 			last = max(last, id)
 		}
 	}

@@ -46,7 +46,8 @@ func findName(line string, names []string) (start, end int) {
 		}
 		for _, name := range names {
 			for _, form := range []string{name + "[bot]", name} {
-				if end = start + len(form); end <= len(line) && strings.EqualFold(line[start:end], form) && endsName(line[end:]) {
+				end = start + len(form)
+				if end <= len(line) && strings.EqualFold(line[start:end], form) && endsName(line[end:]) {
 					return start, end
 				}
 			}
@@ -72,7 +73,8 @@ func interpret(rest string, onPullRequest bool) Trigger {
 		case verb == "stop" && (verb != words[0] || onlyPoliteness(words[1:])):
 			return Trigger{Kind: Stop, Cause: Commanded}
 		case verb == "review" && (onPullRequest || len(words) == 1):
-			return Trigger{Kind: Review, Cause: Commanded, Instruction: strings.TrimSpace(rest[len(strings.Fields(line)[0]):])}
+			instruction := strings.TrimSpace(rest[len(strings.Fields(line)[0]):])
+			return Trigger{Kind: Review, Cause: Commanded, Instruction: instruction}
 		}
 	}
 	return Trigger{Kind: Fix, Cause: Commanded, Instruction: rest}

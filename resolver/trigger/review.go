@@ -40,7 +40,8 @@ func (r Rules) ScopeOf(t Trigger, review WholeReview) Scope {
 	}
 	var scope Scope
 	var instructions []string
-	for _, comment := range slices.SortedFunc(slices.Values(review.Comments), func(a, b ReviewComment) int { return cmp.Compare(a.ID, b.ID) }) {
+	byID := func(a, b ReviewComment) int { return cmp.Compare(a.ID, b.ID) }
+	for _, comment := range slices.SortedFunc(slices.Values(review.Comments), byID) {
 		if asked, err := r.commandIn(comment.Body, true); err == nil && asked.Kind == t.Kind {
 			scope.Leads = scope.Leads || scope.Threads == nil && comment.ID == t.CommentID
 			scope.Threads = append(scope.Threads, comment.ThreadID)

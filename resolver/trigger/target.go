@@ -22,7 +22,8 @@ func (t Target) String() string { return fmt.Sprintf("%s/%s#%d", t.Owner, t.Repo
 
 var targetPattern = sync.OnceValue(func() *regexp.Regexp {
 	const name = `([\w-]+)/([\w.-]+)`
-	return regexp.MustCompile(`(?i)^(?:(https?://)?([\w-]+\.[\w.-]+(?::\d+)?|localhost(?::\d+)?|\[[\da-f:]+\](?::\d+)?|[\w-]+(?::\d+)?)/)?` +
+	return regexp.MustCompile(`(?i)^(?:(https?://)?([\w-]+\.[\w.-]+(?::\d+)?|` +
+		`localhost(?::\d+)?|\[[\da-f:]+\](?::\d+)?|[\w-]+(?::\d+)?)/)?` +
 		name + `(?:#|/(?:issues|pulls?)/)(\d+)(?:[/?#]\S*|\.diff|\.patch)?$`)
 })
 

@@ -34,10 +34,11 @@ type List struct {
 // Conversation is where a conversation stands.
 type Conversation struct {
 	Listed
-	State          agentcore.State `json:"state"`
-	Events         int             `json:"events" jsonschema:"The number of events in the log."`
-	Running        bool            `json:"running" jsonschema:"Whether a run is under way."`
-	MissingSecrets []string        `json:"missing_secrets,omitempty" jsonschema:"The secrets that a restart has lost. Set them to go on."`
+	State   agentcore.State `json:"state"`
+	Events  int             `json:"events" jsonschema:"The number of events in the log."`
+	Running bool            `json:"running" jsonschema:"Whether a run is under way."`
+
+	MissingSecrets []string `json:"missing_secrets,omitempty" jsonschema:"Secrets lost in a restart. Set them to go on."`
 }
 
 // Message is the user's words.

@@ -57,7 +57,8 @@ func (s Server) connect(ctx context.Context, path string) (workspace.Workspace, 
 	if err != nil {
 		return nil, err
 	}
-	connected, err := remote.Connect(ctx, websocket.NetConn(context.WithoutCancel(ctx), socket, websocket.MessageBinary))
+	stream := websocket.NetConn(context.WithoutCancel(ctx), socket, websocket.MessageBinary)
+	connected, err := remote.Connect(ctx, stream)
 	if err != nil {
 		return nil, err
 	}
@@ -67,12 +68,14 @@ func (s Server) connect(ctx context.Context, path string) (workspace.Workspace, 
 func (s Server) address(path string) (string, error) {
 	base := strings.TrimRight(strings.TrimSpace(s.URL), "/")
 	parsed, err := url.Parse(base)
-	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Host == "" || parsed.User != nil || strings.ContainsAny(base, "?#") {
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" ||
+		parsed.Host == "" || parsed.User != nil || strings.ContainsAny(base, "?#") {
 		return "", errors.New("the agent server's URL must be like https://host:port, without a user or a query")
 	}
 	ip, _ := netip.ParseAddr(parsed.Hostname()) // a name gives the zero address
 	if parsed.Scheme == "http" && !s.PlainHTTP && !ip.IsLoopback() && parsed.Hostname() != "localhost" {
-		return "", fmt.Errorf("the key would travel to %s unencrypted: use https, or set PlainHTTP on a network that you trust", parsed.Host)
+		return "", fmt.Errorf("the key would travel to %s unencrypted: "+
+			"use https, or set PlainHTTP on a network that you trust", parsed.Host)
 	}
 	return base + path, nil
 }
@@ -98,7 +101,8 @@ func (s Server) send(ctx context.Context, method, path, contentType string, body
 	if err != nil {
 		return nil, err
 	}
-	if request.Header = s.header(); body != nil {
+	request.Header = s.header()
+	if body != nil {
 		request.Header.Set("Content-Type", contentType)
 	}
 	response, err := s.client().Do(request)
@@ -142,7 +146,8 @@ func (s Server) dial(ctx context.Context, path string) (*websocket.Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	socket, response, err := websocket.Dial(ctx, address, &websocket.DialOptions{HTTPClient: s.client(), HTTPHeader: s.header()}) //nolint:bodyclose // Dial closes it
+	options := &websocket.DialOptions{HTTPClient: s.client(), HTTPHeader: s.header()}
+	socket, response, err := websocket.Dial(ctx, address, options) //nolint:bodyclose // Dial closes it
 	if err != nil && response != nil && response.Body != nil {
 		return nil, failure(response)
 	}
@@ -153,7 +158,8 @@ func failure(response *http.Response) error {
 	var refusal api.Error
 	err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&refusal)
 	if err != nil || refusal.Code == "" {
-		return fmt.Errorf("the answer was %s, and not an agent server's: check the URL", cmp.Or(http.StatusText(response.StatusCode), "unknown"))
+		status := cmp.Or(http.StatusText(response.StatusCode), "unknown")
+		return fmt.Errorf("the answer was %s, and not an agent server's: check the URL", status)
 	}
 	return &refusal
 }

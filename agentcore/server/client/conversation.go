@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -25,8 +26,11 @@ type Conversation struct {
 	log      *event.Log
 	follower agentcore.Follower
 
-	ctx    context.Context // ends with Close
-	cancel context.CancelFunc
+	ctx       context.Context // ends with Close
+	cancel    context.CancelFunc
+	following sync.WaitGroup
+	// mirroring is set while follow may be calling a subscriber.
+	mirroring atomic.Bool
 	// unpaused tells a Run that Pause did not reach the server.
 	unpaused chan error
 
@@ -57,7 +61,7 @@ func (s Server) Open(ctx context.Context, id string) (*Conversation, error) {
 		return nil, err
 	}
 	c.ctx, c.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	go c.follow()
+	c.following.Go(c.follow)
 	return c, nil
 }
 
@@ -172,12 +176,21 @@ func (c *Conversation) Workspace(ctx context.Context) (workspace.Workspace, erro
 
 // Close leaves the conversation, which stays on the server.
 func (c *Conversation) Close() error {
-	c.cancel()
+	c.leave()
 	return nil
+}
+
+// leave ends the stream and waits for that, unless the caller may be a subscriber
+// that the stream is waiting for.
+func (c *Conversation) leave() {
+	c.cancel()
+	if !c.mirroring.Load() {
+		c.following.Wait()
+	}
 }
 
 // Delete ends the conversation, and removes its log and files from the server.
 func (c *Conversation) Delete(ctx context.Context) error {
-	c.cancel()
+	c.leave()
 	return c.call(ctx, http.MethodDelete, "", nil, nil)
 }

@@ -59,13 +59,18 @@ func (c *Conversation) stream() error {
 	}
 	defer func() { _ = socket.CloseNow() }()
 	socket.SetReadLimit(maxAnswer)
-	for err == nil {
+	for {
 		var e event.Event
-		if err = wsjson.Read(c.ctx, socket, &e); err == nil {
-			err = c.log.Mirror(e)
+		if err := wsjson.Read(c.ctx, socket, &e); err != nil {
+			return err
+		}
+		c.mirroring.Store(true)
+		err := c.log.Mirror(e)
+		c.mirroring.Store(false)
+		if err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // final reports a refusal that asking again cannot change.

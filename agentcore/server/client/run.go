@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,10 @@ func (c *Conversation) Run(ctx context.Context) (agentcore.State, error) {
 		_, err = c.check(http.MethodPost, "/cancel")
 		return c.State(), errors.Join(ctx.Err(), err)
 	}
-	return c.State(), cmp.Or(err, failureOf(end))
+	if err != nil {
+		return c.State(), err
+	}
+	return c.State(), failureOf(end)
 }
 
 // Pause makes the run end after the model call or tool call under way. If the
@@ -111,7 +113,8 @@ func (c *Conversation) checkRun(heard time.Time) (time.Time, error) {
 	case final(err):
 		return heard, err
 	case time.Since(heard) > outagePatience:
-		return heard, fmt.Errorf("the agent server has not answered for %s, and the run may still be under way: %w", outagePatience, err)
+		return heard, fmt.Errorf("the agent server has not answered for %s, and the run may still be under way: %w",
+			outagePatience, err)
 	}
 	return heard, nil
 }

@@ -43,8 +43,11 @@ func quote(tree fs.FS, places []place) []Excerpt {
 			}
 			excerpt.First, excerpt.Last = max(p.line-contextLines, 1), min(p.line+contextLines, len(lines))
 		}
-		if excerpt.Text = strings.Join(lines[excerpt.First-1:excerpt.Last], "\n"); len(excerpt.Text) <= left {
-			excerpts, left, whole[p.path] = append(excerpts, excerpt), left-len(excerpt.Text), excerpt.Whole
+		excerpt.Text = strings.Join(lines[excerpt.First-1:excerpt.Last], "\n")
+		if len(excerpt.Text) <= left {
+			excerpts = append(excerpts, excerpt)
+			left -= len(excerpt.Text)
+			whole[p.path] = excerpt.Whole
 		}
 	}
 	return excerpts

@@ -71,5 +71,6 @@ func (x *index) throughChain(dir string) string {
 }
 
 func isUninformative(name string) bool {
-	return strings.HasPrefix(name, ".") || slices.Contains([]string{"vendor", "node_modules", "third_party", "testdata"}, name)
+	return strings.HasPrefix(name, ".") ||
+		slices.Contains([]string{"vendor", "node_modules", "third_party", "testdata"}, name)
 }

@@ -62,10 +62,12 @@ func (j *job) take(line []byte) {
 		j.inHeader = false
 	case isCommand && bytes.HasPrefix(command, []byte("error]")):
 		j.current.failed = true
-		j.current.exited = j.current.exited || bytes.HasPrefix(command, []byte("error]Process completed with exit code"))
+		j.current.exited = j.current.exited ||
+			bytes.HasPrefix(command, []byte("error]Process completed with exit code"))
 		j.current.add(append([]byte("Error: "), command[len("error]"):]...), true)
 	case isCommand && bytes.HasPrefix(command, []byte("debug]")), len(line) == 0:
-	case bytes.HasPrefix(line, []byte("Post job cleanup.")) || bytes.HasPrefix(line, []byte("Cleaning up orphan processes")):
+	case bytes.HasPrefix(line, []byte("Post job cleanup.")),
+		bytes.HasPrefix(line, []byte("Cleaning up orphan processes")):
 		// Without an error, the last real step says more than the cleaning up.
 		if j.current.failed || j.first != nil {
 			j.endStep()

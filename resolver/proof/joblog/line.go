@@ -7,7 +7,8 @@ import (
 // clean appends line to buffer as a terminal would show it, without its time stamp.
 func clean(buffer, line []byte) []byte {
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
-	if stamp := bytes.IndexByte(line[:min(len(line), 32)], 'Z'); stamp >= len("2006-01-02T15:04:05") && line[4] == '-' && line[10] == 'T' {
+	stamp := bytes.IndexByte(line[:min(len(line), 32)], 'Z')
+	if stamp >= len("2006-01-02T15:04:05") && line[4] == '-' && line[10] == 'T' {
 		line = bytes.TrimPrefix(line[stamp+1:], []byte(" "))
 	}
 	line = bytes.TrimRight(line, "\r")
@@ -36,7 +37,9 @@ func looksLikeFailure(line []byte) bool {
 	if bytes.Contains(text, []byte("PASSED")) || bytes.HasSuffix(text, []byte("... ok")) {
 		return false
 	}
-	for _, start := range [...]string{"E   ", "not ok ", "panic:", "fatal", "error[", "Traceback ", "●", "✕", "✖", "×", "npm error", "make: ***"} {
+	for _, start := range [...]string{
+		"E   ", "not ok ", "panic:", "fatal", "error[", "Traceback ", "●", "✕", "✖", "×", "npm error", "make: ***",
+	} {
 		if bytes.HasPrefix(text, []byte(start)) {
 			return true
 		}

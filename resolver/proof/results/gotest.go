@@ -51,7 +51,8 @@ func (g *goReader) take(event goEvent) {
 		if event.Test == "" {
 			g.endPackage(event)
 		} else {
-			g.endTest(event.Package, name, map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}[event.Action])
+			status := map[string]Status{"pass": Passed, "fail": Failed, "skip": Skipped}[event.Action]
+			g.endTest(event.Package, name, status)
 		}
 	}
 }
@@ -71,7 +72,8 @@ func (g *goReader) endPackage(event goEvent) {
 			g.endTest(event.Package, name, Failed)
 		}
 		if !g.failed[event.Package] {
-			g.set.add(event.Package, Broken, g.output["build "+event.FailedBuild].String()+g.output[event.Package].String())
+			output := g.output["build "+event.FailedBuild].String() + g.output[event.Package].String()
+			g.set.add(event.Package, Broken, output)
 		}
 	}
 	delete(g.output, event.Package)

@@ -31,7 +31,8 @@ func (s *Set) ReadJUnit(r io.Reader) error {
 		token, err := decoder.Token()
 		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "testcase" {
 			var test junitCase
-			if err = decoder.DecodeElement(&test, &start); err == nil {
+			err = decoder.DecodeElement(&test, &start)
+			if err == nil {
 				s.addJUnit(test)
 			}
 		}
@@ -48,10 +49,12 @@ func (s *Set) addJUnit(test junitCase) {
 	problem := cmp.Or(test.Failure, test.Error)
 	switch {
 	case name == "":
-	case problem != nil && (problem.Message == "collection failure" || test.Name == "" || test.Name == "initializationError"):
+	case problem != nil &&
+		(problem.Message == "collection failure" || test.Name == "" || test.Name == "initializationError"):
 		s.add(name, Broken, problem.Text)
 	case problem != nil:
-		s.add(name, failure(problem.Message+"\n"+problem.Text), cmp.Or(strings.TrimSpace(problem.Text), problem.Message))
+		output := cmp.Or(strings.TrimSpace(problem.Text), problem.Message)
+		s.add(name, failure(problem.Message+"\n"+problem.Text), output)
 	case test.Skipped != nil:
 		s.add(name, Skipped, "")
 	default:

@@ -11,7 +11,8 @@ import (
 
 var cargoLines = sync.OnceValue(func() (lines struct{ suite, test, output *regexp.Regexp }) {
 	lines.suite = regexp.MustCompile(`^ +(?:Running .*[/\\]([\w-]+)-[0-9a-f]{16}\b|Doc-tests (\S+))`)
-	lines.test = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b`)
+	lines.test = regexp.MustCompile(`^test (.+?)(?: \(line \d+\))?` +
+		`(?: - should panic| - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)\b`)
 	lines.output = regexp.MustCompile(`^---- (.+?)(?: \(line \d+\))? stdout ----$`)
 	return lines
 })
@@ -105,7 +106,8 @@ func (s *Set) ReadTAP(r io.Reader) error {
 }
 
 var buildError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)COMPILATION ERROR|Compilation (failed|error)|error TS\d+|:\d+:\d+: (fatal )?error: |undefined reference to|^\w*SyntaxError`)
+	return regexp.MustCompile(`(?m)COMPILATION ERROR|Compilation (failed|error)|error TS\d+` +
+		`|:\d+:\d+: (fatal )?error: |undefined reference to|^\w*SyntaxError`)
 })
 
 // NotBuilt reports whether a command's output says that code did not compile or import.
