@@ -9,17 +9,28 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
 
+// namesIn returns the bot's names that occur in a text. It parses nothing, so it is
+// cheap enough for a stranger's text.
+func (r Rules) namesIn(body string) ([]string, error) {
+	lower := strings.ToLower(body)
+	names := slices.DeleteFunc(append([]string{r.Command}, r.Names...), func(name string) bool {
+		return name == "" || !strings.Contains(lower, strings.ToLower(name))
+	})
+	if len(names) == 0 {
+		return nil, NoCommand
+	}
+	if markdown.HasMarker(body, markdown.MarkerPrefix) {
+		return nil, FromBot // with a personal token, the bot looks like a person
+	}
+	return names, nil
+}
+
 // commandIn finds the first command in the writer's own words. All that follows
 // it is an instruction for the model, never an option.
 func (r Rules) commandIn(body string, onPullRequest bool) (Trigger, error) {
-	names := slices.DeleteFunc(append([]string{r.Command}, r.Names...), func(name string) bool {
-		return name == "" || !strings.Contains(strings.ToLower(body), strings.ToLower(name))
-	})
-	if len(names) == 0 {
-		return Trigger{}, NoCommand
-	}
-	if markdown.HasMarker(body, markdown.MarkerPrefix) {
-		return Trigger{}, FromBot // with a personal token, the bot looks like a person
+	names, err := r.namesIn(body)
+	if err != nil {
+		return Trigger{}, err
 	}
 	body = strings.TrimPrefix(body, "\uFEFF")
 	offset := 0

@@ -12,24 +12,38 @@ import (
 // tells the act from others on the same issue.
 type decider func(*payload, Rules) (Trigger, error)
 
-func deciderFor(event string) decider {
-	switch event {
-	case "issues", "pull_request", "pull_request_target":
-		return fromSubject
-	case "issue_comment":
-		return fromComment
-	case "pull_request_review":
-		return fromReview
-	case "pull_request_review_comment":
-		return fromReviewComment
-	case "workflow_run":
-		return fromWorkflowRun
+// handling is the actions of an event that can start or stop a run, and how they are read.
+type handling struct {
+	actions []string
+	decide  decider
+}
+
+func handlings() map[string]handling {
+	subject := handling{[]string{"opened", "labeled", "unlabeled", "closed"}, fromSubject}
+	return map[string]handling{
+		"issues":                      subject,
+		"pull_request":                subject,
+		"pull_request_target":         subject,
+		"issue_comment":               {[]string{"created"}, fromComment},
+		"pull_request_review":         {[]string{"submitted"}, fromReview},
+		"pull_request_review_comment": {[]string{"created"}, fromReviewComment},
+		"workflow_run":                {[]string{"completed"}, fromWorkflowRun},
 	}
-	return nil
+}
+
+// Events returns the webhook events that can start or stop a run, each with the actions that can.
+func Events() map[string][]string {
+	events := map[string][]string{}
+	for name, h := range handlings() {
+		events[name] = h.actions
+	}
+	delete(events, "pull_request_target") // only a workflow gets pull_request under this name
+	return events
 }
 
 // FromEvent decides what an event asks for. The error is an [Ignored] if the event
-// is not for the bot; any other means that the payload is malformed.
+// is not for the bot; any other means that the payload is malformed. Ask
+// [CommandSender] first whose text it would parse.
 func FromEvent(name string, data []byte, rules Rules) (Trigger, error) {
 	p, err := parseEvent(name, data)
 	if err != nil {
@@ -40,7 +54,8 @@ func FromEvent(name string, data []byte, rules Rules) (Trigger, error) {
 
 // parseEvent reads only the events that can start something.
 func parseEvent(name string, data []byte) (*payload, error) {
-	if deciderFor(name) == nil {
+	h, handled := handlings()[name]
+	if !handled {
 		return nil, OtherEvent
 	}
 	var p payload
@@ -50,11 +65,14 @@ func parseEvent(name string, data []byte) (*payload, error) {
 	if missing := p.missing(name); missing != "" {
 		return nil, fmt.Errorf("the payload has no %s; check that it is from a %s event", missing, name)
 	}
+	if !slices.Contains(h.actions, p.Action) {
+		return nil, OtherEvent
+	}
 	return &p, nil
 }
 
 func (p *payload) trigger(name string, rules Rules) (Trigger, error) {
-	t, err := deciderFor(name)(p, rules.withDefaults())
+	t, err := handlings()[name].decide(p, rules.withDefaults())
 	switch {
 	case err != nil:
 		return Trigger{}, err
@@ -67,11 +85,16 @@ func (p *payload) trigger(name string, rules Rules) (Trigger, error) {
 		return Trigger{}, NotPullRequest
 	default:
 		t.Number, t.IsPullRequest = p.subject().Number, p.onPullRequest()
-		t.HeadSHA, t.HeadBranch = cmp.Or(t.HeadSHA, p.subject().Head.SHA), p.subject().Head.Ref
+		t.HeadSHA = cmp.Or(t.HeadSHA, p.subject().Head.SHA)
+		t.HeadBranch = p.subject().Head.Ref
 		t.Key = fmt.Sprintf("%d/%s", t.Number, t.Key)
 	}
-	t.Owner, t.Repository, t.DefaultBranch = p.Repository.Owner.Login, p.Repository.Name, p.Repository.DefaultBranch
-	t.Sender, t.InstallationID, t.RepositoryID = p.Sender.Login, p.Installation.ID, p.Repository.ID
+	t.Owner = p.Repository.Owner.Login
+	t.Repository = p.Repository.Name
+	t.RepositoryID = p.Repository.ID
+	t.DefaultBranch = p.Repository.DefaultBranch
+	t.InstallationID = p.Installation.ID
+	t.Sender = p.Sender.Login
 	t.Key = strings.ToLower(fmt.Sprintf("%s/%s/%s/%s", t.Owner, t.Repository, t.Kind, t.Key))
 	return t, nil
 }
@@ -96,11 +119,10 @@ func fromSubject(p *payload, rules Rules) (Trigger, error) {
 	case "labeled":
 		t.Kind, t.Cause = rules.kindOfLabel(p.Label), Labeled
 	case "unlabeled":
-		t.Kind, t.Cause, t.Stops = Stop, Unlabeled, rules.kindOfLabel(p.Label)
+		t.Kind, t.Cause = Stop, Unlabeled
+		t.Stops = rules.kindOfLabel(p.Label)
 	case "closed":
 		t.Kind, t.Cause = Stop, Closed
-	default:
-		return t, OtherEvent
 	}
 	if t.Cause != Closed && rules.kindOfLabel(p.Label) == "" {
 		return t, OtherLabel
@@ -135,35 +157,31 @@ func fromDescription(p *payload, rules Rules) (Trigger, error) {
 }
 
 func fromComment(p *payload, rules Rules) (Trigger, error) {
-	if p.Action != "created" {
-		return Trigger{}, OtherEvent
-	}
 	t, err := rules.commandIn(p.Comment.Body, p.onPullRequest())
-	t.At, t.CommentID, t.Key = p.Comment.CreatedAt, p.Comment.ID, fmt.Sprint("comment:", p.Comment.ID)
+	t.At, t.CommentID = p.Comment.CreatedAt, p.Comment.ID
+	t.Key = fmt.Sprint("comment:", p.Comment.ID)
 	return t, err
 }
 
 func fromReview(p *payload, rules Rules) (Trigger, error) {
-	if p.Action != "submitted" {
-		return Trigger{}, OtherEvent
-	}
 	head := p.subject().Head
 	requestsChanges := strings.EqualFold(p.Review.State, "changes_requested")
 	t, err := rules.requestIn(p.Review.Body, requestsChanges && p.isOwnBranch(head.Ref, head.Repo, rules))
-	t.At, t.ReviewID, t.Key = p.Review.SubmittedAt, p.Review.ID, fmt.Sprint("review:", p.Review.ID)
+	t.At, t.ReviewID = p.Review.SubmittedAt, p.Review.ID
+	t.Key = fmt.Sprint("review:", p.Review.ID)
 	t.HeadSHA = p.approvedHead(p.Review.CommitID)
 	return t, err
 }
 
 func fromReviewComment(p *payload, rules Rules) (Trigger, error) {
-	if p.Action != "created" {
-		return Trigger{}, OtherEvent
-	}
 	c := p.Comment
 	t, err := rules.commandIn(c.Body, true)
-	t.At, t.CommentID, t.ReviewID, t.ThreadID = c.CreatedAt, c.ID, c.ReviewID, cmp.Or(c.InReplyTo, c.ID)
+	t.At, t.CommentID = c.CreatedAt, c.ID
+	t.ReviewID = c.ReviewID
+	t.ThreadID = cmp.Or(c.InReplyTo, c.ID)
 	t.HeadSHA = p.approvedHead(c.CommitID)
-	if t.Key = fmt.Sprint("review:", c.ReviewID); c.ReviewID == 0 {
+	t.Key = fmt.Sprint("review:", c.ReviewID)
+	if c.ReviewID == 0 {
 		t.Key = fmt.Sprint("review-comment:", c.ID)
 	}
 	return t, err
@@ -172,10 +190,9 @@ func fromReviewComment(p *payload, rules Rules) (Trigger, error) {
 func fromWorkflowRun(p *payload, rules Rules) (Trigger, error) {
 	run := p.WorkflowRun
 	// A run started by a review or a comment, such as the bot's own, tests nothing.
-	testsBranch := slices.Contains([]string{"push", "pull_request", "pull_request_target", "workflow_dispatch"}, run.Event)
+	testing := []string{"push", "pull_request", "pull_request_target", "workflow_dispatch"}
+	testsBranch := slices.Contains(testing, run.Event)
 	switch {
-	case p.Action != "completed":
-		return Trigger{}, OtherEvent
 	case run.Conclusion != "failure" && run.Conclusion != "timed_out":
 		return Trigger{}, NotFailed
 	case !testsBranch || !p.isOwnBranch(run.HeadBranch, run.HeadRepository, rules):
@@ -183,7 +200,8 @@ func fromWorkflowRun(p *payload, rules Rules) (Trigger, error) {
 	}
 	t := Trigger{
 		Kind: Repair, Cause: WorkflowFailed, IsPullRequest: true, At: run.UpdatedAt,
-		HeadSHA: run.HeadSHA, HeadBranch: run.HeadBranch, WorkflowRunID: run.ID, Key: fmt.Sprintf("run:%d:%d", run.ID, run.Attempt),
+		HeadSHA: run.HeadSHA, HeadBranch: run.HeadBranch, WorkflowRunID: run.ID,
+		Key: fmt.Sprintf("run:%d:%d", run.ID, run.Attempt),
 	}
 	for _, pull := range run.PullRequests {
 		if pull.Base.Repo.ID == p.Repository.ID { // others are in forks, from this branch

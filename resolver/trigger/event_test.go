@@ -58,13 +58,19 @@ func runEvent(changes object) object {
 	}, changes)}
 }
 
-func decide(t *testing.T, event string, fields object) (Trigger, error) {
+func delivery(t *testing.T, event string, fields object) (name string, data []byte) {
 	t.Helper()
 	name, action, _ := strings.Cut(event, ".")
 	data, err := json.Marshal(with(object{"action": action, "repository": home, "sender": object{"login": "maria", "type": "User"}, "installation": object{"id": 42}}, fields))
 	if err != nil {
 		t.Fatal(err)
 	}
+	return name, data
+}
+
+func decide(t *testing.T, event string, fields object) (Trigger, error) {
+	t.Helper()
+	name, data := delivery(t, event, fields)
 	return FromEvent(name, data, Rules{})
 }
 

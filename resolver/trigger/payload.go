@@ -86,6 +86,19 @@ func (p *payload) subject() *subject {
 	return p.Issue
 }
 
+// text is where an event may hold a command, or nil.
+func (p *payload) text() *string {
+	switch {
+	case p.Action == "opened":
+		return &p.subject().Body
+	case p.Action == "submitted":
+		return &p.Review.Body
+	case p.Action == "created":
+		return &p.Comment.Body
+	}
+	return nil
+}
+
 func (p *payload) onPullRequest() bool {
 	return p.PullRequest != nil || p.Issue != nil && p.Issue.PullRequest != nil
 }

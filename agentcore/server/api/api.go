@@ -38,7 +38,7 @@ type Conversation struct {
 	Events  int             `json:"events" jsonschema:"The number of events in the log."`
 	Running bool            `json:"running" jsonschema:"Whether a run is under way."`
 
-	MissingSecrets []string `json:"missing_secrets,omitempty" jsonschema:"Secrets lost in a restart. Set them to go on."`
+	MissingSecrets []string `json:"missing_secrets,omitempty" jsonschema:"Secrets lost in a restart. Set them again."`
 }
 
 // Message is the user's words.
