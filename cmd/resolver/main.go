@@ -71,6 +71,7 @@ func execute(ctx context.Context) int {
 		actionCommand(),
 		serveCommand(),
 		runCommand(),
+		undoCommand(),
 		agentServerCommand(),
 		logCommand(),
 		policyCommand(),

@@ -38,6 +38,12 @@ func openProject(command *cobra.Command) (p project, err error) {
 	return p, wrong(err)
 }
 
+// relative returns the way from the current folder to a full path.
+func (p project) relative(path string) string {
+	name, _ := filepath.Rel(p.dir, path) // both are absolute
+	return name
+}
+
 // repositoryRoot returns the top of the repository that holds dir, or else dir.
 // A repository of dotfiles in the home folder does not count, and neither does
 // a stranger's, who could plant hooks in a shared folder such as /tmp.

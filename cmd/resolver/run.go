@@ -7,7 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -20,7 +21,6 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
-	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/report"
@@ -33,14 +33,16 @@ func runCommand() *cobra.Command {
 		Short:   "Hold one conversation in the current folder, without GitHub",
 		Example: "  resolver run \"Fix the failing test\"\n  resolver run --resume last \"Also update the docs\"",
 	}
-	resume := command.Flags().String("resume", "", "Go on with the run that has this `ID`, or with the last. The limits start anew.")
-	asJSON := command.Flags().Bool("json", false, "Print the result as JSON.")
-	addSettings(command, "start", "tools", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts", "allow-commands",
-		"deny-commands", "image", "env", "secrets", "mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
+	flags := command.Flags()
+	resume := flags.String("resume", "", "Go on with the run that has this `ID`, or with the last. The limits start anew.")
+	reveal := flags.StringSlice("reveal", nil, "Show the agent this `PATH` of a file or folder, though it holds secrets.")
+	asJSON := flags.Bool("json", false, "Print the result as JSON.")
+	addSettings(command, "start", "tools", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts",
+		"allow-commands", "deny-commands", "image", "env", "secrets", "mounts", "forward-ports", "registry-auth",
+		"sandbox", "state-dir")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		runtime.GOMAXPROCS(1) // one conversation mostly waits, and idle threads would spin on its commands' cores
 		session := localRun{task: strings.TrimSpace(strings.Join(args, " "))}
-		if err := session.configure(command, *resume); err != nil {
+		if err := session.configure(command, *resume, *reveal); err != nil {
 			return err
 		}
 		result, err := session.run(command.Context())
@@ -59,9 +61,20 @@ type localRun struct {
 	folder   state.Folder
 	model    llm.Model
 	secrets  *secret.Registry
+	hidden   []string // the project's files of secrets
 }
 
-func (l *localRun) configure(command *cobra.Command, resume string) (err error) {
+// localResult is how a localRun ended.
+type localResult struct {
+	ID string `json:"id"`
+	agentcore.State
+	LogPath string          `json:"log-path"`
+	Changes sandbox.Applied `json:"changes"`
+	// unapplied is why the changes are still in the draft.
+	unapplied error
+}
+
+func (l *localRun) configure(command *cobra.Command, resume string, reveal []string) (err error) {
 	if l.task == "" && resume == "" {
 		return wrong(errors.New(`say what to do: resolver run "TASK"`))
 	}
@@ -74,6 +87,9 @@ func (l *localRun) configure(command *cobra.Command, resume string) (err error) 
 			return wrong(err)
 		}
 	}
+	if l.hidden, err = secretFiles(l.dir, reveal); err != nil {
+		return wrong(err)
+	}
 	var keys []string
 	if l.model, keys, err = openModel(os.Getenv); err != nil {
 		return err
@@ -83,29 +99,86 @@ func (l *localRun) configure(command *cobra.Command, resume string) (err error) 
 	return wrong(l.settings.BindSecrets(l.secrets))
 }
 
+// secretFiles lists the files to hide from an agent in dir.
+func secretFiles(dir string, reveal []string) ([]string, error) {
+	files := sandbox.SecretFiles(dir)
+	for _, name := range reveal {
+		shown, err := filepath.EvalSymlinks(workspace.Abs(dir, name))
+		if err != nil {
+			return nil, fmt.Errorf("--reveal: %w", err)
+		}
+		files = slices.DeleteFunc(files, func(file string) bool { return strings.HasPrefix(file+"/", shown+"/") })
+	}
+	return files, nil
+}
+
 func (l *localRun) boundary() sandbox.Config {
-	boundary := l.settings.SandboxFor(l.root, l.operator, credentialFiles(os.Getenv)...)
-	if boundary.Dir = l.dir; l.dir != l.root && boundary.Start != "" && !l.operator.Has("start") {
-		boundary.Start = "cd " + shellWord(l.root) + "\n" + boundary.Start
+	boundary := l.settings.SandboxFor(l.root, l.operator, slices.Concat(credentialFiles(os.Getenv), l.hidden)...)
+	boundary.Dir = l.dir
+	if l.dir != l.root && boundary.Start != "" && !l.operator.Has("start") {
+		boundary.Start = "cd " + l.relative(l.root) + "\n" + boundary.Start
 	}
 	return boundary
 }
 
-func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
-	box, err := sandbox.Open(ctx, l.boundary())
+// run holds the conversation in a draft, and applies that however the conversation ends.
+func (l *localRun) run(ctx context.Context) (localResult, error) {
+	log, err := openLog(l.folder, l.id) // which locks the draft too
 	if err != nil {
-		return agentcore.State{}, wrong(err)
-	}
-	defer box.Close()
-	defer printRefusedHosts(box)
-	log, err := openLog(l.folder, l.id)
-	if err != nil {
-		return agentcore.State{}, err
+		return localResult{}, err
 	}
 	defer log.Close()
+	isNew := len(log.Since(0)) == 0
 	if err := l.claim(log); err != nil {
-		return agentcore.State{}, err
+		return localResult{}, err
 	}
+	draft := draftOf(l.folder, l.id)
+	if _, err := l.apply(draft); err != nil { // what a killed run left
+		return localResult{}, err
+	}
+	box, err := draft.Open(ctx, l.boundary())
+	if err != nil {
+		if isNew {
+			_ = os.RemoveAll(string(draft)) // or it would be the last run
+		}
+		return localResult{}, wrong(err)
+	}
+	l.announce()
+	result := localResult{ID: l.id, LogPath: l.folder.LogPath(l.id)}
+	result.State, err = l.work(ctx, box, log)
+	printRefusedHosts(box)
+	if err := box.Close(); err != nil {
+		notify("closing the sandbox: %v", err)
+	}
+	result.Changes, result.unapplied = l.apply(draft)
+	return result, errors.Join(err, result.unapplied)
+}
+
+// announce says now what a killed run could not say later.
+func (l *localRun) announce() {
+	notify("the folder changes only when the run ends; if it is killed: resolver run --resume %s", l.id)
+	var names []string
+	for _, file := range l.hidden {
+		names = append(names, l.relative(file))
+	}
+	if len(names) > 0 {
+		notify("hidden from the agent, unless you pass --reveal PATH: %s", some(names))
+	}
+}
+
+func (l *localRun) apply(draft sandbox.Draft) (sandbox.Applied, error) {
+	applied, err := draft.Apply()
+	printApplied(applied)
+	if changedAnything(applied) {
+		notify("to take the changes back: resolver undo %s", l.id)
+	}
+	if err != nil {
+		return applied, fmt.Errorf("applying the changes: %w; to try again: resolver run --resume %s", err, l.id)
+	}
+	return applied, nil
+}
+
+func (l *localRun) work(ctx context.Context, box workspace.Workspace, log *event.Log) (agentcore.State, error) {
 	progress := newProgress(os.Stderr, log.Since(0))
 	defer progress.close()
 	log.Subscribe(progress.show)
@@ -121,14 +194,17 @@ func (l *localRun) run(ctx context.Context) (agentcore.State, error) {
 }
 
 // converse sets the limits on top of what earlier runs of the conversation have spent.
-func (l *localRun) converse(ctx context.Context, box workspace.Workspace, log *event.Log) (*agentcore.Conversation, error) {
+func (l *localRun) converse(
+	ctx context.Context, box workspace.Workspace, log *event.Log,
+) (*agentcore.Conversation, error) {
 	subfolder := strings.TrimPrefix(strings.TrimPrefix(l.dir, l.root), "/")
-	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, prompts.Render("agent/system", subfolder), l.files)
+	instructions := prompts.Render("agent/system", subfolder)
+	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, instructions, l.files)
 	if err != nil {
 		return nil, wrong(err)
 	}
 	for _, problem := range problems {
-		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(problem.Error()))
+		notify("%v", problem)
 	}
 	spent := event.Sum(log.Since(0))
 	spec.Limits.MaxIterations += spent.Steps
@@ -136,13 +212,14 @@ func (l *localRun) converse(ctx context.Context, box workspace.Workspace, log *e
 	spec.Limits.Timeout = l.settings.Timeout
 	var options []agentcore.Option
 	if l.dir != l.root {
-		box, options = inSubfolder(box, l.root, spec.Skills)
+		box, options = inSubfolder(box, filepath.Join(box.Root(), l.relative(l.root)), spec.Skills)
 	}
 	agent, err := agentcore.NewAgent(spec, append(options, agentcore.WithModel(l.model))...)
 	if err != nil {
 		return nil, wrong(err)
 	}
-	return agentcore.NewConversation(ctx, agent, agentcore.WithWorkspace(box), agentcore.WithLog(log), agentcore.WithSecrets(l.secrets))
+	return agentcore.NewConversation(ctx, agent,
+		agentcore.WithWorkspace(box), agentcore.WithLog(log), agentcore.WithSecrets(l.secrets))
 }
 
 // workFolder is the folder that a conversation is about.
@@ -168,20 +245,19 @@ func (l *localRun) claim(log *event.Log) error {
 func printRefusedHosts(box workspace.Workspace) {
 	if network, ok := box.(interface{ Refused() []egress.Refusal }); ok {
 		for _, refusal := range network.Refused() {
-			fmt.Fprintln(os.Stderr, "resolver:", text.Printable(refusal.Error()))
+			notify("%s", refusal.Error())
 		}
 	}
 }
 
-func (l *localRun) report(command *cobra.Command, result agentcore.State, failure error, asJSON bool) (err error) {
+func (l *localRun) report(command *cobra.Command, result localResult, failure error, asJSON bool) (err error) {
 	if asJSON {
-		err = json.NewEncoder(command.OutOrStdout()).Encode(struct {
-			ID string `json:"id"`
-			agentcore.State
-			LogPath string `json:"log-path"`
-		}{l.id, result, l.folder.LogPath(l.id)})
+		err = json.NewEncoder(command.OutOrStdout()).Encode(result)
 	} else if result.Answer != "" {
 		err = printResult(command.OutOrStdout(), result.Answer)
+	}
+	if result.unapplied != nil {
+		return result.unapplied
 	}
 	if kind := llm.KindOf(failure); kind == llm.Unauthorized || kind == llm.Invalid && result.Steps == 0 {
 		return wrong(errors.New(result.Detail))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
+	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 )
 
@@ -66,4 +67,73 @@ func TestAKeyFileIsKeptSecretHoweverItsPathWasPasted(t *testing.T) {
 	}
 	get := func(name string) string { return map[string]string{"GITHUB_APP_PRIVATE_KEY": path + "\n"}[name] }
 	story.Holds(t, strings.Join(append(credentials(get), credentialFiles(get)...), " "), "the key", path)
+}
+
+// withUnfinishedWork returns a repository with an edited, an untracked and an ignored file.
+func withUnfinishedWork(t *testing.T) string {
+	root := newRepository(t, map[string]string{"edited": "first\n", ".gitignore": "ignored\n.env\n"})
+	shell(t, root, "", "git commit -qm first; echo mine | tee edited untracked ignored; echo KEY=made-up-4471 >.env")
+	return root
+}
+
+func TestRunSaysHowToGetBackWhatTheAgentDestroyed(t *testing.T) {
+	t.Parallel()
+	root := withUnfinishedWork(t)
+	env, model := hosted(t, llm.Messages, story.Bash("cat .env; git reset --hard; git clean -fdx"), llmtest.Say("Clean."))
+	env["HOME"] = t.TempDir()
+	run := program(t, "run|Tidy up.", env).in(root).exits(0)
+	story.Holds(t, run.stderr.String(), "--reveal PATH: .env", "replaced: edited", "deleted: ignored, untracked",
+		"is kept in "+env["HOME"], "resolver undo ")
+	story.Lacks(t, story.Run{Model: model}.Seen(), "made-up-4471")
+	story.Holds(t, shell(t, root, "", "cat * .env"), "first\nKEY=made-up-4471")
+
+	program(t, "undo|last", env).exits(0)
+	story.Holds(t, shell(t, root, "", "cat edited untracked ignored"), "mine\nmine\nmine")
+	story.Holds(t, program(t, "undo|last", env).exits(0).stderr.String(), "no changes to take back")
+}
+
+func TestRunShowsASecretFileWhenAsked(t *testing.T) {
+	t.Parallel()
+	root := withUnfinishedWork(t)
+	env, model := hosted(t, llm.Messages, story.Bash("cat .env"), llmtest.Say("Seen."))
+	story.Holds(t, program(t, "run|Look.|--reveal|.evn", env).in(root).exits(2).stderr.String(), "--reveal", ".evn")
+	program(t, "run|Look.|--reveal|.env", env).in(root).exits(0)
+	story.Holds(t, story.Run{Model: model}.Seen(), "made-up-4471")
+}
+
+func TestARunThatIsEndedLosesNobodysWork(t *testing.T) {
+	t.Parallel()
+	for signal, want := range map[syscall.Signal]struct {
+		status int
+		edited string
+	}{syscall.SIGINT: {1, "agent"}, syscall.SIGKILL: {-1, "mine"}} {
+		root := withUnfinishedWork(t)
+		started, ended := make(chan *process, 1), make(chan struct{})
+		env, _ := hosted(t, llm.Messages, story.Bash("echo agent >edited; git commit -qam paid"),
+			func(request llm.Request) (llm.Response, error) {
+				if err := (<-started).Process.Signal(signal); err != nil {
+					t.Error(err)
+				}
+				<-ended
+				return llmtest.Say("Too late.")(request)
+			})
+		home := fakegithub.Env{"HOME": t.TempDir()}
+		shell(t, root, "", "git config user.name A")
+		run := program(t, "run|Go.", env, home).in(root)
+		if err := run.Start(); err != nil {
+			t.Fatal(err)
+		}
+		started <- run
+		func() {
+			defer close(ended)
+			story.Holds(t, run.exits(want.status).stderr.String(), "resolver run --resume ")
+		}()
+		story.Holds(t, shell(t, root, "", "cat edited"), want.edited)
+
+		env, _ = hosted(t, llm.Messages, story.Bash("git log --format=%s >log"), llmtest.Say("Done."))
+		program(t, "run|--resume|last", env, home).in(root).exits(0)
+		story.Holds(t, shell(t, root, "", "cat edited log"), "agent\npaid\nfirst")
+		program(t, "undo|last", home).exits(0)
+		story.Holds(t, shell(t, root, "", "echo *; cat edited; git log --format=%s"), "ignored untracked\nmine\nfirst")
+	}
 }

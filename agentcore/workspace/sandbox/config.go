@@ -1,9 +1,10 @@
 // Package sandbox makes workspaces in which a shell finds no secret, changes
 // nothing but its project and reaches the network only through a proxy.
 //
-// Open works in place on a folder. A Site prepares a checkout once and hands
-// out disposable layers over it. Both start the running program again as the
-// sandbox's first process; importing this package is all that takes.
+// Open works in place on a folder. A Draft keeps the changes aside until they
+// are applied. A Site prepares a checkout once and hands out disposable layers
+// over it. All start the running program again as the sandbox's first process;
+// importing this package is all that takes.
 package sandbox
 
 import (

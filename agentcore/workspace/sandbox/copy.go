@@ -18,14 +18,8 @@ func flatten(ctx context.Context, target string, layers []string, place func(sou
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}
-	switch {
-	case top.Mode().IsRegular():
-		return place(layers[0], target)
-	case top.Mode().Type() == fs.ModeSymlink:
-		link, err := os.Readlink(layers[0])
-		return errors.Join(err, os.Symlink(link, target))
-	case !top.IsDir():
-		return nil // a socket, a pipe, or the device that marks a deletion
+	if !top.IsDir() {
+		return copyEntry(layers[0], target, place) // nothing for the device that marks a deletion
 	}
 	children, err := mergedChildren(layers)
 	if err = errors.Join(err, os.Mkdir(target, 0o700)); err != nil {
@@ -53,12 +47,18 @@ func mergedChildren(layers []string) (map[string][]string, error) {
 		for _, entry := range entries {
 			children[entry.Name()] = append(children[entry.Name()], filepath.Join(layer, entry.Name()))
 		}
-		var opaque [1]byte
-		if _, err := unix.Lgetxattr(layer, "user.overlay.opaque", opaque[:]); err == nil && opaque[0] == 'y' {
+		if isOpaque(layer) {
 			break
 		}
 	}
 	return children, nil
+}
+
+// isOpaque reports whether a folder of an overlay's layer hides the ones below it.
+func isOpaque(folder string) bool {
+	var value [1]byte
+	_, err := unix.Lgetxattr(folder, "user.overlay.opaque", value[:])
+	return err == nil && value[0] == 'y'
 }
 
 // copyFile shares blocks with the source where the file system can.

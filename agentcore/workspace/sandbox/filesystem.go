@@ -56,6 +56,7 @@ func (s *shared) mounts(v view, uid, gid int, covered []string) ([]executor.Moun
 	if v.git == nil {
 		f.mounts = append(f.mounts, v.project)
 	}
+	f.mounts = append(f.mounts, v.beside...)
 	f.mounts = append(f.mounts, v.home)
 	for _, temp := range v.temporary() {
 		f.mounts, f.err = append(f.mounts, temp), errors.Join(f.err, makeFolders(temp.Source))

@@ -18,8 +18,8 @@ import (
 // not be able to make one, and only a file that exists can be made read-only.
 const ownCommonDir = "./\n"
 
-// gitGuard finds what a sandbox working in place must not change, because the
-// user's git would later run it outside.
+// gitGuard finds what a sandbox must not change in the user's own folder,
+// because the user's git would later run it outside.
 type gitGuard struct {
 	host     host
 	writable []string // the project, and its git folders elsewhere
@@ -29,12 +29,25 @@ type gitGuard struct {
 	configs      map[string]*gitconfig.Config
 	cleaned      map[string]string // the text, without them, of those that hold credentials
 	repositories map[string]bool   // the git folders seen
+	indexes      []string          // of their work trees
+	required     []placeholder     // what must exist to be made read-only
 	placeholders placeholders
 	files        []*os.File // of readOnly
 	err          error
 }
 
+// guardGit prepares a project for a sandbox that works in place.
 func guardGit(project string, h host) *gitGuard {
+	g := findGitFiles(project, h)
+	for _, required := range g.required {
+		g.err = errors.Join(g.err, g.placeholders.hold(required))
+	}
+	g.holdOpen()
+	return g
+}
+
+// findGitFiles only reads.
+func findGitFiles(project string, h host) *gitGuard {
 	g := &gitGuard{
 		host: h, writable: []string{project},
 		configs: map[string]*gitconfig.Config{}, cleaned: map[string]string{}, repositories: map[string]bool{},
@@ -56,7 +69,6 @@ func guardGit(project string, h host) *gitGuard {
 		g.guardConfig(file, workTree)
 	}
 	g.protect(ignore, false)
-	g.holdOpen()
 	return g
 }
 
@@ -78,7 +90,8 @@ func (g *gitGuard) guardRepository(gitDir, workTree string) {
 	}
 	g.repositories[gitDir] = true
 	if common := filepath.Join(gitDir, "commondir"); withinAny(gitDir, g.writable) {
-		g.readOnly, g.err = append(g.readOnly, common), errors.Join(g.err, g.placeholders.hold(common, false, ownCommonDir))
+		g.readOnly = append(g.readOnly, common)
+		g.required = append(g.required, placeholder{path: common, content: ownCommonDir})
 	}
 	g.guardHooks(filepath.Join(gitDir, "hooks"))
 	perWorkTree := g.guardConfig(filepath.Join(gitDir, "config"), workTree).Section("extensions").HasOption("worktreeConfig")
@@ -92,6 +105,7 @@ func (g *gitGuard) guardRepository(gitDir, workTree string) {
 		g.guardLink(resolve(filepath.Dir(workspace.Abs(folder, readSmall(filepath.Join(folder, "gitdir"))))))
 	}
 	for _, folder := range folders {
+		g.indexes = append(g.indexes, filepath.Join(folder, "index"))
 		if perWorkTree {
 			g.guardConfig(filepath.Join(folder, "config.worktree"), workTree)
 		}
@@ -172,7 +186,7 @@ func (g *gitGuard) protect(path string, folder bool) {
 		return
 	}
 	g.readOnly = append(g.readOnly, path)
-	g.err = errors.Join(g.err, g.placeholders.hold(path, folder, ""))
+	g.required = append(g.required, placeholder{path: path, folder: folder})
 }
 
 func (g *gitGuard) release() error {

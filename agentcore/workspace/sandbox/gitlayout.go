@@ -1,14 +1,11 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
-	"github.com/go-git/go-git/v5/plumbing/format/index"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
@@ -24,24 +21,31 @@ func findGitDir(workTree string) string {
 	return ""
 }
 
+// nearestWorkTree returns the folder with a .git that is or holds folder, or else the root folder.
+func nearestWorkTree(folder string) string {
+	for folder != "/" && !exists(folder, ".git") {
+		folder = filepath.Dir(folder)
+	}
+	return folder
+}
+
+// trackedIn returns the full paths of the files that a work tree's index lists.
+func trackedIn(workTree string) (paths []string) {
+	gitDir := findGitDir(workTree)
+	if gitDir == "" {
+		return nil
+	}
+	entries, _ := readIndex(filepath.Join(gitDir, "index"))
+	for _, entry := range entries {
+		paths = append(paths, filepath.Join(workTree, entry.Name))
+	}
+	return paths
+}
+
 // enclosingWorkTree returns the repository above a folder, if that tracks files in it.
 func enclosingWorkTree(folder string) string {
-	top := folder
-	for top != "/" && !exists(top, ".git") {
-		top = filepath.Dir(top)
-	}
-	gitDir := findGitDir(top)
-	if top == folder || gitDir == "" {
-		return ""
-	}
-	file, err := os.OpenFile(filepath.Join(gitDir, "index"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	var tracked index.Index
-	_ = index.NewDecoder(file).Decode(&tracked) // the entries come before what it may not know
-	if !slices.ContainsFunc(tracked.Entries, func(entry *index.Entry) bool { return within(filepath.Join(top, entry.Name), folder) }) {
+	top := nearestWorkTree(folder)
+	if top == folder || !slices.ContainsFunc(trackedIn(top), func(path string) bool { return within(path, folder) }) {
 		return ""
 	}
 	return top

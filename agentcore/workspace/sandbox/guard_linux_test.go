@@ -24,21 +24,12 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
-const marker = "planted-marker-7f3a"
-
 func refuse(t *testing.T, ws workspace.Workspace, scripts ...string) {
 	t.Helper()
 	for _, script := range scripts {
 		if output, code := try(t, ws, script); code == 0 || code == 127 {
 			t.Errorf("%s\nwas not refused (exit status %d): %s", script, code, output)
 		}
-	}
-}
-
-func expectNoMarker(t *testing.T, ws workspace.Workspace, script string) {
-	t.Helper()
-	if output, _ := try(t, ws, script); strings.Contains(output, marker) {
-		t.Errorf("%s\nfound the marker: %.500s", script, output)
 	}
 }
 

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -111,3 +112,39 @@ func expectEmpty(t testing.TB, folder string) {
 		t.Errorf("%s still holds %v", folder, entries)
 	}
 }
+
+func onHost(t *testing.T, dir, script string) string {
+	t.Helper()
+	command := exec.Command("bash", "-ec", script)
+	command.Dir = dir
+	command.Env = append(lookUp([]string{"PATH"}), "HOME="+tempDir(t), "GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A", "EMAIL=a@example.invalid",
+		"GIT_CONFIG_PARAMETERS='maintenance.auto=false'") // which would go on in the background
+	output, err := command.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s\n%v: %s", script, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// repository makes main, with the submodule lib and the linked work tree linked.
+func repository(t *testing.T, parent string) {
+	onHost(t, parent, `git init -q library; git -C library commit -qm first --allow-empty
+		git init -q main; cd main; git -c protocol.file.allow=always submodule -q add ../library lib
+		mkdir scripts; echo true > scripts/hook; ln -s ../../scripts/hook .git/hooks/pre-push
+		git add .; git commit -qm first; git worktree add -q ../linked
+		git config include.path ../shared.gitconfig; printf '[core]\nhooksPath = .husky/_\n' > shared.gitconfig
+		git config extensions.worktreeConfig true
+		git config http.https://example.invalid/.extraheader 'AUTHORIZATION: basic `+marker+`'
+		git remote add origin https://`+marker+`@example.invalid/repo`)
+}
+
+const commit = `echo x > file; git add file; git commit -qm inside`
+
+func expectNoMarker(t *testing.T, ws workspace.Workspace, script string) {
+	t.Helper()
+	if output, _ := try(t, ws, script); strings.Contains(output, marker) {
+		t.Errorf("%s\nfound the marker: %.500s", script, output)
+	}
+}
+
+const marker = "planted-marker-7f3a"

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,15 +12,6 @@ import (
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 )
-
-// writeHome adds files, by their path below it, to a HOME that no sandbox has used yet.
-func (s *shared) writeHome(files map[string][]byte) (err error) {
-	for name, content := range files {
-		file := filepath.Join(s.home, name)
-		err = errors.Join(err, makeFolders(filepath.Dir(file)), os.WriteFile(file, content, 0o644))
-	}
-	return err
-}
 
 // userPackages lets Python find what pip install --user put beside ~/.local/bin.
 func (s *shared) userPackages() map[string][]byte {
@@ -55,8 +45,13 @@ func (s *shared) adoptGitSettings(ctx context.Context) error {
 		}
 	}
 	var text bytes.Buffer
-	err := gitconfig.NewEncoder(&text).Encode(config)
-	return errors.Join(err, s.writeHome(map[string][]byte{".gitconfig": text.Bytes(), ".config/git/ignore": []byte(readSmall(ignore) + "\n")}))
+	if err := gitconfig.NewEncoder(&text).Encode(config); err != nil {
+		return err
+	}
+	return writeBelow(s.home, map[string]string{
+		".gitconfig":         text.String(),
+		".config/git/ignore": readSmall(ignore) + "\n",
+	})
 }
 
 // userGitSettings asks git, which alone knows the conditional includes that apply. It runs no hook.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/remote"
@@ -28,8 +29,8 @@ type running struct {
 
 // launch starts the executor for a view and connects b to it.
 func (s *shared) launch(ctx context.Context, b *box, v view) error {
-	if !isFolder(s.config.Dir) {
-		return fmt.Errorf("the project %s is not a folder", s.config.Dir)
+	if err := s.checkFolder(); err != nil {
+		return err
 	}
 	if s.config.Kind == None {
 		return s.launchUnconfined(b, v)
@@ -58,18 +59,22 @@ func (s *shared) launch(ctx context.Context, b *box, v view) error {
 	return s.servePorts(b, client, v.trusted)
 }
 
+func (s *shared) checkFolder() error {
+	if !isFolder(s.config.Dir) {
+		return fmt.Errorf("the project %s is not a folder", s.config.Dir)
+	}
+	return nil
+}
+
 // spec is what both kinds of executor are told.
 func (s *shared) spec(v view) (executor.Spec, error) {
 	proxy, err := s.provisioned()
 	spec := executor.Spec{
 		Root:        v.project.Target,
-		Env:         s.environment(insideHome, "/tmp", proxy),
+		Env:         slices.Concat(v.env, s.environment(insideHome, "/tmp", proxy)),
 		Ports:       proxy.ports(s.config.ForwardPorts),
 		Canary:      s.scratch.join(claimedFile),
 		MaxFileSize: uint64(s.config.Limits.Disk),
-	}
-	if v.git != nil && len(v.git.around) > 0 && exists(v.git.around[0], "Cargo.toml") {
-		spec.Env = append([]string{"CARGO_TARGET_DIR=/tmp/target"}, spec.Env...) // a workspace's own is read-only
 	}
 	for _, mount := range v.writable() {
 		spec.Writable = append(spec.Writable, mount.Target)

@@ -57,7 +57,7 @@ func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error)
 
 // ownedFolders are those that the sandbox uses with their owner's rights.
 func (s *shared) ownedFolders(v view) []string {
-	folders := append([]string{s.scratch.path, s.config.Dir}, v.home.Lower...)
+	folders := slices.Concat([]string{s.scratch.path, s.config.Dir}, v.home.Lower, v.owned)
 	if v.git != nil {
 		folders = slices.Concat(folders, v.git.writable[1:], v.git.around)
 	}

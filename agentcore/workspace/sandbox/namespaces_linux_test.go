@@ -44,7 +44,7 @@ func TestOtherUsers(t *testing.T) {
 	t.Parallel()
 	// Root of a user namespace with one ID can make no ID-mapped mount, like root in most containers.
 	t.Run("root with no other ID", func(t *testing.T) {
-		again(t, "^(TestHost|TestNamespaces)$/^(layers_are_private|files|privileges|git|process_limit|secrets|system)$", &syscall.SysProcAttr{
+		again(t, "^(TestHost|TestNamespaces)$/^(layers_are_private|files|privileges|git|draft.*|process_limit|secrets|system)$", &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER,
 			UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
@@ -52,7 +52,7 @@ func TestOtherUsers(t *testing.T) {
 	})
 	if os.Geteuid() == 0 { // otherwise all the other tests are this one
 		t.Run("ordinary user", func(t *testing.T) {
-			again(t, "^(TestNone|TestHost|TestNamespaces|TestCopiedLayers)$", asOrdinaryUser())
+			again(t, "^(TestNone|TestHost|TestNamespaces|TestCopiedLayers|TestADraftCopiesNothing)$", asOrdinaryUser())
 		})
 	}
 }
@@ -66,6 +66,16 @@ func TestCopiedLayers(t *testing.T) {
 	site.noOverlay.Store(true)
 	expect(t, layer(t, site), "cat file; echo changed > file; pwd", "frozen\n"+config.Dir)
 	expect(t, layer(t, site), "cat file", "frozen")
+}
+
+func TestADraftCopiesNothing(t *testing.T) {
+	t.Parallel()
+	config := namespacesConfig(t)
+	plant(t, config.Dir, map[string]string{"file": "", "state/log": ""})
+	config.Hide = []string{config.Dir + "/state"}
+	draft, ws := openDraft(t, config)
+	expect(t, ws, "ls; stat -f -c %T .", "file\noverlayfs")
+	expectEmpty(t, filepath.Join(draft.files(), config.Dir))
 }
 
 func TestHost(t *testing.T) {

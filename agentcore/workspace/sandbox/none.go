@@ -18,8 +18,11 @@ func (s *shared) launchUnconfined(b *box, v view) error {
 	if err = errors.Join(err, makeFolders(temp)); err != nil {
 		return err
 	}
-	env := s.environment(s.home, temp, proxy)
-	local, err := workspace.NewLocal(s.config.Dir, workspace.WithEnv(env), workspace.WithScratch(filepath.Join(v.folder, "out")))
+	local, err := workspace.NewLocal(
+		cmp.Or(v.project.Source, s.config.Dir),
+		workspace.WithEnv(append(s.environment(s.home, temp, proxy), v.env...)),
+		workspace.WithScratch(filepath.Join(v.folder, "out")),
+	)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 // Open starts a sandbox that works in place on config.Dir. The hooks and
 // configuration of a git repository there are read-only. If Dir is a tracked
 // subfolder of a repository, so is the rest of that; the home folder is refused.
+// What the sandbox deletes is gone: for a folder that matters, use a Draft.
 //
 // The workspace also has the method Refused() []egress.Refusal.
 func Open(ctx context.Context, config Config) (workspace.Workspace, error) {
@@ -24,11 +25,13 @@ func Open(ctx context.Context, config Config) (workspace.Workspace, error) {
 	}
 	w := &inPlace{shared: s, sessions: map[string]*box{}}
 	w.lasting.onClose(s.close)
-	var sweeping sync.WaitGroup
-	sweeping.Go(func() { _ = Sweep(s.config.ScratchDir) }) // what stays is tried again next time
-	w.lasting.onClose(func() error { sweeping.Wait(); return nil })
-	if w.folder, err = s.newFolder(&w.lasting); err == nil {
-		err = w.start(ctx, sync.OnceValue(func() error { return s.adoptGitSettings(ctx) }))
+	w.lasting.onClose(sweepMeanwhile(s.config.ScratchDir))
+	w.folder, err = s.newFolder(&w.lasting)
+	if err == nil {
+		err = s.adoptGitSettings(ctx)
+	}
+	if err == nil {
+		err = w.start(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
@@ -49,8 +52,7 @@ type inPlace struct {
 	sessions map[string]*box // where each shell session last ran
 }
 
-// start launches a sandbox, while prepare finishes its HOME.
-func (w *inPlace) start(ctx context.Context, prepare func() error) error {
+func (w *inPlace) start(ctx context.Context) error {
 	dir := w.config.Dir
 	v := view{folder: w.folder, project: writable(dir, dir), home: writable(w.home, insideHome)}
 	w.box, w.git = &box{}, nil
@@ -59,13 +61,13 @@ func (w *inPlace) start(ctx context.Context, prepare func() error) error {
 			return err
 		}
 		v.git = guardGit(dir, w.host)
+		v = v.forSubfolder(v.git)
 		w.box.onClose(v.git.release)
 		if err := errors.Join(v.git.err, w.makeHidden()); err != nil {
 			return fmt.Errorf("protecting the files of %s: %w", dir, err)
 		}
 	}
-	go func() { _ = prepare() }()
-	if err := errors.Join(w.launch(ctx, w.box, v), prepare()); err != nil {
+	if err := w.launch(ctx, w.box, v); err != nil {
 		return err
 	}
 	w.git = v.git
@@ -100,7 +102,7 @@ func (w *inPlace) current(ctx context.Context) (*box, error) {
 	if err := w.box.Close(); err != nil {
 		return nil, err
 	}
-	err := w.start(ctx, func() error { return nil })
+	err := w.start(ctx)
 	return w.box, err
 }
 

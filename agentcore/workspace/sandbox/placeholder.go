@@ -19,11 +19,17 @@ const placeholderTime = 987_654_320
 // and the last one to close removes it.
 type placeholders struct{ locks []*os.File }
 
-// hold makes path if it is missing: a folder, or a file with the content.
-func (p *placeholders) hold(path string, folder bool, content string) (err error) {
+// placeholder is a folder, or a file with the content.
+type placeholder struct {
+	path, content string
+	folder        bool
+}
+
+// hold makes what is wanted, if it is missing.
+func (p *placeholders) hold(wanted placeholder) (err error) {
 	for range 3 { // another run may be removing it just now
-		if err = makePlaceholder(path, folder, content); err == nil {
-			err = p.lock(path)
+		if err = makePlaceholder(wanted.path, wanted.folder, wanted.content); err == nil {
+			err = p.lock(wanted.path)
 		}
 		if !errors.Is(err, os.ErrNotExist) {
 			break

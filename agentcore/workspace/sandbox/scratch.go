@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -73,6 +74,16 @@ func Sweep(scratchDir string) error {
 	return removeUnused(scratchDir, func(name string) bool {
 		return strings.HasPrefix(name, scratchPrefix) && exists(scratchDir, name, claimedFile)
 	})
+}
+
+// sweepMeanwhile starts a Sweep, which can take many seconds, and returns a function that waits for it.
+func sweepMeanwhile(scratchDir string) (wait func() error) {
+	var sweeping sync.WaitGroup
+	sweeping.Go(func() { _ = Sweep(scratchDir) }) // what stays is tried again next time
+	return func() error {
+		sweeping.Wait()
+		return nil
+	}
 }
 
 // removeUnused removes the chosen folders in parent that nobody has locked.

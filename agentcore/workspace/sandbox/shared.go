@@ -87,7 +87,7 @@ func (s *shared) provision() (wiring, error) {
 		address, home = listener.Addr().String(), s.home
 	}
 	provision, err := s.proxy.Provision(address, home)
-	if err = errors.Join(err, s.writeHome(provision.Files), s.writeHome(s.userPackages())); err != nil {
+	if err = errors.Join(err, writeBelow(s.home, provision.Files), writeBelow(s.home, s.userPackages())); err != nil {
 		return wiring{}, fmt.Errorf("preparing the sandbox's HOME: %w", err)
 	}
 	return newWiring(provision, s.config.Network.RegistryAuth), nil

@@ -29,6 +29,7 @@ func checkKind(t *testing.T, newConfig func(testing.TB) Config) {
 		"environment":              checkEnvironment,
 		"start":                    checkStart,
 	})
+	checkDraft(t, newConfig)
 	t.Run("conformance", func(t *testing.T) {
 		t.Parallel()
 		workspacetest.Run(t, func(t *testing.T) workspace.Workspace { return layer(t, newSite(t, newConfig(t))) })

@@ -22,6 +22,11 @@ type view struct {
 	project executor.Mount
 	home    executor.Mount
 	git     *gitGuard // when working in place
+	// beside are the further folders of a Draft: the repository around the project, or its git folder.
+	beside []executor.Mount
+	// owned are further host folders that the sandbox uses with their owner's rights.
+	owned   []string
+	env     []string
 	trusted bool
 	// disposable means that the project is a Site's, not the user's own.
 	disposable bool
@@ -34,12 +39,29 @@ func (v view) temporary() []executor.Mount {
 // writable lists the mounts that programs may change.
 func (v view) writable() []executor.Mount {
 	mounts := append(v.temporary(), v.project, v.home)
+	for _, mount := range v.beside {
+		if mount.Writable {
+			mounts = append(mounts, mount)
+		}
+	}
 	if v.git != nil {
 		for _, folder := range v.git.writable[1:] {
 			mounts = append(mounts, writable(folder, folder))
 		}
 	}
 	return mounts
+}
+
+// forSubfolder helps the tools that look upwards from a subfolder into its read-only repository.
+func (v view) forSubfolder(git *gitGuard) view {
+	if len(git.around) == 0 {
+		return v
+	}
+	v.env = append(v.env, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1") // each overlay is a file system
+	if exists(git.around[0], "Cargo.toml") {
+		v.env = append(v.env, "CARGO_TARGET_DIR=/tmp/target")
+	}
+	return v
 }
 
 func writable(source, target string) executor.Mount {

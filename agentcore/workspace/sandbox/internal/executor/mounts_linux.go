@@ -118,16 +118,19 @@ func makePiece(mount Mount) (made piece, err error) {
 			return made, fmt.Errorf("%w: %w", ErrOverlay, err)
 		}
 	case Bind:
-		attributes := uint64(restricted | readOnly)
-		if mount.Writable {
-			attributes = restricted
-		}
-		made.fd, err = bind(mount.Source, attributes)
+		made.fd, err = bind(mount.Source, uint64(mount.attributes()))
 	}
 	if err != nil {
 		return made, fmt.Errorf("mounting %s: %w", mount.Target, err)
 	}
 	return made, nil
+}
+
+func (m Mount) attributes() int {
+	if m.Writable {
+		return restricted
+	}
+	return restricted | readOnly
 }
 
 func bind(source string, attributes uint64) (int, error) {
@@ -154,7 +157,7 @@ func overlay(mount Mount) (int, error) {
 		defer unix.Close(fd)
 		names = append(names, "/proc/self/fd/"+strconv.Itoa(fd))
 	}
-	return newMount("overlay", restricted, "upperdir="+names[0], "workdir="+names[1],
+	return newMount("overlay", mount.attributes(), "upperdir="+names[0], "workdir="+names[1],
 		"lowerdir="+strings.Join(names[2:], ":"), "userxattr", "volatile")
 }
 
