@@ -52,6 +52,7 @@ func expectSame(t testing.TB, want, got any) {
 
 func openDraft(t *testing.T, config Config) (Draft, workspace.Workspace) {
 	draft := Draft(tempDir(t))
+	config.Env = []string{"GIT_AUTHOR_NAME=A", "GIT_COMMITTER_NAME=A"}
 	return draft, closing(t)(draft.Open(t.Context(), config))
 }
 
@@ -129,7 +130,7 @@ func checkDraftPlantsNothing(t *testing.T, config Config) {
 	draft, ws := openDraft(t, config)
 	expectNoMarker(t, ws, "cat .git/config")
 	succeed(t, ws, commit+`; git branch config; git -C lib commit -qm inside --allow-empty
-		git init -q nested; mkdir elsewhere pointer; ln -s elsewhere .husky; touch .git/index.lock
+		git init -q nested; mkdir -p elsewhere pointer nested/.git/hooks; ln -s elsewhere .husky; touch .git/index.lock
 		echo 'gitdir: ../elsewhere' > pointer/.git
 		echo '#planted' | tee -a .git/{config,config.worktree,commondir,hooks/pre-commit} scripts/hook \
 			shared.gitconfig .git/modules/lib/{config,hooks/pre-commit} nested/.git/{config,hooks/pre-commit}`)

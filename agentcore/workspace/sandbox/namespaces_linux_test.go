@@ -44,7 +44,7 @@ func TestOtherUsers(t *testing.T) {
 	t.Parallel()
 	// Root of a user namespace with one ID can make no ID-mapped mount, like root in most containers.
 	t.Run("root with no other ID", func(t *testing.T) {
-		again(t, "^(TestHost|TestNamespaces)$/^(layers_are_private|files|privileges|git|draft.*|process_limit|secrets|system)$", &syscall.SysProcAttr{
+		again(t, "^(TestHost|TestNamespaces)$/^(layers_are_private|files|privileges|git|draft_is_undone|draft_hides_secrets|process_limit|secrets|system)$", &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER,
 			UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
@@ -76,6 +76,7 @@ func TestADraftCopiesNothing(t *testing.T) {
 	draft, ws := openDraft(t, config)
 	expect(t, ws, "ls; stat -f -c %T .", "file\noverlayfs")
 	expectEmpty(t, filepath.Join(draft.files(), config.Dir))
+	expectSame(t, Applied{}, apply(t, draft, ws))
 }
 
 func TestHost(t *testing.T) {
