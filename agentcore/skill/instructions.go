@@ -27,7 +27,8 @@ func (in *instructions) add(name string) {
 	if len(in.visited) == maxImports {
 		in.problems.Add(name, errTooManyImports)
 	}
-	if in.visited = append(in.visited, name); len(in.visited) > maxImports {
+	in.visited = append(in.visited, name)
+	if len(in.visited) > maxImports {
 		return
 	}
 	content, err := document.Read(in.files, name)
@@ -39,7 +40,11 @@ func (in *instructions) add(name string) {
 		if len(words) > 0 && (strings.HasPrefix(words[0], "```") || strings.HasPrefix(words[0], "~~~")) {
 			fenced = !fenced
 		}
-		if imported := !fenced && in.follow(path.Dir(name), words); !imported || len(words) > 1 {
+		imported := false
+		if !fenced {
+			imported = in.follow(path.Dir(name), words)
+		}
+		if !imported || len(words) > 1 {
 			kept.WriteString(line)
 		}
 	}
@@ -78,7 +83,7 @@ func (in *instructions) say(name, content string) {
 	}
 	for line := range strings.Lines(content) {
 		heading := len(in.said) > 0 && strings.HasPrefix(line, "# ")
-		if line = strings.TrimSpace(line); line != "" && !heading && !known[line] {
+		if line := strings.TrimSpace(line); line != "" && !heading && !known[line] {
 			in.said = append(in.said, Skill{Name: name, Text: strings.TrimSpace(content)})
 			return
 		}

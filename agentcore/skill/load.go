@@ -22,7 +22,8 @@ const (
 
 var (
 	errTooManyImports = errors.New("it is left out, with all after it: at most 100 files are imported")
-	errTooManySkills  = errors.New("it is left out, with all after it: at most 500 skills are read")
+	errTooMuchAlways  = errors.New("it is left out: at most 96,000 bytes of instructions always apply")
+	errTooManySkills  = errors.New("it is left out, with all after it: at most 500 skills and rules are read")
 )
 
 // Load reads a project's instruction files and skills, and no other part of
@@ -31,7 +32,9 @@ func Load(files fs.FS) (spec Spec, problems []error) {
 	l := loader{files: files}
 	l.always = instructions{files: files, problems: &l.problems}
 	root := l.list(".")
-	for _, name := range []string{"AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", ".openhands_instructions", ".cursorrules"} {
+	for _, name := range []string{
+		"AGENTS.md", "AGENT.md", "CLAUDE.md", "GEMINI.md", ".openhands_instructions", ".cursorrules",
+	} {
 		for _, entry := range root {
 			if strings.EqualFold(entry.Name(), name) {
 				l.always.add(entry.Name())
@@ -40,9 +43,13 @@ func Load(files fs.FS) (spec Spec, problems []error) {
 	}
 	l.always.add(".claude/CLAUDE.md")
 	l.always.add(".github/copilot-instructions.md")
-	for _, folder := range []string{".agents/skills", ".openhands/skills", ".openhands/microagents", ".claude/skills"} {
-		l.folder(folder, maxFolderDepth)
+	for _, folder := range []string{".agents/skills", ".openhands/skills", ".openhands/microagents"} {
+		l.folder(folder, maxFolderDepth, true)
 	}
+	l.folder(".claude/skills", maxFolderDepth, false)
+	l.folder(".github/skills", maxFolderDepth, false)
+	l.rules(claudeRules, ".md", maxFolderDepth)
+	l.rules(copilotRules, ".instructions.md", maxFolderDepth)
 	skills := append(l.fitAlways(), l.skills...)
 	return Spec{Skills: skills, Nested: true, Files: files}, l.problems
 }
@@ -68,37 +75,43 @@ func isFolder(files fs.FS, name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// folder reads a SKILL.md if there is one, and otherwise all that is below.
-func (l *loader) folder(folder string, depth int) {
+// folder reads a SKILL.md if there is one, and otherwise all that is below. Any
+// other Markdown file is for the model only in a folder of microagents.
+func (l *loader) folder(folder string, depth int, microagents bool) {
 	entries := l.list(folder)
-	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "SKILL.md") }); i >= 0 && depth < maxFolderDepth {
-		l.file(path.Join(folder, entries[i].Name()), folder)
+	i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "SKILL.md") })
+	if i >= 0 && depth < maxFolderDepth {
+		name := path.Join(folder, entries[i].Name())
+		l.file(name, func(content string) (Skill, error) { return parse(name, folder, content) })
 		return
 	}
 	for _, entry := range entries {
 		switch name := path.Join(folder, entry.Name()); {
-		case l.read > maxSkills || strings.HasPrefix(entry.Name(), "."):
-		case strings.EqualFold(path.Ext(name), ".md"):
-			// Claude's folder holds no microagents, so a loose file there is not for the model.
-			if !strings.EqualFold(entry.Name(), "README.md") && !strings.HasPrefix(name, ".claude/") {
-				l.file(name, "")
-			}
+		case l.ignores(entry):
+		case microagents && strings.EqualFold(path.Ext(name), ".md"):
+			l.file(name, func(content string) (Skill, error) { return parse(name, "", content) })
 		case depth > 0 && isFolder(l.files, name):
-			l.folder(name, depth-1)
+			l.folder(name, depth-1, microagents)
 		}
 	}
 }
 
-func (l *loader) file(name, folder string) {
-	if l.read++; l.read > maxSkills {
+func (l *loader) ignores(entry fs.DirEntry) bool {
+	return l.read > maxSkills || strings.HasPrefix(entry.Name(), ".") || strings.EqualFold(entry.Name(), "README.md")
+}
+
+func (l *loader) file(name string, parse func(content string) (Skill, error)) {
+	l.read++
+	if l.read > maxSkills {
 		l.problems.Add(name, errTooManySkills)
 		return
 	}
 	content, err := document.Read(l.files, name)
-	if l.problems.Add(name, err); content == "" {
+	l.problems.Add(name, err)
+	if content == "" {
 		return
 	}
-	skill, err := parse(name, folder, content)
+	skill, err := parse(content)
 	switch earlier := slices.IndexFunc(l.skills, func(s Skill) bool { return s.Name == skill.Name }); {
 	case err != nil:
 		l.problems.Add(name, fmt.Errorf("it is left out: %w", err))
@@ -124,21 +137,30 @@ func parse(name, folder, content string) (Skill, error) {
 		return Skill{}, err
 	}
 	skill := Skill{Text: body, Keywords: front.Triggers, Paths: front.Paths, Folder: folder}
-	skill.Name = text.Line(cmp.Or(front.Name, path.Base(cmp.Or(folder, strings.TrimSuffix(name, path.Ext(name))))), 100)
+	ownName := path.Base(cmp.Or(folder, strings.TrimSuffix(name, path.Ext(name))))
+	skill.Name = text.Line(cmp.Or(front.Name, ownName), 100)
 	if folder != "" || len(front.Inputs) > 0 || front.UserOnly {
 		skill.Keywords = append(skill.Keywords, "/"+skill.Name)
 	}
 	if folder != "" && !front.UserOnly {
-		skill.Description = text.Line(cmp.Or(strings.TrimSpace(front.Description), text.Line(body, 200)), maxDescription)
+		skill.Description = describe(front.Description, body)
 	}
 	return skill, skill.validate()
+}
+
+// describe falls back on the start of the text.
+func describe(description, body string) string {
+	if strings.TrimSpace(description) == "" {
+		return text.Line(body, 200)
+	}
+	return text.Line(description, maxDescription)
 }
 
 func (l *loader) fitAlways() []Skill {
 	room := maxAlways
 	return slices.DeleteFunc(l.always.said, func(skill Skill) bool {
 		if len(skill.Text) > room {
-			l.problems.Add(skill.Name, fmt.Errorf("it is left out: at most %d bytes of instructions always apply", maxAlways))
+			l.problems.Add(skill.Name, errTooMuchAlways)
 			return true
 		}
 		room -= len(skill.Text)

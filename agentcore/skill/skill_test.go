@@ -177,6 +177,57 @@ func TestPathsCallUpNestedInstructionsAndRules(t *testing.T) {
 	}
 }
 
+func TestFrontMatterThatIsNotQuiteYAMLLoads(t *testing.T) {
+	want := skill.Skill{
+		Name: "move", Text: "x", Keywords: []string{"/move"}, Folder: ".claude/skills/move",
+		Description: "[beta] Use when: a move", Paths: []string{"*.go", "{a,b}/**"},
+	}
+	for _, front := range []string{
+		"argument-hint: [from] [to]\ndescription: '[beta] Use when: a move'\npaths: ['*.go', '{a,b}/**']",
+		"description: [beta] Use when: a move\npaths: *.go, {a,b}/**\nallowed-tools: Bash(git: *), @x",
+		"# a comment\ndescription: [beta] Use\n  when: a move\npaths: [*.go, \"{a,b}/**\"]\nuser: a\nuser: b",
+		"description: >\n  [beta] Use when: a move\npaths:\n- *.go # code\n# more\n- {a,b}/**",
+	} {
+		got := load(t, files{".claude/skills/move/SKILL.md": "---\n" + front + "\n---\nx"}).Skills
+		if diff := cmp.Diff([]skill.Skill{want}, got); diff != "" {
+			t.Errorf("%s: %s", front, diff)
+		}
+	}
+}
+
+func TestClaudesAndCopilotsRulesApplyWhereTheySay(t *testing.T) {
+	spec := load(t, files{
+		".claude/rules/style.md":                      "ALWAYS ONE",
+		".claude/rules/README.md":                     "NEVER",
+		".claude/rules/api/go.md":                     "---\npaths:\n  - \"api/**/*.go\"\n---\nLATER",
+		".claude/skills/go/SKILL.md":                  "A skill with the same short name.",
+		".github/skills/ship/SKILL.md":                "A skill of Copilot's.",
+		".github/instructions/all.instructions.md":    "\ufeff---\r\napplyTo: '**'\r\n---\r\nALWAYS TWO",
+		".github/instructions/web.instructions.md":    "---\napplyTo: **/*.{ts,tsx},docs/**\ndescription: Web\n---\nLATER",
+		".github/instructions/deploy.instructions.md": "---\ndescription: How to deploy\n---\nLATER",
+		".github/instructions/notes.md":               "NEVER",
+	})
+	env := tooltest.Env(t, nil)
+	known := spec.System("") + spec.Tools(env)[0].Definition().Description
+	for text, want := range map[string]bool{
+		"ALWAYS ONE": true, "ALWAYS TWO": true, "deploy.instructions.md: How to deploy": true, "- ship: ": true,
+		"LATER": false, "NEVER": false,
+	} {
+		if strings.Contains(known, text) != want {
+			t.Errorf("%s: want %t in:\n%s", text, want, known)
+		}
+	}
+	for name, want := range map[string]string{
+		"api/v1/a.go": ".claude/rules/api/go.md", "a.go": "",
+		"a.tsx": ".github/instructions/web.instructions.md", "docs/a": ".github/instructions/web.instructions.md",
+	} {
+		moment := intercept.Moment{Env: env, Point: intercept.AfterTool, Action: security.Action{Reads: []string{name}}}
+		if got := told(t, spec, moment); got != want {
+			t.Errorf("%s calls up %q", name, got)
+		}
+	}
+}
+
 func TestSkillFoldersLoadOnDemandFromTheirSource(t *testing.T) {
 	spec := load(t, files{
 		".claude/skills/pdf/SKILL.md":      "---\rname: pdf\rdescription:\u00a0Use when: a PDF is involved\nmetadata: {a: b}\n---\nBODY",

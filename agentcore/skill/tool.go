@@ -35,7 +35,7 @@ func (s Spec) Tools(env tool.Env) []tool.Tool {
 	for i, description := range text.Share(descriptions, maxCatalogue, shortestDescription) {
 		listed[i].Description = description
 	}
-	return []tool.Tool{tool.New("skill", prompts.Render("skill/tool", listed), func(ctx context.Context, a toolArguments) (tool.Observation, error) {
+	load := func(ctx context.Context, a toolArguments) (tool.Observation, error) {
 		i := slices.IndexFunc(listed, func(skill Skill) bool { return strings.EqualFold(skill.Name, a.Name) })
 		switch {
 		case i < 0:
@@ -44,7 +44,8 @@ func (s Spec) Tools(env tool.Env) []tool.Tool {
 			return tool.Observation{Text: listed[i].render()}, nil
 		}
 		return resource(s.source(ctx, env.Workspace), listed[i].Folder, a.File), nil
-	}, tool.ReadOnly())}
+	}
+	return []tool.Tool{tool.New("skill", prompts.Render("skill/tool", listed), load, tool.ReadOnly())}
 }
 
 func resource(files fs.FS, folder, name string) tool.Observation {

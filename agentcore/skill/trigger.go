@@ -24,20 +24,23 @@ func (s Spec) Intercept(ctx context.Context, moment intercept.Moment) (verdict i
 		due = s.mentioned(moment.Text)
 	case moment.Point == intercept.AfterTool && (s.Nested || len(s.Skills) > 0):
 		paths := touched(moment.Workspace.Root(), moment.Action)
-		if due = s.matching(paths); s.Nested {
+		due = s.matching(paths)
+		if s.Nested {
 			due = append(due, s.nested(s.source(ctx, moment.Workspace), paths, moment.Note)...)
 		}
 	}
 	for _, skill := range due {
-		verdict.Context = append(verdict.Context, intercept.Context{Topic: "skill:" + skill.Name, Text: skill.render(), Once: true})
+		added := intercept.Context{Topic: "skill:" + skill.Name, Text: skill.render(), Once: true}
+		verdict.Context = append(verdict.Context, added)
 	}
 	return verdict, nil
 }
 
 func (s Spec) mentioned(message string) (due []Skill) {
 	message = strings.ToLower(message)
+	inMessage := func(keyword string) bool { return hasWord(message, strings.ToLower(keyword)) }
 	for _, skill := range s.Skills {
-		if slices.ContainsFunc(skill.Keywords, func(keyword string) bool { return hasWord(message, strings.ToLower(keyword)) }) {
+		if slices.ContainsFunc(skill.Keywords, inMessage) {
 			due = append(due, skill)
 		}
 	}
@@ -48,7 +51,8 @@ func (s Spec) mentioned(message string) (due []Skill) {
 // without spaces have no such boundaries.
 func hasWord(text, word string) bool {
 	joins := func(r rune, _ int) bool {
-		return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		unspaced := unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+		return (unicode.IsLetter(r) || unicode.IsDigit(r)) && !unspaced
 	}
 	for from := 0; word != ""; from++ {
 		found := strings.Index(text[from:], word)
@@ -74,7 +78,8 @@ func (s Spec) matching(paths []string) (due []Skill) {
 
 // covers reads a pattern as .gitignore would.
 func covers(pattern string, paths []string) bool {
-	if pattern = strings.TrimSuffix(pattern, "/"); !strings.Contains(pattern, "/") {
+	pattern = strings.TrimSuffix(pattern, "/")
+	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
 	pattern = strings.TrimSuffix(strings.TrimPrefix(path.Clean(pattern), "/"), "/**") + "/**"
@@ -90,7 +95,8 @@ func (s Spec) nested(files fs.FS, paths []string, note func(topic, text string))
 		for part := range strings.SplitSeq(name, "/") {
 			folder = path.Join(folder, part)
 			if _, seen := exists[folder]; !seen {
-				if exists[folder] = isFolder(files, folder); exists[folder] {
+				exists[folder] = isFolder(files, folder)
+				if exists[folder] {
 					here := instructions{files: files, problems: &problems}
 					here.add(folder + "/AGENTS.md")
 					here.add(folder + "/CLAUDE.md")

@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 )
@@ -53,66 +50,4 @@ func (p *Problems) Add(name string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		*p = append(*p, fmt.Errorf("%s: %w", name, err))
 	}
-}
-
-// Split decodes the YAML front matter, if there is any, and returns the rest.
-func Split(content string, front any) (body string, err error) {
-	first, rest, _ := strings.Cut(content, "\n")
-	if strings.TrimSpace(first) != "---" {
-		return content, nil
-	}
-	var header strings.Builder
-	header.WriteString("\n") // so that errors give the file's line numbers
-	for line := range strings.Lines(rest) {
-		if rest = rest[len(line):]; strings.TrimRight(line, " \t\n") == "---" {
-			if err := yaml.Unmarshal([]byte(header.String()), front); err != nil {
-				return "", fmt.Errorf("its front matter is not valid: %s", text.Line(strings.TrimPrefix(err.Error(), "yaml: "), 300))
-			}
-			return strings.TrimSpace(rest), nil
-		}
-		header.WriteString(quoted(strings.ReplaceAll(line, "\u00a0", " "))) // as pasted from a web page
-	}
-	return "", errors.New("its front matter does not end: add a line of ---")
-}
-
-// quoted protects what people leave bare and YAML would refuse: a description
-// with a colon in it, and a pattern that starts with a star.
-func quoted(line string) string {
-	key, value, found := strings.Cut(line, ": ")
-	if !found && strings.HasPrefix(strings.TrimSpace(line), "- ") {
-		key, value, _ = strings.Cut(line, "- ")
-		key += "-"
-	} else if key == "description" || key == "paths" || key == "tools" {
-		key += ":"
-	} else {
-		return line
-	}
-	value = strings.TrimSpace(value)
-	if strings.HasPrefix(value, "*") || strings.Contains(value, ": ") && !strings.ContainsAny(value[:1], `"'[|>`) {
-		return key + " " + strconv.Quote(value) + "\n"
-	}
-	return line
-}
-
-// List is a YAML list, or one text whose items are separated by commas.
-type List []string
-
-// UnmarshalYAML implements yaml.Unmarshaler.
-func (l *List) UnmarshalYAML(node *yaml.Node) error {
-	var items []string
-	if node.Kind == yaml.ScalarNode {
-		depth := 0 // commas in the braces of a pattern separate nothing
-		items = strings.FieldsFunc(node.Value, func(r rune) bool {
-			depth += strings.Count("{(", string(r)) - strings.Count("})", string(r))
-			return r == ',' && depth == 0
-		})
-	} else if err := node.Decode(&items); err != nil {
-		return err
-	}
-	for _, item := range items {
-		if item = strings.TrimSpace(item); item != "" {
-			*l = append(*l, item)
-		}
-	}
-	return nil
 }
