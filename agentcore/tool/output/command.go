@@ -11,8 +11,18 @@ import (
 // maxNesting keeps a script from exhausting the parser's stack.
 const maxNesting = 10_000
 
-// ForScript chooses the options for what a shell script prints. If any part of
-// it shows a file or a diff, or searches files, nothing is stripped or folded.
+// printed is a set of the kinds of output that a script prints.
+type printed int
+
+const (
+	files   printed = 1 << iota // a file or a diff
+	matches                     // lines that a search found
+	logs                        // whatever any other program says
+)
+
+// ForScript chooses the options for what a shell script prints. If it only shows
+// or searches files, nothing is stripped or folded. If it also runs other
+// programs, their output is, and a file still has its room.
 func ForScript(script string) Options {
 	if strings.Count(script, "(")+strings.Count(script, "{") > maxNesting {
 		return Options{}
@@ -21,32 +31,44 @@ func ForScript(script string) Options {
 	if err != nil {
 		return Options{}
 	}
-	var options Options
-	var visit func(syntax.Node) bool
-	visit = func(node syntax.Node) bool {
+	switch kinds := printedBy(file); {
+	case kinds&files != 0:
+		return Options{Verbatim: kinds&logs == 0, Limit: FileLimit}
+	case kinds == matches:
+		return Options{Verbatim: true, Limit: DefaultLimit}
+	}
+	return Options{}
+}
+
+func printedBy(script syntax.Node) (kinds printed) {
+	syntax.Walk(script, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			return !slices.ContainsFunc(node.Redirs, divertsOutput)
+		case *syntax.CmdSubst:
+			return false
 		case *syntax.BinaryCmd:
 			if node.Op != syntax.Pipe && node.Op != syntax.PipeAll {
 				return true
 			}
-			// In `go test | tail`, tail shows no file. After xargs, a program does.
-			syntax.Walk(node.X, visit)
-			if call, ok := node.Y.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "xargs" {
-				syntax.Walk(node.Y, visit)
-			}
+			kinds |= printedByPipe(node)
 			return false
 		case *syntax.CallExpr:
-			if found := forCall(node.Args); found.Limit > options.Limit {
-				options = found
-			}
+			kinds |= printedByCall(node.Args)
 			return false
 		}
 		return true
+	})
+	return kinds
+}
+
+// printedByPipe knows that tail shows no file in `go test | tail`, and that xargs starts a program that may.
+func printedByPipe(pipe *syntax.BinaryCmd) printed {
+	last := printedBy(pipe.Y)
+	if call, ok := pipe.Y.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "xargs" {
+		return last
 	}
-	syntax.Walk(file, visit)
-	return options
+	return printedBy(pipe.X) | last&logs
 }
 
 func divertsOutput(redirect *syntax.Redirect) bool {
@@ -54,30 +76,39 @@ func divertsOutput(redirect *syntax.Redirect) bool {
 	return toFile && (redirect.N == nil || redirect.N.Value == "1")
 }
 
-func forCall(arguments []*syntax.Word) Options {
+// printedByCall is empty for a command that says little or only passes text on.
+func printedByCall(arguments []*syntax.Word) printed {
 	if len(arguments) == 0 {
-		return Options{}
+		return 0
 	}
 	has := func(words ...string) bool {
-		return slices.ContainsFunc(arguments, func(word *syntax.Word) bool { return slices.Contains(words, word.Lit()) })
+		return slices.ContainsFunc(arguments, func(word *syntax.Word) bool {
+			return slices.Contains(words, word.Lit())
+		})
 	}
-	file, search := Options{Verbatim: true, Limit: FileLimit}, Options{Verbatim: true, Limit: DefaultLimit}
-	switch path.Base(arguments[0].Lit()) {
+	switch program := path.Base(arguments[0].Lit()); program {
+	case "cd", "pwd", "echo", "printf", "true", "test", "[", "set", "ls", "wc", "sort", "uniq", "cut", "tr":
+		return 0
 	case "cat", "head", "tail", "nl", "tac", "less", "more", "bat", "diff", "jq", "awk", "od", "xxd", "hexdump":
-		return file
+		return files
 	case "sed":
-		if !has("-i") {
-			return file
+		if has("-i") {
+			return 0
 		}
+		return files
 	case "grep", "egrep", "rg":
-		return search
+		return matches
 	case "git", "xargs", "find":
-		if has("diff", "show", "blame", "cat-file", "cat", "head", "-p") {
-			return file
-		}
-		if has("grep", "log") {
-			return search
+		switch {
+		case has("--stat", "--shortstat", "--numstat", "--name-only", "--name-status") && !has("-p"):
+			return matches
+		case has("diff", "show", "blame", "cat-file", "cat", "head", "-p"):
+			return files
+		case has("grep", "log"):
+			return matches
+		case program != "xargs" && !has("-exec"):
+			return 0
 		}
 	}
-	return Options{}
+	return logs
 }

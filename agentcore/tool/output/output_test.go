@@ -107,6 +107,8 @@ func TestForScript(t *testing.T) {
 		"cat a": true, "cd x && sed -n 1,9p a | nl": true, "sed -i s/a/b/ f && git diff": true, "git -C x show HEAD:f": true,
 		"grep -r PASS .": true, "for f in *; do head $f; done": true, "ls | xargs cat": true, "cat f 2>/dev/null": true,
 		"go test -v | tail -n 900": false, "cat >f <<END\ncat\nEND\npytest": false, "sed -i s/a/b/ f; make": false,
+		"git status; echo; cat a | sort": true, "for f in $(go list); do cat $f; done": true, "pytest >out; cat out": true,
+		"git diff --stat; python -m pytest": false, "cat a; go test | tail": false, "cat a | python": false,
 		"go test $(cat list)": false, "echo 'unclosed": false, strings.Repeat("(", 1e6): false,
 	} {
 		if got := output.ForScript(script).Verbatim; got != want {
