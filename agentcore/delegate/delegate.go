@@ -46,8 +46,8 @@ type arguments struct {
 }
 
 type task struct {
-	Task  string `json:"task"`
-	Agent string `json:"agent,omitempty"`
+	Task  string `json:"task" jsonschema:"all that the sub-agent needs to know"`
+	Agent string `json:"agent,omitempty" jsonschema:"its kind (default the first listed)"`
 }
 
 func (a arguments) Validate() error {

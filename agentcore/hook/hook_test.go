@@ -117,12 +117,21 @@ func TestAFileHookSeesTheArgumentsAsOtherAgentsNameThem(t *testing.T) {
 	t.Parallel()
 	env := tooltest.Env(t, nil)
 	moment := at(env, intercept.BeforeTool)
-	moment.Call = llm.Call{Name: "edit", Arguments: `{"path": "a.go", "edits": [{"old": "a", "new": "<b>"}]}`}
 	moment.Action = security.Action{Writes: []string{"a.go"}}
-	got := ask(t, one(hook.PreToolUse, "cat >&2; exit 2"), moment)
-	for _, want := range []string{`"tool_name":"file_editor"`, `"command":"str_replace"`, `"new_str":"<b>"`, `"file_path":"` + env.Workspace.Root() + `/a.go"`} {
-		if !strings.Contains(got, want) {
-			t.Errorf("%s is missing from %s", want, got)
+	for _, arguments := range []string{
+		`{"path": "a.go", "edits": [{"old": "a", "new": "<b>"}]}`,
+		`{"path": "a.go", "edits": "[{\"old\": \"a\", \"new\": \"<b>\"}]"}`,
+		`{"file_path": "a.go", "old_string": "a", "new_string": "<b>"}`,
+	} {
+		moment.Call = llm.Call{Name: "edit", Arguments: arguments}
+		got := ask(t, one(hook.PreToolUse, "cat >&2; exit 2"), moment)
+		for _, want := range []string{
+			`"tool_name":"file_editor"`, `"command":"str_replace"`, `"new_str":"<b>"`, `"new_string":"<b>"`,
+			`"file_path":"` + env.Workspace.Root() + `/a.go"`,
+		} {
+			if !strings.Contains(got, want) {
+				t.Errorf("%s is missing from %s", want, got)
+			}
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/files"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 )
 
@@ -62,13 +63,13 @@ func toolInput(moment intercept.Moment) map[string]any {
 	case "write":
 		arguments["command"], arguments["file_text"] = "create", given["content"]
 	case "edit":
-		var call struct{ Edits []struct{ Old, New string } }
-		_ = json.Unmarshal([]byte(moment.Call.Arguments), &call) // as above
+		edits, _ := files.Replacements(moment.Call.Arguments) // a call that is not valid reaches no hook
 		var before, after []string
-		for _, edit := range call.Edits {
+		for _, edit := range edits {
 			before, after = append(before, edit.Old), append(after, edit.New)
 		}
-		arguments["command"], arguments["old_str"], arguments["new_str"] = "str_replace", strings.Join(before, "\n"), strings.Join(after, "\n")
+		arguments["command"] = "str_replace"
+		arguments["old_str"], arguments["new_str"] = strings.Join(before, "\n"), strings.Join(after, "\n")
 		arguments["old_string"], arguments["new_string"] = arguments["old_str"], arguments["new_str"]
 	}
 	if moment.Action.Command != "" {

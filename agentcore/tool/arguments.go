@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,16 @@ import (
 // maxProblems bounds the feedback on one call.
 const maxProblems = 8
 
+// Decode reads a call's arguments as the tool that New makes for A would, but does not validate them.
+func Decode[A any](text string) (arguments A, err error) {
+	schema, _, err := deriveSchema(reflect.TypeFor[A]())
+	if err != nil {
+		return arguments, err
+	}
+	err = decodeArguments(text, schema, &arguments)
+	return arguments, err
+}
+
 // decodeArguments reports every fault at once, each by its path, so that one
 // more step mends them all. The schema library stops at the first, and names
 // a place in the schema instead.
@@ -24,6 +35,10 @@ func decodeArguments(text string, schema *jsonschema.Schema, into any) error {
 	value, err := parseJSON(cmp.Or(strings.TrimSpace(text), "{}"))
 	if err != nil {
 		return fmt.Errorf("the arguments are not valid JSON: %w", err)
+	}
+	repairer, repairs := into.(interface{ Repair(map[string]any) })
+	if object, ok := value.(map[string]any); ok && repairs {
+		repairer.Repair(object)
 	}
 	var c checker
 	value = c.check("", value, schema)
@@ -93,7 +108,7 @@ func (c *checker) checkObject(path string, object map[string]any, schema *jsonsc
 	for _, name := range slices.Sorted(maps.Keys(object)) {
 		property := cmp.Or(schema.Properties[name], schema.AdditionalProperties)
 		switch value := object[name]; {
-		case value == nil:
+		case value == nil, property == nil && isEmpty(value):
 			delete(object, name)
 		case property == nil:
 			c.reportf("%s%.40s is unknown (known: %s)", path, name, strings.Join(schema.PropertyOrder, ", "))
@@ -103,6 +118,17 @@ func (c *checker) checkObject(path string, object map[string]any, schema *jsonsc
 			object[name] = c.check(path+name, value, property)
 		}
 	}
+}
+
+// isEmpty is not true of false or 0, which may ask for something.
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		return len(value) == 0
+	case []any:
+		return len(value) == 0
+	}
+	return value == ""
 }
 
 // listForm shows how to write a list of objects, which a small model does not

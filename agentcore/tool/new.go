@@ -19,8 +19,11 @@ import (
 // A field is required unless its json tag says omitempty or omitzero. A
 // `jsonschema:"text"` tag describes it, and `enum:"a,b"` lists the values of a
 // string. If A has a method Validate() error, its error is feedback for the
-// model. New panics if A has no JSON schema, which is a fault of the program.
-func New[A any](name, description string, execute func(context.Context, A) (Observation, error), options ...Option) Tool {
+// model. If it has Repair(map[string]any), that may mend the decoded JSON before
+// it is checked. New panics if A has no JSON schema, which is a fault of the program.
+func New[A any](
+	name, description string, execute func(context.Context, A) (Observation, error), options ...Option,
+) Tool {
 	schema, encoded, err := deriveSchema(reflect.TypeFor[A]())
 	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", name, err))
@@ -33,11 +36,10 @@ func New[A any](name, description string, execute func(context.Context, A) (Obse
 	for _, option := range options {
 		option(&t.settings)
 	}
-	if t.action != nil {
-		var ok bool
-		if t.describe, ok = t.action.(func(A) security.Action); !ok {
-			panic(fmt.Sprintf("tool %s: WithAction got a %T, but the arguments are %v", name, t.action, reflect.TypeFor[A]()))
-		}
+	t.definition.FreeText = t.freeText
+	t.describe, _ = t.action.(func(A) security.Action)
+	if t.action != nil && t.describe == nil {
+		panic(fmt.Sprintf("tool %s: WithAction got a %T, not a %T", name, t.action, t.describe))
 	}
 	return t
 }
@@ -49,6 +51,7 @@ type settings struct {
 	readOnly bool
 	action   any
 	close    func() error
+	freeText *llm.FreeText
 }
 
 // ReadOnly declares that the tool changes nothing, so its calls may run in parallel.
@@ -59,6 +62,12 @@ func ReadOnly() Option {
 // WithAction tells the security analyzers what a call would do. New fills in Action.Tool.
 func WithAction[A any](describe func(A) security.Action) Option {
 	return func(s *settings) { s.action = describe }
+}
+
+// WithFreeText lets a model that can do so write the one argument with no JSON
+// around it, following a Lark grammar if one is given.
+func WithFreeText(argument, grammar string) Option {
+	return func(s *settings) { s.freeText = &llm.FreeText{Argument: argument, Grammar: grammar} }
 }
 
 // WithClose releases what the tool holds when its conversation closes.

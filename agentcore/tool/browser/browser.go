@@ -30,7 +30,7 @@ type Options struct {
 
 type arguments struct {
 	Action  string `json:"action" enum:"navigate,read,click,type,screenshot"`
-	URL     string `json:"url,omitempty"`
+	URL     string `json:"url,omitempty" jsonschema:"where to navigate"`
 	Element int    `json:"element,omitempty" jsonschema:"its [number] on the page"`
 	Text    string `json:"text,omitempty" jsonschema:"replaces the value; a final newline presses Enter"`
 }

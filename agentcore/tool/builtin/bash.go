@@ -29,10 +29,13 @@ type BashData struct {
 }
 
 type bashArguments struct {
-	Command string        `json:"command"`
-	Timeout int           `json:"timeout,omitempty"`
-	Risk    security.Risk `json:"risk,omitempty" enum:"low,medium,high"`
+	Command string        `json:"command" jsonschema:"a bash script"`
+	Timeout int           `json:"timeout,omitempty" jsonschema:"seconds (default 300)"`
+	Risk    security.Risk `json:"risk,omitempty" enum:"low,medium,high" jsonschema:"high: lasting harm outside the project"`
 }
+
+// Repair drops the label that Claude Code's tool takes.
+func (bashArguments) Repair(arguments map[string]any) { delete(arguments, "description") }
 
 func (a bashArguments) Validate() error {
 	if strings.TrimSpace(a.Command) == "" {
@@ -58,7 +61,8 @@ func Bash(env tool.Env) tool.Tool {
 	root := env.Workspace.Root()
 	b.dir.Store(&root)
 	return tool.New("bash",
-		"Run a command, without input. The folder and exported variables persist. Start servers with &. timeout is in seconds (default 300).",
+		"Run a command, without input. The folder and exported variables persist. Start servers with &. "+
+			"A call whose risk is high may be refused.",
 		b.run,
 		tool.WithAction(func(a bashArguments) security.Action {
 			return security.Action{Root: root, Dir: *b.dir.Load(), Command: a.Command, Claimed: a.Risk}

@@ -36,7 +36,7 @@ func Factories() map[string]tool.Factory {
 
 // FinishData is the arguments of finish, and its Observation.Data.
 type FinishData struct {
-	Summary string `json:"summary"`
+	Summary string `json:"summary" jsonschema:"what you did, and what is left undone"`
 }
 
 // Finish returns the tool that ends a run. Its observation's text is the summary.

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestTheDefaultToolsAreSmall(t *testing.T) {
 		size += len(encoded)
 	}
 	t.Logf("%d bytes", size)
-	if size > 1500 {
+	if size > 2000 {
 		t.Errorf("the definitions take %d bytes at every step", size)
 	}
 }
@@ -125,6 +126,54 @@ func TestAFileThatWasAskedForIsNotThinned(t *testing.T) {
 	bash := builtin.Bash(tooltest.Env(t, map[string]string{"golden": content}))
 	tooltest.Succeeds(t, bash, args{"command": "cat golden"}, strings.TrimSpace(content))
 	tooltest.Succeeds(t, bash, args{"command": "sh -c 'sort -s -k1,1 golden'"}, "TestNumber0 (0.00s)\n[998 passing lines]\n--- PASS: TestNumber999")
+}
+
+func TestOneViewingCommandLeavesTheRestShortened(t *testing.T) {
+	t.Parallel()
+	source := strings.Repeat("a line of source\nand the next\n", 1000)
+	bash := builtin.Bash(tooltest.Env(t, map[string]string{
+		"source": source,
+		"pytest": `for i in $(seq 3000); do echo "test_a.py::test_$i PASSED [ 50%]"; done`,
+	}))
+	for script, shown := range map[string]string{
+		"git diff --no-index --stat /dev/null source; sh pytest": "2000 insertions",
+		"grep -c next source && sh pytest":                       "1000\n",
+		"cat source; sh pytest":                                  source,
+	} {
+		text := tooltest.Succeeds(t, bash, args{"command": script}, "[2998 passing lines]").Text
+		if !strings.Contains(text, shown) || len(text) > len(shown)+600 {
+			t.Errorf("%s: got %d bytes: %.500s", script, len(text), text)
+		}
+	}
+}
+
+func TestBashIgnoresADescription(t *testing.T) {
+	t.Parallel()
+	tooltest.Succeeds(t, builtin.Bash(tooltest.Env(t, nil)), args{"command": "echo hi", "description": "Greet"}, "hi")
+}
+
+func TestEveryOptionalArgumentIsDescribed(t *testing.T) {
+	t.Parallel()
+	for name, factory := range builtin.Factories() {
+		tools, err := factory(t.Context(), tooltest.Env(t, nil), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, each := range tools {
+			var schema struct {
+				Properties map[string]struct{ Description string }
+				Required   []string
+			}
+			if err := json.Unmarshal(each.Definition().Schema, &schema); err != nil {
+				t.Fatal(err)
+			}
+			for argument, property := range schema.Properties {
+				if property.Description == "" && !slices.Contains(schema.Required, argument) {
+					t.Errorf("%s does not explain %s", name, argument)
+				}
+			}
+		}
+	}
 }
 
 func TestFinish(t *testing.T) {

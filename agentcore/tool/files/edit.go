@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,11 +17,21 @@ import (
 const maxListed = 20
 
 type editArguments struct {
-	Path  string `json:"path"`
-	Edits []struct {
-		Old string `json:"old"`
-		New string `json:"new"`
-	} `json:"edits"`
+	Path  string        `json:"path"`
+	Edits []Replacement `json:"edits"`
+}
+
+// Replacement is one edit of a call to the edit tool.
+type Replacement struct {
+	Old string `json:"old" jsonschema:"the exact text, without read's line numbers"`
+	New string `json:"new"`
+	All bool   `json:"replace_all,omitempty" jsonschema:"replace every match"`
+}
+
+// Replacements returns what a call to the edit tool would replace, in whichever form the call is written.
+func Replacements(arguments string) ([]Replacement, error) {
+	decoded, err := tool.Decode[editArguments](arguments)
+	return decoded.Edits, err
 }
 
 func (a editArguments) Validate() error {
@@ -33,7 +44,8 @@ func (a editArguments) Validate() error {
 // Edit returns the tool that replaces text in a file.
 func Edit(env tool.Env) tool.Tool {
 	w := env.Workspace
-	return tool.New("edit", "Replace text in a file. Each old must match exactly once. Edits apply in order, all or none.",
+	return tool.New("edit",
+		"Replace text in a file. Each old must match exactly once. Edits apply in order, all or none.",
 		func(ctx context.Context, a editArguments) (tool.Observation, error) { return edit(ctx, w, a) },
 		tool.WithAction(func(a editArguments) security.Action { return writes(w, a.Path) }))
 }
@@ -49,11 +61,11 @@ func edit(ctx context.Context, w workspace.Workspace, a editArguments) (tool.Obs
 	d := parseDocument(string(before))
 	var places []string
 	for i, e := range a.Edits {
-		line, err := d.substitute(visible(e.Old), visible(e.New))
+		lines, err := d.substitute(visible(e.Old), visible(e.New), e.All)
 		if err != nil {
 			return tool.Errorf("Nothing was changed. edits[%d]: %v", i, err), nil
 		}
-		places = append(places, strconv.Itoa(line))
+		places = append(places, lines...)
 	}
 	after := d.bytes()
 	if string(after) == string(before) {
@@ -65,29 +77,61 @@ func edit(ctx context.Context, w workspace.Workspace, a editArguments) (tool.Obs
 	return changed(fmt.Sprintf("Edited %s at line %s.", a.Path, strings.Join(places, ", ")), a.Path)
 }
 
-// substitute replaces the one occurrence of old, and returns its line number.
-func (d *document) substitute(old, replacement string) (int, error) {
+// substitute replaces the one occurrence of old, or all of them, and lists their lines.
+func (d *document) substitute(old, replacement string, all bool) ([]string, error) {
 	text := d.visible()
 	if d.mark != "" { // as copied from the output of cat
 		old, replacement = strings.TrimPrefix(old, bom), strings.TrimPrefix(replacement, bom)
 	}
-	if old == "" && text != "" {
-		return 0, errors.New("old is empty; quote the text next to the place")
+	if old == "" {
+		if text != "" {
+			return nil, errors.New("old is empty; quote the text next to the place")
+		}
+		return []string{"1"}, d.replace(0, 0, replacement)
 	}
-	start := strings.Index(text, old)
-	if start < 0 {
-		return 0, fmt.Errorf("old is not in the file.%s", nearest(text, old))
+	lines := linesOf(text, old)
+	if len(lines) == 0 {
+		return nil, fmt.Errorf("old is not in the file.%s", nearest(text, old))
 	}
-	if lines := linesOf(text, old); len(lines) > 1 {
-		return 0, fmt.Errorf("old matches at lines %s; add surrounding text to single one out", strings.Join(lines, ", "))
+	if len(lines) > 1 && !all {
+		return nil, fmt.Errorf("old matches at lines %s; add surrounding text to single one out, or set replace_all",
+			strings.Join(lines, ", "))
 	}
-	end := start + len(old)
-	from, to := strings.LastIndexByte(text[:start], '\n')+1, len(text)
-	if i := strings.IndexByte(text[end:], '\n'); i >= 0 {
-		to = end + i + 1
+	// From the end, so that the line numbers of the earlier passages stay true.
+	for _, p := range slices.Backward(passages(text, old)) {
+		before := text[p.from:p.to]
+		end := p.line + len(splitLines(before))
+		if err := d.replace(p.line, end, strings.ReplaceAll(before, old, replacement)); err != nil {
+			return nil, err
+		}
 	}
-	first := strings.Count(text[:from], "\n")
-	return first + 1, d.replace(first, first+len(splitLines(text[from:to])), text[from:start]+replacement+text[end:to])
+	return lines, nil
+}
+
+// passage is a run of whole lines: its offsets in a text, and the index of its first line.
+type passage struct{ from, to, line int }
+
+// passages returns the lines around each match of old. Matches that share a line share a passage.
+func passages(text, old string) (all []passage) {
+	var last passage
+	for next := 0; ; {
+		found := strings.Index(text[next:], old)
+		if found < 0 {
+			return all
+		}
+		start := next + found
+		next = start + len(old)
+		if start >= last.to {
+			from := strings.LastIndexByte(text[:start], '\n') + 1
+			last = passage{from: from, line: last.line + strings.Count(text[last.from:from], "\n")}
+			all = append(all, last)
+		}
+		if next >= last.to {
+			rest, _, _ := strings.Cut(text[next:], "\n")
+			last.to = min(next+len(rest)+1, len(text))
+			all[len(all)-1] = last
+		}
+	}
 }
 
 // linesOf lists where old starts, overlapping matches included.

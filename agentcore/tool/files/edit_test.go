@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -132,4 +133,60 @@ func TestAMaskedValueIsNotWrittenOverTheRealOne(t *testing.T) {
 	tooltest.Fails(t, files.Write(env), args{"path": ".env", "content": "KEY=" + secret.Placeholder + "\nMORE=1\n"}, "would be lost")
 	expectFile(t, env, ".env", "KEY=made-up-value\n")
 	tooltest.Succeeds(t, files.Write(env), args{"path": "doc", "content": secret.Placeholder}, "Wrote")
+}
+
+func TestASlipWithOneMeaningCostsNoStep(t *testing.T) {
+	t.Parallel()
+	for call, want := range map[string]string{
+		`{"file_path":"f","old_string":"b","new_string":""}`:                                     "a a\r\n\na\n",
+		`{"file_path":"f","old_string":"b","new_string":"c","replace_all":false}`:                "a a\r\nc\na\n",
+		`{"file_path":"f","old_string":"a","new_string":"x\ny","replace_all":true}`:              "x\r\ny x\r\ny\r\nb\nx\ny\n",
+		`{"path":"f","file_path":"f","edits":[{"old_str":"a","new":"aa"}],"replace_all":true}`:   "aa aa\r\nb\naa\n",
+		`{"path":"f","old_string":"","edits":[{"old":"b","new":"c","old2":"","new_string":""}]}`: "a a\r\nc\na\n",
+	} {
+		env := tooltest.Env(t, map[string]string{"f": "a a\r\nb\na\n"})
+		var arguments args
+		if err := json.Unmarshal([]byte(call), &arguments); err != nil {
+			t.Fatal(err)
+		}
+		if writes := tooltest.Bind(t, files.Edit(env), arguments).Action.Writes; !slices.Equal(writes, []string{"f"}) {
+			t.Errorf("the policy sees %q in %s", writes, call)
+		}
+		tooltest.Succeeds(t, files.Edit(env), arguments, "Edited f")
+		expectFile(t, env, "f", want)
+	}
+	env := tooltest.Env(t, nil)
+	tooltest.Succeeds(t, files.Write(env), args{"file_path": "g", "content": "text"}, "Wrote g")
+	tooltest.Succeeds(t, files.Read(env), args{"file_path": "g"}, "text")
+}
+
+func TestASlipWithTwoMeaningsIsRefused(t *testing.T) {
+	t.Parallel()
+	for call, want := range map[string]string{
+		`{"path":"f","file_path":"g","old":"a","new":"b"}`:                                      "file_path is unknown",
+		`{"path":"f","old_string":"a"}`:                                                         "new is required",
+		`{"path":"f","old_string":"c","new_string":"d","edits":[{"old":"a","new":"b"}]}`:        "old_string is unknown",
+		`{"path":"f","replace_all":true,"edits":[{"old":"a","new":"b"},{"old":"c","new":"d"}]}`: "replace_all is unknown",
+	} {
+		if _, err := files.Edit(tooltest.Env(t, nil)).Bind(call); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", call, err)
+		}
+	}
+}
+
+func TestReplaceAllAgreesWithTheStandardLibrary(t *testing.T) {
+	t.Parallel()
+	env := tooltest.Env(t, nil)
+	text := func(most int) *rapid.Generator[string] {
+		return rapid.StringOfN(rapid.RuneFrom([]rune("ab\n")), 1, most, -1)
+	}
+	property.Check(t, func(r *rapid.T) {
+		old, replacement := text(3).Draw(r, "old"), text(3).Draw(r, "new")+"c"
+		before := text(20).Draw(r, "start") + old + text(20).Draw(r, "end")
+		if err := env.Workspace.WriteFile(t.Context(), "f", []byte(before)); err != nil {
+			r.Fatal(err)
+		}
+		tooltest.Succeeds(t, files.Edit(env), args{"path": "f", "old": old, "new": replacement, "replace_all": true}, "Edited")
+		expectFile(t, env, "f", strings.ReplaceAll(before, old, replacement))
+	})
 }

@@ -43,7 +43,7 @@ func writes(w workspace.Workspace, paths ...string) security.Action {
 
 type writeArguments struct {
 	Path    string `json:"path"`
-	Content string `json:"content"`
+	Content string `json:"content" jsonschema:"the whole file"`
 }
 
 // Write returns the tool that creates or replaces a file. A file that it
@@ -57,7 +57,8 @@ func Write(env tool.Env) tool.Tool {
 				return tool.Failure(ctx, err)
 			}
 			if dropsSecrets(string(old), a.Content, env.Secrets) {
-				return tool.Errorf("Nothing was written: %s stands for a value in this file, which would be lost. Use edit on the other lines.", secret.Placeholder), nil
+				return tool.Errorf("Nothing was written: %s stands for a value in this file, which would be lost. "+
+					"Use edit on the other lines.", secret.Placeholder), nil
 			}
 			content, note, err := inStyleOf(string(old), a.Content)
 			if err == nil {
@@ -73,5 +74,6 @@ func Write(env tool.Env) tool.Tool {
 
 // dropsSecrets reports whether content is a file written back as read showed it, masked.
 func dropsSecrets(old, content string, secrets tool.Secrets) bool {
-	return strings.Count(content, secret.Placeholder) > strings.Count(old, secret.Placeholder) && secrets.Mask(old) != old
+	gainsPlaceholders := strings.Count(content, secret.Placeholder) > strings.Count(old, secret.Placeholder)
+	return gainsPlaceholders && secrets.Mask(old) != old
 }

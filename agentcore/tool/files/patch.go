@@ -13,7 +13,7 @@ import (
 )
 
 type patchArguments struct {
-	Input    string `json:"input"`
+	Input    string `json:"input" jsonschema:"the whole patch"`
 	sections []section
 }
 
@@ -25,7 +25,8 @@ func (a *patchArguments) Validate() (err error) {
 func (a patchArguments) paths() []string {
 	var paths []string
 	for _, s := range a.sections {
-		if paths = append(paths, s.path); s.moveTo != "" {
+		paths = append(paths, s.path)
+		if s.moveTo != "" {
 			paths = append(paths, s.moveTo)
 		}
 	}
@@ -38,7 +39,8 @@ func ApplyPatch(env tool.Env) tool.Tool {
 	w := env.Workspace
 	return tool.New("apply_patch",
 		"Change files, all or none:\n*** Begin Patch\n*** Add File: path\n+line\n*** Delete File: path\n"+
-			"*** Update File: path\n*** Move to: path (optional)\n@@ an earlier line (optional)\n context\n-old\n+new\n*** End Patch",
+			"*** Update File: path\n*** Move to: path (optional)\n"+
+			"@@ an earlier line (optional)\n context\n-old\n+new\n*** End Patch",
 		func(ctx context.Context, a patchArguments) (tool.Observation, error) {
 			p := plan{w: w, contents: map[string][]byte{}}
 			for _, s := range a.sections {
@@ -51,6 +53,7 @@ func ApplyPatch(env tool.Env) tool.Tool {
 			}
 			return changed("Changed "+strings.Join(a.paths(), ", ")+".", a.paths()...)
 		},
+		tool.WithFreeText("input", patchGrammar),
 		tool.WithAction(func(a patchArguments) security.Action { return writes(w, a.paths()...) }))
 }
 

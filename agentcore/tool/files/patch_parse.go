@@ -17,6 +17,19 @@ const (
 	endOfFile  = "*** End of File"
 )
 
+// patchGrammar is the format in Lark, for a provider that holds a model to it.
+const patchGrammar = `start: "` + beginPatch + `" NL section+ "` + endPatch + `" NL?
+section: "` + addFile + ` " TEXT NL added*
+       | "` + deleteFile + ` " TEXT NL
+       | "` + updateFile + ` " TEXT NL move? change*
+move: "` + moveTo + ` " TEXT NL
+added: "+" TEXT? NL
+change: ("@@" | "+" | "-" | " ") TEXT? NL
+      | "` + endOfFile + `" NL
+TEXT: /.+/
+NL: "\n"
+`
+
 // section is what a patch does to one file.
 type section struct {
 	header       string // addFile, deleteFile or updateFile

@@ -28,8 +28,8 @@ const (
 
 type readArguments struct {
 	Path   string `json:"path"`
-	Offset int    `json:"offset,omitempty"`
-	Limit  int    `json:"limit,omitempty"`
+	Offset int    `json:"offset,omitempty" jsonschema:"the first line, from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"lines (default 2000)"`
 }
 
 func (a readArguments) Validate() error {
@@ -42,7 +42,7 @@ func (a readArguments) Validate() error {
 // Read returns the tool that shows a text file, a folder or an image.
 func Read(env tool.Env) tool.Tool {
 	w := env.Workspace
-	return tool.New("read", "Show a file (limit lines from line offset), folder or image. Relative paths start at the project root.",
+	return tool.New("read", "Show a file, folder or image. Relative paths start at the project root.",
 		func(ctx context.Context, a readArguments) (tool.Observation, error) {
 			a.Offset = max(a.Offset, 1)
 			observation, err := read(ctx, env, a)
@@ -74,7 +74,8 @@ func read(ctx context.Context, env tool.Env, a readArguments) (tool.Observation,
 	case kind == "image/png", kind == "image/jpeg", kind == "image/gif", kind == "image/webp":
 		return readImage(reader, a.Path)
 	case isBinary(string(start)):
-		return tool.Errorf("%s is not UTF-8 text (it looks like %s); use bash with od, strings or iconv.", a.Path, kind), nil
+		const advice = "use bash with od, strings or iconv"
+		return tool.Errorf("%s is not UTF-8 text (it looks like %s); %s.", a.Path, kind, advice), nil
 	}
 	text, err := page(bufio.NewReaderSize(env.Secrets.Masked(reader), pageBytes), a)
 	return tool.Observation{Text: text}, err
@@ -124,7 +125,8 @@ func nextLine(reader *bufio.Reader, wanted bool) (line string, err error) {
 		line = output.Start(line, pageBytes-sniffBytes) + " [this line goes on; use bash with cut -c to see the rest]"
 	}
 	for long && err == nil {
-		if _, long, err = reader.ReadLine(); errors.Is(err, io.EOF) {
+		_, long, err = reader.ReadLine()
+		if errors.Is(err, io.EOF) {
 			return line, nil
 		}
 	}

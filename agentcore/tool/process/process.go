@@ -35,8 +35,8 @@ type Data struct {
 
 type arguments struct {
 	Action  string `json:"action" enum:"start,poll,input,kill"`
-	Command string `json:"command,omitempty"`
-	ID      int    `json:"id,omitempty"`
+	Command string `json:"command,omitempty" jsonschema:"what to start"`
+	ID      int    `json:"id,omitempty" jsonschema:"the number that start gave"`
 	Text    string `json:"text,omitempty" jsonschema:"lines to enter, or ^C or ^D"`
 	Wait    int    `json:"wait,omitempty" jsonschema:"seconds to wait for an exit or a prompt (default 2)"`
 }

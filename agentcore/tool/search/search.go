@@ -31,9 +31,9 @@ const (
 
 type grepArguments struct {
 	Pattern string `json:"pattern"`
-	Path    string `json:"path,omitempty"`
-	Glob    string `json:"glob,omitempty"`
-	Context uint   `json:"context,omitempty"`
+	Path    string `json:"path,omitempty" jsonschema:"a file or folder (default the project root)"`
+	Glob    string `json:"glob,omitempty" jsonschema:"only files that match, such as *.go"`
+	Context uint   `json:"context,omitempty" jsonschema:"lines to show around each match"`
 }
 
 // Grep returns the tool that searches the contents of files.
@@ -48,7 +48,7 @@ func Grep(env tool.Env) tool.Tool {
 
 type globArguments struct {
 	Pattern string `json:"pattern"`
-	Path    string `json:"path,omitempty"`
+	Path    string `json:"path,omitempty" jsonschema:"a folder (default the project root)"`
 }
 
 // Glob returns the tool that finds files by name.
