@@ -49,7 +49,8 @@ func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env, spawn d
 			return fmt.Errorf("two tools are named %q", definition.Name)
 		}
 		if !validToolName(definition.Name) {
-			return fmt.Errorf("providers refuse the tool name %q: use up to %d letters, digits, underscores and hyphens",
+			return fmt.Errorf(
+				"providers refuse the tool name %q: use up to %d letters, digits, underscores and hyphens",
 				definition.Name, maxToolName)
 		}
 		t.names = append(t.names, definition.Name)

@@ -25,7 +25,8 @@ func Render(name string, data any) string {
 		if err != nil {
 			panic(err)
 		}
-		empty := template.New(name).Option("missingkey=error").Funcs(template.FuncMap{"join": strings.Join, "render": Render})
+		functions := template.FuncMap{"join": strings.Join, "render": Render}
+		empty := template.New(name).Option("missingkey=error").Funcs(functions)
 		cached, _ = parsed.LoadOrStore(name, template.Must(empty.Parse(string(source))))
 	}
 	var text strings.Builder

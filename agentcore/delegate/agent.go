@@ -15,6 +15,8 @@ import (
 
 const maxAgents, maxDescription = 100, 1024
 
+var errTooMany = errors.New("it is left out, with all after it: at most 100 sub-agents are read")
+
 // Agent is a kind of sub-agent.
 type Agent struct {
 	Name string `json:"name"`
@@ -42,11 +44,15 @@ func Validate(agents []Agent) error {
 			return fmt.Errorf("the sub-agent %q needs both a name and a description", agent.Name)
 		case agent.MaxIterations < 0:
 			return fmt.Errorf("the sub-agent %q has a negative limit", agent.Name)
-		case slices.ContainsFunc(agents[:i], func(other Agent) bool { return strings.EqualFold(other.Name, agent.Name) }):
+		case indexOf(agents[:i], agent.Name) >= 0:
 			return fmt.Errorf("two sub-agents are named %q", agent.Name)
 		}
 	}
 	return nil
+}
+
+func indexOf(agents []Agent, name string) int {
+	return slices.IndexFunc(agents, func(agent Agent) bool { return strings.EqualFold(agent.Name, name) })
 }
 
 // Load reads a project's sub-agents. Each problem names a file that was left out or cut.
@@ -57,19 +63,23 @@ func Load(files fs.FS) ([]Agent, []error) {
 		entries, _ := fs.ReadDir(files, folder) // a missing folder holds no agent
 		for _, entry := range entries {
 			name := path.Join(folder, entry.Name())
-			if !strings.EqualFold(path.Ext(name), ".md") || strings.EqualFold(entry.Name(), "README.md") || entry.Name()[0] == '.' {
+			if !strings.EqualFold(path.Ext(name), ".md") || document.Ignored(entry.Name()) {
 				continue
 			}
 			if len(agents) == maxAgents {
-				problems.Add(name, fmt.Errorf("it is left out, with all after it: at most %d sub-agents are read", maxAgents))
+				problems.Add(name, errTooMany)
 				return agents, problems
 			}
 			content, err := document.Read(files, name)
-			if problems.Add(name, err); content == "" {
+			problems.Add(name, err)
+			if content == "" {
 				continue
 			}
 			agent, err := parse(name, content)
-			if err = cmp.Or(err, Validate(append(agents, agent))); err != nil {
+			if err == nil {
+				err = Validate(append(agents, agent))
+			}
+			if err != nil {
 				problems.Add(name, fmt.Errorf("it is left out: %w", err))
 			} else {
 				agents = append(agents, agent)
@@ -88,18 +98,25 @@ func parse(name, content string) (Agent, error) {
 		MaxTurns                 int           `yaml:"maxTurns"`
 	}
 	body, err := document.Split(content, &front)
+	if err != nil {
+		return Agent{}, err
+	}
+	model := strings.ToLower(front.Model)
 	agent := Agent{
-		Name:        text.Line(cmp.Or(front.Name, strings.TrimSuffix(path.Base(name), path.Ext(name))), 100),
-		Description: text.Line(front.Description, maxDescription), Instructions: body,
-		Cheap:         strings.EqualFold(front.Model, "cheap") || strings.Contains(strings.ToLower(front.Model), "haiku"),
+		Name:          text.Line(cmp.Or(front.Name, strings.TrimSuffix(path.Base(name), path.Ext(name))), 100),
+		Description:   text.Line(front.Description, maxDescription),
+		Instructions:  body,
+		Cheap:         model == "cheap" || strings.Contains(model, "haiku"),
 		MaxIterations: cmp.Or(front.MaxIterations, front.MaxTurns),
 	}
-	if len(front.Tools)+len(front.Disallowed) > 0 {
-		if agent.Tools = allowed(front.Tools, front.Disallowed); err == nil && len(agent.Tools) == 0 {
-			err = errors.New("all of its tools are disallowed")
-		}
+	if len(front.Tools)+len(front.Disallowed) == 0 {
+		return agent, nil
 	}
-	return agent, err
+	agent.Tools = allowed(front.Tools, front.Disallowed)
+	if len(agent.Tools) == 0 {
+		return Agent{}, errors.New("all of its tools are disallowed")
+	}
+	return agent, nil
 }
 
 // allowed takes a tool away whole, even if only a use of it, such as

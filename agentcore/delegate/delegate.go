@@ -51,7 +51,8 @@ type task struct {
 }
 
 func (a arguments) Validate() error {
-	if len(a.Tasks) == 0 || len(a.Tasks) > MaxTasks || slices.ContainsFunc(a.Tasks, func(t task) bool { return strings.TrimSpace(t.Task) == "" }) {
+	hasEmpty := slices.ContainsFunc(a.Tasks, func(t task) bool { return strings.TrimSpace(t.Task) == "" })
+	if len(a.Tasks) == 0 || len(a.Tasks) > MaxTasks || hasEmpty {
 		return fmt.Errorf("give 1 to %d tasks, none of them empty", MaxTasks)
 	}
 	return nil
@@ -72,7 +73,7 @@ func New(custom []Agent, spawn Spawn) tool.Tool {
 	return tool.New(Name, description, func(ctx context.Context, a arguments) (tool.Observation, error) {
 		chosen := make([]Agent, len(a.Tasks))
 		for i, task := range a.Tasks {
-			found := slices.IndexFunc(agents, func(agent Agent) bool { return strings.EqualFold(agent.Name, cmp.Or(task.Agent, agents[0].Name)) })
+			found := indexOf(agents, cmp.Or(task.Agent, agents[0].Name))
 			if found < 0 {
 				return tool.Errorf("There is no agent named %q.", task.Agent), nil
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
@@ -28,17 +29,22 @@ func (s Spec) execute(ctx context.Context, hook Hook, in input, env tool.Env) (o
 		return outcome{}, err
 	}
 	defer remove()
-	process, err := env.Workspace.Start(ctx, workspace.Command{Args: []string{"bash", "-c", command}, Env: append(in.env(), secrets...)})
+	process, err := env.Workspace.Start(ctx, workspace.Command{
+		Args: []string{"bash", "-c", command},
+		Env:  append(in.env(), secrets...),
+	})
 	if err != nil {
 		return outcome{}, err
 	}
+	var streams sync.WaitGroup
+	defer streams.Wait()
 	defer process.Close()
-	go func() {
+	streams.Go(func() {
 		_, _ = io.WriteString(process, in.encode()) // a hook need not read its input
 		_ = process.CloseWrite()
-	}()
+	})
 	printed := make(chan []byte, 1)
-	go func() { printed <- tail(process) }()
+	streams.Go(func() { printed <- tail(process) })
 
 	timeout := time.Duration(cmp.Or(hook.Timeout, defaultTimeout) * float64(time.Second))
 	limited, cancel := context.WithTimeout(ctx, timeout)
@@ -57,7 +63,8 @@ func (s Spec) execute(ctx context.Context, hook Hook, in input, env tool.Env) (o
 func tail(output io.Reader) (kept []byte) {
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := output.Read(buffer)
-		if kept = append(kept, buffer[:n]...); len(kept) > 2*maxOutput {
+		kept = append(kept, buffer[:n]...)
+		if len(kept) > 2*maxOutput {
 			kept = append(kept[:0], kept[len(kept)-maxOutput:]...)
 		}
 		if err != nil {

@@ -46,8 +46,11 @@ func newInput(event Event, session, toolName string, moment intercept.Moment) in
 
 func (in input) env() []string {
 	return []string{
-		"OPENHANDS_PROJECT_DIR=" + in.WorkingDir, "CLAUDE_PROJECT_DIR=" + in.WorkingDir, "OPENHANDS_SESSION_ID=" + in.SessionID,
-		"OPENHANDS_EVENT_TYPE=" + string(in.EventType), "OPENHANDS_TOOL_NAME=" + in.ToolName,
+		"OPENHANDS_PROJECT_DIR=" + in.WorkingDir,
+		"CLAUDE_PROJECT_DIR=" + in.WorkingDir,
+		"OPENHANDS_SESSION_ID=" + in.SessionID,
+		"OPENHANDS_EVENT_TYPE=" + string(in.EventType),
+		"OPENHANDS_TOOL_NAME=" + in.ToolName,
 	}
 }
 

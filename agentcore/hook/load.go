@@ -29,7 +29,7 @@ func Load(files fs.FS) (Spec, error) {
 		return Spec{}, fmt.Errorf("%s: %w", File, err)
 	}
 	if hasClaudeHooks(files) {
-		spec.LeftOut = append(spec.LeftOut, fmt.Sprintf("the hooks in %s: only those in %s are run", claudeSettings, File))
+		spec.LeftOut = append(spec.LeftOut, "the hooks in "+claudeSettings+": only those in "+File+" are run")
 	}
 	return spec, nil
 }
@@ -117,7 +117,8 @@ func parseEvent(key string, data []byte) (Spec, error) {
 	for _, group := range groups {
 		for _, entry := range group.Hooks {
 			hook := Hook{
-				Event: event, Matcher: group.Matcher, Command: entry.Command, Timeout: entry.Timeout, Async: entry.Async,
+				Event: event, Matcher: group.Matcher,
+				Command: entry.Command, Timeout: entry.Timeout, Async: entry.Async,
 			}
 			err := hook.validate()
 			if entry.Type != "" && entry.Type != "command" {
@@ -140,7 +141,8 @@ func parseGroups(data []byte) ([]group, error) {
 	var groups []group
 	err := json.Unmarshal(data, &groups)
 	if err != nil || slices.ContainsFunc(groups, func(g group) bool { return g.Hooks == nil }) {
-		return nil, errors.New(`expected a list such as [{"matcher": "*", "hooks": [{"command": "...", "timeout": 60}]}]`)
+		const example = `[{"matcher": "*", "hooks": [{"command": "...", "timeout": 60}]}]`
+		return nil, errors.New("expected a list such as " + example)
 	}
 	return groups, nil
 }

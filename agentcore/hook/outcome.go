@@ -27,7 +27,14 @@ func failure(format string, values ...any) outcome {
 type answer struct {
 	Decision, Reason, StopReason, AdditionalContext string
 	Continue                                        *bool
-	HookSpecificOutput                              struct{ PermissionDecision, PermissionDecisionReason, AdditionalContext string }
+	HookSpecificOutput                              struct {
+		PermissionDecision, PermissionDecisionReason, AdditionalContext string
+	}
+}
+
+func (a answer) objects() bool {
+	stops := a.Continue != nil && !*a.Continue
+	return stops || refuses(a.Decision) || refuses(a.HookSpecificOutput.PermissionDecision)
 }
 
 // judge reads the exit code and the output of a hook that ran to its end.
@@ -46,12 +53,14 @@ func judge(event Event, code int, stdout, stderr string) outcome {
 	}
 	specific := said.HookSpecificOutput
 	result := outcome{context: cmp.Or(said.AdditionalContext, specific.AdditionalContext)}
-	if code == 2 || refuses(said.Decision) || refuses(specific.PermissionDecision) || said.Continue != nil && !*said.Continue {
-		result.objection = cmp.Or(said.Reason, specific.PermissionDecisionReason, said.StopReason, strings.TrimSpace(stdout+"\n"+stderr), "it gave no reason")
+	if code == 2 || said.objects() {
+		reason := cmp.Or(said.Reason, specific.PermissionDecisionReason, said.StopReason)
+		result.objection = cmp.Or(reason, strings.TrimSpace(stdout+"\n"+stderr), "it gave no reason")
 	} else if event == SessionStart || event == UserPromptSubmit {
 		result.context = cmp.Or(result.context, stdout)
 	}
-	result.objection, result.context = text.Middle(result.objection, maxText), text.Middle(result.context, maxText)
+	result.objection = text.Middle(result.objection, maxText)
+	result.context = text.Middle(result.context, maxText)
 	return result
 }
 

@@ -40,8 +40,11 @@ func (s Spec) Pin(trusted fs.FS) (Spec, error) {
 		if err != nil {
 			return nil // a link that leads nowhere
 		}
-		if size, entries = size+info.Size(), entries+1; size > maxPinnedBytes || entries > maxPinnedFiles {
-			return fmt.Errorf("%s may hold %d files and %d MiB when there are hooks", Folder, maxPinnedFiles, maxPinnedBytes>>20)
+		size += info.Size()
+		entries++
+		if size > maxPinnedBytes || entries > maxPinnedFiles {
+			return fmt.Errorf("%s may hold %d files and %d MiB when there are hooks",
+				Folder, maxPinnedFiles, maxPinnedBytes>>20)
 		}
 		if info.IsDir() {
 			return fs.WalkDir(trusted, name, visit)
@@ -55,9 +58,9 @@ func (s Spec) Pin(trusted fs.FS) (Spec, error) {
 // stage gives one run of a hook a fresh copy of the pinned files, and returns
 // the command that uses it. The copy stands beside Folder, so that a script still
 // finds the project from its own path, and git ignores it.
-func (s Spec) stage(ctx context.Context, w workspace.Workspace, command string) (staged string, remove func(), err error) {
+func (s Spec) stage(ctx context.Context, w workspace.Workspace, command string) (string, func(), error) {
 	name := Folder + "-" + rand.Text()
-	staged = redirect(command, name)
+	staged := redirect(command, name)
 	if len(s.Pinned) == 0 || staged == command {
 		return command, func() {}, nil
 	}
@@ -65,8 +68,9 @@ func (s Spec) stage(ctx context.Context, w workspace.Workspace, command string) 
 	if err != nil {
 		return "", nil, err
 	}
-	result, err := w.Run(ctx, workspace.Command{Args: []string{"tar", "-xof", "-"}, Stdin: archive, Timeout: copyTimeout})
-	remove = func() {
+	unpack := workspace.Command{Args: []string{"tar", "-xof", "-"}, Stdin: archive, Timeout: copyTimeout}
+	result, err := w.Run(ctx, unpack)
+	remove := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), copyTimeout)
 		defer cancel()
 		_, _ = w.Run(ctx, workspace.Command{Args: []string{"rm", "-rf", name}}) // what stays is ignored
@@ -81,7 +85,9 @@ func (s Spec) archive(folder string) ([]byte, error) {
 	var buffer bytes.Buffer
 	writer := tar.NewWriter(&buffer)
 	add := func(name string, content []byte) error {
-		header := &tar.Header{Name: folder + "/" + name, Mode: 0o755, Size: int64(len(content)), ModTime: time.Unix(1e9, 0)}
+		header := &tar.Header{
+			Name: folder + "/" + name, Mode: 0o755, Size: int64(len(content)), ModTime: time.Unix(1e9, 0),
+		}
 		if err := writer.WriteHeader(header); err != nil {
 			return err
 		}

@@ -87,17 +87,13 @@ func (l *loader) folder(folder string, depth int, microagents bool) {
 	}
 	for _, entry := range entries {
 		switch name := path.Join(folder, entry.Name()); {
-		case l.ignores(entry):
+		case l.read > maxSkills || document.Ignored(entry.Name()):
 		case microagents && strings.EqualFold(path.Ext(name), ".md"):
 			l.file(name, func(content string) (Skill, error) { return parse(name, "", content) })
 		case depth > 0 && isFolder(l.files, name):
 			l.folder(name, depth-1, microagents)
 		}
 	}
-}
-
-func (l *loader) ignores(entry fs.DirEntry) bool {
-	return l.read > maxSkills || strings.HasPrefix(entry.Name(), ".") || strings.EqualFold(entry.Name(), "README.md")
 }
 
 func (l *loader) file(name string, parse func(content string) (Skill, error)) {

@@ -15,7 +15,7 @@ const claudeRules, copilotRules = ".claude/rules", ".github/instructions"
 func (l *loader) rules(folder, suffix string, depth int) {
 	for _, entry := range l.list(folder) {
 		switch name := path.Join(folder, entry.Name()); {
-		case l.ignores(entry):
+		case l.read > maxSkills || document.Ignored(entry.Name()):
 		case strings.HasSuffix(strings.ToLower(name), suffix):
 			l.file(name, func(content string) (Skill, error) { return parseRule(name, content) })
 		case depth > 0 && isFolder(l.files, name):

@@ -64,7 +64,8 @@ func (s step) result() (sum uint64) {
 // times of day, addresses and the names of temporary folders. The rest of a path
 // stays, since a whole project may lie in such a folder.
 var volatile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|/(tmp|var/folders/\S+?/T)/[^\s/]+(/pytest-\d+)?|full output: [^\]]+`)
+	return regexp.MustCompile(`\d+(\.\d+)? ?(ms|s|seconds)\b|\d\d:\d\d:\d\d(\.\d+)?|0x[0-9a-f]+|` +
+		`/(tmp|var/folders/\S+?/T)/[^\s/]+(/pytest-\d+)?|full output: [^\]]+`)
 })
 
 // sleeps matches a sleep that takes any time, in a shell or in a script.

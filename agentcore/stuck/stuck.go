@@ -68,7 +68,8 @@ func (d *Detector) Check() (Loop, bool) {
 	if d.overflows >= maxOverflows {
 		return Loop{"overflow", "the history is still too long for the model after condensing", true}, true
 	}
-	if refused := slices.DeleteFunc(slices.Clone(d.steps), func(s step) bool { return !s.refused }); len(refused) >= maxRefusals {
+	refused := slices.DeleteFunc(slices.Clone(d.steps), func(s step) bool { return !s.refused })
+	if len(refused) >= maxRefusals {
 		return Loop{"refusals", "its calls were refused again and again", true}, true
 	}
 	steps, warned := d.steps, d.nudged && d.sinceNudge <= window

@@ -42,6 +42,11 @@ func Read(files fs.FS, name string) (string, error) {
 	return content, nil
 }
 
+// Ignored reports whether an entry of a folder of such files is not for the model.
+func Ignored(entry string) bool {
+	return strings.HasPrefix(entry, ".") || strings.EqualFold(entry, "README.md")
+}
+
 // Problems lists what is wrong with a project's files.
 type Problems []error
 

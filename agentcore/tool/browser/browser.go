@@ -63,7 +63,8 @@ func Factory(_ context.Context, env tool.Env, options json.RawMessage) ([]tool.T
 		return nil, err
 	}
 	return []tool.Tool{tool.New("browser",
-		"Use a web browser, which reaches your servers on localhost. Returns the page's text and console errors, or a screenshot.",
+		"Use a web browser, which reaches your servers on localhost. "+
+			"Returns the page's text and console errors, or a screenshot.",
 		b.execute, tool.WithAction(b.describe), tool.WithClose(b.close))}, nil
 }
 
@@ -81,22 +82,26 @@ func (b *browser) execute(ctx context.Context, a arguments) (tool.Observation, e
 	limited, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
 	if b.tab == nil {
-		var err error
-		if b.tab, err = launch(limited, b.env, b.options); err != nil {
+		opened, err := launch(limited, b.env, b.options)
+		if err != nil {
 			return tool.Failure(ctx, err)
 		}
+		b.tab = opened
 	}
 	// A page that hangs takes its tab with it, so the whole browser starts anew.
 	spare := context.AfterFunc(limited, b.tab.cancel)
 	observation, err := b.tab.perform(a)
 	if !spare() || b.tab.isLost() {
 		b.tab.close()
-		b.tab, err = nil, fmt.Errorf("the browser crashed or gave no answer within %v, and was closed; navigate again", actionTimeout)
+		b.tab = nil
+		err = fmt.Errorf("the browser crashed or gave no answer within %v, and was closed; navigate again",
+			actionTimeout)
 	}
 	if err != nil {
 		observation, err = tool.Failure(ctx, err)
 	}
-	observation.Text = output.Saving(ctx, b.env.Workspace, observation.Text, output.Options{Verbatim: true, Secrets: b.env.Secrets})
+	shaping := output.Options{Verbatim: true, Secrets: b.env.Secrets}
+	observation.Text = output.Saving(ctx, b.env.Workspace, observation.Text, shaping)
 	return observation, err
 }
 

@@ -18,7 +18,8 @@ const (
 	shortWait = 10 * time.Second
 
 	findScript = `for name in chromium chromium-browser google-chrome google-chrome-stable chrome-headless-shell \
-		'/Applications/Chromium.app/Contents/MacOS/Chromium' '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
+		'/Applications/Chromium.app/Contents/MacOS/Chromium' \
+		'/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
 		do command -v "$name" && break; done`
 
 	// Chromium speaks on descriptors 3 and 4, which are joined to the process's
@@ -26,11 +27,12 @@ const (
 	// It refuses to start as root with its own sandbox.
 	startScript = `[ "$(id -u)" != 0 ] || set -- "$@" --no-sandbox; exec "$@" about:blank 3<&0 4>&1 </dev/null >&2`
 
-	flags = "--headless --remote-debugging-pipe --window-size=1280,900 --disable-gpu --disable-dev-shm-usage --disable-quic " +
-		"--no-first-run --no-default-browser-check --disable-background-networking --disable-component-update --disable-sync " +
-		"--disable-default-apps --disable-extensions --disable-breakpad --disable-domain-reliability --no-pings " +
-		"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,NetworkTimeServiceQuerying " +
-		"--password-store=basic --use-mock-keychain"
+	flags = `--headless --remote-debugging-pipe --window-size=1280,900 --disable-gpu --disable-dev-shm-usage
+		--disable-quic --no-first-run --no-default-browser-check --disable-background-networking
+		--disable-component-update --disable-sync --disable-default-apps --disable-extensions --disable-breakpad
+		--disable-domain-reliability --no-pings --password-store=basic --use-mock-keychain
+		--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,` +
+		"NetworkTimeServiceQuerying"
 )
 
 // Find returns the path of a Chromium or Chrome in the workspace, or "" if none is installed.
@@ -46,7 +48,8 @@ func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
 	w := env.Workspace
 	var err error
 	if options.Path == "" {
-		if options.Path, err = Find(ctx, w); options.Path == "" {
+		options.Path, err = Find(ctx, w)
+		if options.Path == "" {
 			return nil, errors.Join(errors.New("no Chromium or Chrome is installed in the workspace"), err)
 		}
 	}
@@ -55,22 +58,26 @@ func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
 		return nil, errors.Join(fmt.Errorf("making the browser's profile: %s", made.Output), err)
 	}
 	t := &tab{w: w, secrets: env.Secrets, profile: strings.TrimSpace(string(made.Output))}
-	args := append([]string{"sh", "-c", startScript, "sh", options.Path, "--user-data-dir=" + t.profile}, strings.Fields(flags)...)
+	args := []string{"sh", "-c", startScript, "sh", options.Path, "--user-data-dir=" + t.profile}
+	args = append(args, strings.Fields(flags)...)
 	if options.NoSandbox {
 		args = append(args, "--no-sandbox")
 	}
 	// With these, its sockets and crash reports go when the profile does.
 	folders := []string{"TMPDIR=" + t.profile, "XDG_CONFIG_HOME=" + t.profile, "XDG_CACHE_HOME=" + t.profile}
-	if t.process, err = w.Start(ctx, workspace.Command{Args: args, Env: folders}); err != nil {
+	t.process, err = w.Start(ctx, workspace.Command{Args: args, Env: folders})
+	if err != nil {
 		t.removeProfile()
 		return nil, err
 	}
 	if err := t.attach(ctx); err != nil {
 		last := t.close()
 		if strings.Contains(last, "No usable sandbox") {
-			last = "Chromium's own sandbox cannot start here. If the workspace is a sandbox itself, set the browser tool's no_sandbox option."
+			last = "Chromium's own sandbox cannot start here. " +
+				"If the workspace is a sandbox itself, set the browser tool's no_sandbox option."
 		}
-		return nil, fmt.Errorf("starting %s: %w\n%s", options.Path, err, output.Text(last, "", output.Options{Limit: 3000}))
+		last = output.Text(last, "", output.Options{Limit: 3000})
+		return nil, fmt.Errorf("starting %s: %w\n%s", options.Path, err, last)
 	}
 	return t, nil
 }
@@ -80,28 +87,26 @@ func (t *tab) attach(ctx context.Context) error {
 	t.cancel = cancel
 	defer context.AfterFunc(ctx, cancel)()
 	// Both contexts end with lifetime, so their own cancel functions are not needed.
-	allocator, _ := chromedp.NewAllocatorContext(lifetime, started{t.process, cancel})
+	allocator, _ := chromedp.NewAllocatorContext(lifetime, started{t})
 	silent := func(string, ...any) {}
-	t.ctx, _ = chromedp.NewContext(allocator, chromedp.WithLogf(silent), chromedp.WithErrorf(silent), chromedp.WithListener(t.notice))
+	t.ctx, _ = chromedp.NewContext(allocator,
+		chromedp.WithLogf(silent), chromedp.WithErrorf(silent), chromedp.WithListener(t.notice))
 	return chromedp.Do(t.ctx)
 }
 
 // started is a chromedp.Allocator for a browser that already runs.
-type started struct {
-	process workspace.Process
-	lost    func()
-}
+type started struct{ *tab }
 
 func (s started) Allocate(ctx context.Context, options ...chromedp.BrowserOption) (*chromedp.Browser, error) {
 	b, err := chromedp.NewBrowserTransport(ctx, chromedp.NewPipeConn(s.process, s.process), options...)
 	if err == nil {
-		go func() {
+		s.background.Go(func() {
 			select {
 			case <-b.LostConnection:
-				s.lost()
+				s.cancel()
 			case <-ctx.Done():
 			}
-		}()
+		})
 	}
 	return b, err
 }
@@ -112,9 +117,12 @@ func (started) Wait() {}
 func (t *tab) close() string {
 	ctx, cancel := context.WithTimeout(context.Background(), shortWait)
 	defer cancel()
+	t.mu.Lock() // for inBackground
 	t.cancel()
+	t.mu.Unlock()
 	t.process.Close()
 	result, _ := t.process.Wait(ctx) // it is killed, whether or not that is confirmed
+	t.background.Wait()
 	t.removeProfile()
 	return string(result.Output)
 }

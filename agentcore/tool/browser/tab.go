@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/chromedp/cdproto/inspector"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/page"
@@ -27,6 +28,8 @@ const (
 	maxRedirects           = 5
 )
 
+var errReplaced = errors.New("the page was replaced while it was read")
+
 //go:embed page.js
 var pageScript string
 
@@ -40,6 +43,7 @@ type tab struct {
 	cancel  context.CancelFunc
 
 	navigation navigation
+	background sync.WaitGroup // ends with ctx
 
 	mu    sync.Mutex
 	notes []string // console errors and dialogs since the last action
@@ -67,13 +71,17 @@ func (t *tab) perform(a arguments) (tool.Observation, error) {
 }
 
 // read tries again when the page is replaced under it, as after a click on a link.
-func (t *tab) read() (text string, err error) {
-	for range maxRedirects {
+func (t *tab) read() (string, error) {
+	text, err := backoff.Retry(t.ctx, func() (string, error) {
 		shown := t.navigation.arrive(t.ctx)
-		text, err = inPage[string](t.ctx, "read")
-		if t.navigation.arrive(t.ctx) == shown && err == nil || t.isLost() {
-			break
+		text, err := inPage[string](t.ctx, "read")
+		if t.navigation.arrive(t.ctx) != shown && err == nil {
+			err = errReplaced
 		}
+		return text, err
+	}, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxTries(maxRedirects))
+	if errors.Is(err, errReplaced) {
+		return text, nil // a page that keeps reloading is shown as it last was
 	}
 	return text, err
 }
@@ -124,9 +132,9 @@ func (t *tab) notice(event any) {
 	switch event := event.(type) {
 	case *page.EventJavascriptDialogOpening: // until it is answered, the page is frozen
 		t.note("dialog, accepted: " + event.Message)
-		go func() {
+		t.inBackground(func() {
 			_, _ = chromedp.Call(t.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
-		}()
+		})
 	case *runtime.EventExceptionThrown:
 		if thrown := event.ExceptionDetails.Exception; thrown != nil {
 			t.note("uncaught: " + thrown.Description + string(thrown.Value))
@@ -145,6 +153,15 @@ func (t *tab) notice(event any) {
 		}
 	case *inspector.EventTargetCrashed:
 		t.cancel()
+	}
+}
+
+// inBackground starts no work once close may be waiting for it.
+func (t *tab) inBackground(work func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.isLost() {
+		t.background.Go(work)
 	}
 }
 

@@ -31,7 +31,7 @@ type BashData struct {
 type bashArguments struct {
 	Command string        `json:"command" jsonschema:"a bash script"`
 	Timeout int           `json:"timeout,omitempty" jsonschema:"seconds (default 300)"`
-	Risk    security.Risk `json:"risk,omitempty" enum:"low,medium,high" jsonschema:"high: lasting harm outside the project"`
+	Risk    security.Risk `json:"risk,omitempty" enum:"low,medium,high" jsonschema:"of harm outside the project"`
 }
 
 // Repair drops the label that Claude Code's tool takes.
@@ -62,7 +62,7 @@ func Bash(env tool.Env) tool.Tool {
 	b.dir.Store(&root)
 	return tool.New("bash",
 		"Run a command, without input. The folder and exported variables persist. Start servers with &. "+
-			"A call whose risk is high may be refused.",
+			"risk is high if the harm could not be undone; such a call may be refused.",
 		b.run,
 		tool.WithAction(func(a bashArguments) security.Action {
 			return security.Action{Root: root, Dir: *b.dir.Load(), Command: a.Command, Claimed: a.Risk}
@@ -91,7 +91,8 @@ func (b *bash) run(ctx context.Context, a bashArguments) (tool.Observation, erro
 	case result.ExitCode != 0:
 		text += fmt.Sprintf("\n[exit code %d]", result.ExitCode)
 	}
-	if before := b.dir.Swap(&result.Dir); *before != result.Dir {
+	before := b.dir.Swap(&result.Dir)
+	if *before != result.Dir {
 		text += "\n[now in " + output.Valid(result.Dir) + "]"
 	}
 	if len(result.Output) == 0 {

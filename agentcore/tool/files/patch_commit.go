@@ -27,7 +27,8 @@ func (p *plan) write(path string, before, after []byte) {
 	}
 	p.steps = append(p.steps, step{undo: undo, do: func(ctx context.Context) error {
 		// Through a link, an earlier step may have changed this file under another name.
-		if now, err := workspace.ReadFile(ctx, p.w, path, int64(len(before))); before != nil && (err != nil || !bytes.Equal(now, before)) {
+		now, err := workspace.ReadFile(ctx, p.w, path, int64(len(before)))
+		if before != nil && (err != nil || !bytes.Equal(now, before)) {
 			return fmt.Errorf("%s changed while the patch was applied", path)
 		}
 		return p.w.WriteFile(ctx, path, after)

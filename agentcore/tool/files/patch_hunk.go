@@ -60,7 +60,8 @@ func (d *document) locate(h hunk, from int) (int, error) {
 	if at := d.seek(old, from); at >= 0 {
 		return at, nil
 	}
-	return 0, fmt.Errorf("its lines are not in the file from line %d on.%s", from+1, nearest(d.visible(), strings.Join(old, "\n")))
+	hint := nearest(d.visible(), strings.Join(old, "\n"))
+	return 0, fmt.Errorf("its lines are not in the file from line %d on.%s", from+1, hint)
 }
 
 // seek prefers an exact match to one that differs in the space around lines.

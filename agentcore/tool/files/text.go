@@ -34,10 +34,11 @@ func usesCRLF(text string) bool { return 2*strings.Count(text, "\r\n") > strings
 var errUnreadable = errors.New("the file is not UTF-8, and this would lose the bytes that read shows as " + unreadable +
 	"; use edit and leave those characters as they are, or use bash")
 
-// errEncoding is for a character that is not ASCII. Bytes do not tell their encoding, and a guess could corrupt the file.
+// errEncoding is for a character that is not ASCII. Bytes do not tell their encoding,
+// and a guess could corrupt the file.
 func errEncoding(r rune) error {
-	return fmt.Errorf("the file is not UTF-8, so %q cannot be written in its encoding; use an escape, or convert the file "+
-		"with iconv (such as -f latin1 -t utf8), change it, and convert it back", r)
+	return fmt.Errorf("the file is not UTF-8, so %q cannot be written in its encoding; use an escape, "+
+		"or convert the file with iconv (such as -f latin1 -t utf8), change it, and convert it back", r)
 }
 
 // inStyleOf gives content the BOM and the line ends of the file that it replaces.

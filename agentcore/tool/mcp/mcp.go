@@ -46,7 +46,8 @@ func Factory(ctx context.Context, env tool.Env, encoded json.RawMessage) ([]tool
 		if c := connections[i]; c != nil {
 			tools = append(tools, c.offer(name, taken)...)
 			if len(c.missing) > 0 {
-				problems = append(problems, fmt.Errorf("MCP server %s: it has no tool %s", name, strings.Join(c.missing, ", ")))
+				missing := strings.Join(c.missing, ", ")
+				problems = append(problems, fmt.Errorf("MCP server %s: it has no tool %s", name, missing))
 			}
 		}
 	}

@@ -17,8 +17,8 @@ func classify(text string) kind {
 	switch {
 	case isPassing(text):
 		return passing // even if the test's name has "error" in it
-	case hasPrefix(text, "--- FAIL", "FAIL", "ERROR ", "not ok ", "panic:", "fatal error:", "error:", "error[", "E   ", "● ", "✕ ", "✖ ", "✗ ", "Traceback ",
-		"[ERROR] ", "npm ERR! ", "npm error ", "make: *** "):
+	case hasPrefix(text, "--- FAIL", "FAIL", "ERROR ", "not ok ", "panic:", "fatal error:", "error:", "error[", "E   ",
+		"● ", "✕ ", "✖ ", "✗ ", "Traceback ", "[ERROR] ", "npm ERR! ", "npm error ", "make: *** "):
 		return verdict
 	case isException(text), isGoError(text):
 		return verdict
@@ -44,10 +44,12 @@ func isGoError(text string) bool {
 }
 
 func isPassing(text string) bool {
-	if hasPrefix(text, "=== RUN ", "=== PAUSE ", "=== CONT ", "--- PASS: ", "ok  \t", "?   \t", "PASS ", "PASSED ", "✓ ", "✔ ", "√ ") {
+	if hasPrefix(text, "=== RUN ", "=== PAUSE ", "=== CONT ", "--- PASS: ", "ok  \t", "?   \t",
+		"PASS ", "PASSED ", "✓ ", "✔ ", "√ ") {
 		return true
 	}
-	if hasPrefix(text, "Compiling ", "Downloading ", "Downloaded ", "go: downloading ", "Requirement already satisfied: ", "Collecting ", "Using cached ") {
+	if hasPrefix(text, "Compiling ", "Downloading ", "Downloaded ", "go: downloading ",
+		"Requirement already satisfied: ", "Collecting ", "Using cached ") {
 		return !mentionsTrouble(text)
 	}
 	if number, ok := strings.CutPrefix(text, "ok "); ok { // TAP
@@ -65,7 +67,10 @@ func isPassing(text string) bool {
 // mentionsTrouble is no regular expression because it may see gigabytes.
 func mentionsTrouble(text string) bool {
 	lower := strings.ToLower(text)
-	for _, word := range [...]string{"fail", "error", "panic", "fatal", "exception", "assert", "segmentation fault", "undefined", "_test.go:", "data race"} {
+	for _, word := range [...]string{
+		"fail", "error", "panic", "fatal", "exception", "assert", "segmentation fault", "undefined",
+		"_test.go:", "data race",
+	} {
 		if strings.Contains(lower, word) {
 			return true
 		}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -57,13 +58,18 @@ func Of(ctx context.Context, w workspace.Workspace, result workspace.Result, opt
 	defer cancel()
 	middle, sink := io.Pipe()
 	var missing int64
-	go func() {
+	var copying sync.WaitGroup
+	copying.Go(func() {
 		defer sink.Close()
-		if missing = result.Omitted - copyOmitted(ctx, sink, w, result); missing > 0 {
+		missing = result.Omitted - copyOmitted(ctx, sink, w, result)
+		if missing > 0 {
 			fmt.Fprint(sink, "\n[…]\n")
 		}
-	}()
-	s := shape(io.MultiReader(bytes.NewReader(result.Output[:result.Cut]), middle, bytes.NewReader(result.Output[result.Cut:])), options)
+	})
+	start, end := bytes.NewReader(result.Output[:result.Cut]), bytes.NewReader(result.Output[result.Cut:])
+	s := shape(io.MultiReader(start, middle, end), options)
+	middle.Close()
+	copying.Wait()
 	if missing > 0 {
 		s.text += fmt.Sprintf("\n[%d bytes before the end were not searched for failures]", missing)
 		s.partial = true
@@ -100,7 +106,8 @@ func Saving(ctx context.Context, w workspace.Workspace, text string, options Opt
 	}
 	// A workspace saves what a program prints, and keeps such files within its
 	// limit. If it cannot, the shaped text is still worth returning.
-	saved, _ := w.Run(ctx, workspace.Command{Args: []string{"cat"}, Stdin: []byte(text), MaxOutput: 1, Timeout: scanTimeout})
+	repeat := workspace.Command{Args: []string{"cat"}, Stdin: []byte(text), MaxOutput: 1, Timeout: scanTimeout}
+	saved, _ := w.Run(ctx, repeat)
 	return s.naming(saved.OutputPath)
 }
 
@@ -142,7 +149,8 @@ func shape(source io.Reader, options Options) shaped {
 	var buffer []byte
 	for number := 1; ; number++ {
 		var dropped bool
-		if buffer, dropped = readLine(reader, buffer[:0], max(FileLimit, limit)); len(buffer) == 0 {
+		buffer, dropped = readLine(reader, buffer[:0], max(FileLimit, limit))
+		if len(buffer) == 0 {
 			break
 		}
 		text := strings.TrimSuffix(string(buffer), "\n")
@@ -168,7 +176,8 @@ func shape(source io.Reader, options Options) shaped {
 func readLine(reader *bufio.Reader, buffer []byte, keep int) (_ []byte, dropped bool) {
 	for {
 		chunk, err := reader.ReadSlice('\n')
-		if buffer = append(buffer, chunk...); len(buffer) > 3*keep {
+		buffer = append(buffer, chunk...)
+		if len(buffer) > 3*keep {
 			buffer, dropped = append(buffer[:keep], buffer[len(buffer)-keep:]...), true
 		}
 		if err != bufio.ErrBufferFull { //nolint:errorlint // bufio never wraps it

@@ -41,7 +41,10 @@ func (s *shelf) put(l line, limit int) bool {
 }
 
 func (s *selection) add(l line) {
-	if s.headFull = s.headFull || !s.head.put(l, s.limit/6); !s.headFull {
+	if !s.headFull {
+		s.headFull = !s.head.put(l, s.limit/6)
+	}
+	if !s.headFull {
 		return
 	}
 	s.tail.put(l, 2*s.limit)

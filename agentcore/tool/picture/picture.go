@@ -38,7 +38,8 @@ func Fit(data []byte) (llm.Image, error) {
 		return llm.Image{}, fmt.Errorf("not a JPEG, PNG, GIF or WebP image: %w", err)
 	}
 	if pixels := config.Width * config.Height; pixels == 0 || pixels > maxPixels || len(data) > MaxInput {
-		return llm.Image{}, fmt.Errorf("the image has %d×%d pixels in %d bytes; the limits are 1 to %d pixels and %d bytes",
+		return llm.Image{}, fmt.Errorf(
+			"the image has %d×%d pixels in %d bytes; the limits are 1 to %d pixels and %d bytes",
 			config.Width, config.Height, len(data), maxPixels, MaxInput)
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(data))

@@ -42,8 +42,9 @@ type arguments struct {
 }
 
 func (a arguments) Validate() error {
+	runnable := strings.TrimSpace(a.Command) != "" && len(a.Command) <= maxCommand
 	switch {
-	case a.Action == "start" && (strings.TrimSpace(a.Command) == "" || len(a.Command) > maxCommand || strings.ContainsRune(a.Command, 0)):
+	case a.Action == "start" && (!runnable || strings.ContainsRune(a.Command, 0)):
 		return fmt.Errorf("start needs a command of at most %d bytes, without NUL", maxCommand)
 	case a.Action != "start" && a.ID == 0:
 		return fmt.Errorf("%s needs the id that start gave", a.Action)
@@ -70,7 +71,8 @@ type manager struct {
 func New(env tool.Env) tool.Tool {
 	m := &manager{env: env, programs: map[int]*program{}}
 	return tool.New("process",
-		"Run an interactive or long-lived program, such as a REPL, on a terminal in the project root. Each action returns the new output.",
+		"Run an interactive or long-lived program, such as a REPL, on a terminal in the project root. "+
+			"Each action returns the new output.",
 		m.execute, tool.WithAction(m.describe), tool.WithClose(m.close))
 }
 
@@ -91,7 +93,8 @@ func startsShell(command string) bool {
 	})
 	return slices.ContainsFunc(words, func(word string) bool {
 		switch path.Base(word) {
-		case "sh", "bash", "dash", "ash", "zsh", "ksh", "csh", "tcsh", "fish", "shell", "$SHELL", "SHELL", "$BASH", "$0", "su", "sudo", "ssh", "script", "tmux", "screen":
+		case "sh", "bash", "dash", "ash", "zsh", "ksh", "csh", "tcsh", "fish", "shell",
+			"$SHELL", "SHELL", "$BASH", "$0", "su", "sudo", "ssh", "script", "tmux", "screen":
 			return true
 		}
 		return false
@@ -100,10 +103,11 @@ func startsShell(command string) bool {
 
 func (m *manager) execute(ctx context.Context, a arguments) (tool.Observation, error) {
 	if a.Action == "start" {
-		var err error
-		if a.ID, err = m.start(ctx, a.Command); err != nil {
+		id, err := m.start(ctx, a.Command)
+		if err != nil {
 			return tool.Failure(ctx, err)
 		}
+		a.ID = id
 	}
 	p := m.find(a.ID)
 	if p == nil {
@@ -166,7 +170,7 @@ func (m *manager) forget(id int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if p := m.programs[id]; p != nil {
-		p.process.Close()
+		_ = p.close() // it has ended already
 		delete(m.programs, id)
 	}
 }
@@ -176,7 +180,7 @@ func (m *manager) close() error {
 	defer m.mu.Unlock()
 	var err error
 	for _, p := range m.programs {
-		err = errors.Join(err, p.process.Close())
+		err = errors.Join(err, p.close())
 	}
 	clear(m.programs)
 	return err

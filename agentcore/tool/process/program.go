@@ -32,6 +32,9 @@ type program struct {
 	ended    chan struct{}
 	exitCode int
 
+	background   sync.WaitGroup
+	stopWatching context.CancelFunc
+
 	mu          sync.Mutex
 	unread      []byte
 	dropped     int
@@ -41,29 +44,41 @@ type program struct {
 func watch(process workspace.Process, isShell bool) *program {
 	p := &program{process: process, isShell: isShell, printed: make(chan struct{}, 1), ended: make(chan struct{})}
 	drained := make(chan struct{})
-	go func() {
+	p.background.Go(func() {
 		defer close(drained)
 		_, _ = io.Copy(p, process) // it ends in an error when the process is killed
-	}()
-	go func() {
+	})
+	watched, stop := context.WithCancel(context.Background())
+	p.stopWatching = stop
+	p.background.Go(func() {
 		defer close(p.ended)
-		result, err := process.Wait(context.Background())
-		if p.exitCode = result.ExitCode; err != nil {
+		result, err := process.Wait(watched)
+		p.exitCode = result.ExitCode
+		if err != nil {
 			p.exitCode = -1
 		}
 		select {
 		case <-drained:
 		case <-time.After(lastWords):
 		}
-	}()
+	})
 	return p
+}
+
+// close kills the process, and waits for all that reads from it or writes to it.
+func (p *program) close() error {
+	err := p.process.Close()
+	p.stopWatching()
+	p.background.Wait()
+	return err
 }
 
 func (p *program) Write(data []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.lastPrinted = time.Now()
-	if p.unread = append(p.unread, data...); len(p.unread) > maxUnread {
+	p.unread = append(p.unread, data...)
+	if len(p.unread) > maxUnread {
 		cut := len(p.unread) / 2
 		cut += bytes.IndexByte(p.unread[cut:], '\n') + 1
 		p.unread, p.dropped = append(p.unread[:0], p.unread[cut:]...), p.dropped+cut
@@ -84,10 +99,10 @@ func (p *program) enter(ctx context.Context, text string) error {
 		text += "\n"
 	}
 	written := make(chan error, 1)
-	go func() {
+	p.background.Go(func() {
 		_, err := io.WriteString(p.process, text)
 		written <- err
-	}()
+	})
 	select {
 	case err := <-written:
 		return err
@@ -106,7 +121,8 @@ func (p *program) collect(ctx context.Context, wait time.Duration) (text string,
 	for {
 		select {
 		case <-p.printed:
-			if paused = nil; p.atPrompt() {
+			paused = nil
+			if p.atPrompt() {
 				paused = time.After(promptPause)
 			}
 		case <-p.ended:
@@ -137,7 +153,8 @@ func (p *program) take(settled time.Duration) string {
 	}
 	text := string(p.unread[:end])
 	if p.dropped > 0 {
-		text = fmt.Sprintf("[%d earlier bytes were dropped; poll sooner, or send the output to a file]\n", p.dropped) + text
+		const advice = "poll sooner, or send the output to a file"
+		text = fmt.Sprintf("[%d earlier bytes were dropped; %s]\n%s", p.dropped, advice, text)
 	}
 	p.unread, p.dropped = bytes.Clone(p.unread[end:]), 0
 	return text

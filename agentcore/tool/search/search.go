@@ -39,9 +39,11 @@ type grepArguments struct {
 // Grep returns the tool that searches the contents of files.
 func Grep(env tool.Env) tool.Tool {
 	w := env.Workspace
-	return tool.New("grep", "Search files for a Perl regular expression; (?i) ignores case. Skips ignored and binary files.",
+	return tool.New("grep",
+		"Search files for a Perl regular expression; (?i) ignores case. Skips ignored and binary files.",
 		func(ctx context.Context, a grepArguments) (tool.Observation, error) {
-			return search(ctx, env, a.Path, a.Glob, "-n", "-H", "-I", fmt.Sprintf("-C%d", min(a.Context, maxLines)), "-P", "-e", a.Pattern)
+			around := fmt.Sprintf("-C%d", min(a.Context, maxLines))
+			return search(ctx, env, a.Path, a.Glob, "-n", "-H", "-I", around, "-P", "-e", a.Pattern)
 		},
 		tool.ReadOnly(), tool.WithAction(func(a grepArguments) security.Action { return reads(w, a.Path) }))
 }
@@ -54,7 +56,8 @@ type globArguments struct {
 // Glob returns the tool that finds files by name.
 func Glob(env tool.Env) tool.Tool {
 	w := env.Workspace
-	return tool.New("glob", "List the files that match a pattern such as *.go or src/**/*.{js,ts}. Skips ignored files.",
+	return tool.New("glob",
+		"List the files that match a pattern such as *.go or src/**/*.{js,ts}. Skips ignored files.",
 		func(ctx context.Context, a globArguments) (tool.Observation, error) {
 			return search(ctx, env, a.Path, a.Pattern, "-L", "-F", "-e", absent)
 		},
@@ -75,8 +78,9 @@ func search(ctx context.Context, env tool.Env, place, glob string, query ...stri
 		return tool.Failure(ctx, err)
 	}
 	result, err := gitGrep(ctx, w, folder, slices.Concat(query, scope))
-	if i := slices.Index(query, "-P"); i >= 0 && result.ExitCode > 1 && bytes.Contains(result.Output, []byte("USE_LIBPCRE")) {
-		query[i] = "-E" // this git was built without Perl's syntax
+	lacksPerlSyntax := result.ExitCode > 1 && bytes.Contains(result.Output, []byte("USE_LIBPCRE"))
+	if i := slices.Index(query, "-P"); i >= 0 && lacksPerlSyntax {
+		query[i] = "-E"
 		result, err = gitGrep(ctx, w, folder, slices.Concat(query, scope))
 	}
 	switch {
@@ -93,7 +97,7 @@ func search(ctx context.Context, env tool.Env, place, glob string, query ...stri
 }
 
 // scopeOf returns the folder to search in, and the arguments that pick its files.
-func scopeOf(ctx context.Context, w workspace.Workspace, place, glob string) (folder string, scope []string, err error) {
+func scopeOf(ctx context.Context, w workspace.Workspace, place, glob string) (string, []string, error) {
 	info, err := w.Stat(ctx, place)
 	switch {
 	case err != nil:
@@ -114,7 +118,9 @@ func scopeOf(ctx context.Context, w workspace.Workspace, place, glob string) (fo
 }
 
 func gitGrep(ctx context.Context, w workspace.Workspace, folder string, arguments []string) (workspace.Result, error) {
-	git := []string{"git", "-c", "core.quotePath=false", "grep", "--no-index", "--no-color", "--no-column", "--no-full-name"}
+	git := []string{
+		"git", "-c", "core.quotePath=false", "grep", "--no-index", "--no-color", "--no-column", "--no-full-name",
+	}
 	return w.Run(ctx, workspace.Command{Args: append(git, arguments...), Dir: folder, Timeout: timeout})
 }
 
@@ -136,7 +142,8 @@ func present(result workspace.Result, folder string, secrets tool.Secrets) strin
 		if !whole { // it may end in half a secret
 			line = output.Start(secrets.Mask(line), maxWidth)
 		}
-		if line = strings.TrimRight(line, "\r\n"); line != "--" {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "--" {
 			line = output.Clip(secrets.Mask(output.Valid(prefix+line)), maxWidth)
 		}
 		lines, size = append(lines, line), size+len(line)
