@@ -22,9 +22,7 @@ const (
 // intercept asks the interceptors in turn, until one blocks.
 func (c *Conversation) intercept(ctx context.Context, moment intercept.Moment) (all intercept.Verdict, err error) {
 	moment.Env, moment.SubAgent = c.env(), c.kind
-	moment.Note = func(topic, text string) {
-		_ = c.log.Append(event.Note{Topic: topic, Text: text}) // a broken log fails the run at its next event
-	}
+	moment.Note = c.interceptorNote
 	if moment.Point == intercept.Start {
 		for _, problem := range c.tools.leftOut {
 			moment.Note(intercept.TopicLeftOut, problem.Error())
@@ -42,6 +40,17 @@ func (c *Conversation) intercept(ctx context.Context, moment intercept.Moment) (
 		}
 	}
 	return all, nil
+}
+
+// interceptorNote names what is left out only once, though each call may meet it again.
+func (c *Conversation) interceptorNote(topic, text string) {
+	if topic == intercept.TopicLeftOut {
+		_, known := c.tools.named.LoadOrStore(text, true)
+		if known {
+			return
+		}
+	}
+	_ = c.log.Append(event.Note{Topic: topic, Text: text}) // a broken log fails the run at its next event
 }
 
 // consult is intercept, with the context given to the model at once.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/issueresolver/issue-resolver/agentcore/delegate"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -28,6 +29,8 @@ type toolbox struct {
 	names []string
 	// leftOut says what the factories did without.
 	leftOut []error
+	// named holds the text of each note on what is left out.
+	named sync.Map
 }
 
 func (t *toolbox) build(ctx context.Context, agent *Agent, env tool.Env, spawn delegate.Spawn) error {

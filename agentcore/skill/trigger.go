@@ -2,6 +2,7 @@ package skill
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -24,7 +25,7 @@ func (s Spec) Intercept(ctx context.Context, moment intercept.Moment) (verdict i
 		due = s.mentioned(moment.Text)
 	case moment.Point == intercept.AfterTool && (s.Nested || len(s.Skills) > 0):
 		paths := touched(moment.Workspace.Root(), moment.Action)
-		due = s.matching(paths)
+		due = fit(s.matching(paths), moment.Note)
 		if s.Nested {
 			due = append(due, s.nested(s.source(ctx, moment.Workspace), paths, moment.Note)...)
 		}
@@ -74,6 +75,20 @@ func (s Spec) matching(paths []string) (due []Skill) {
 		}
 	}
 	return due
+}
+
+// fit keeps one call from filling the context, as a large collection of rules for *.ts would.
+func fit(due []Skill, note func(topic, text string)) (kept []Skill) {
+	room := maxAlways
+	for _, skill := range due {
+		if len(skill.Text) > room {
+			note(intercept.TopicLeftOut, fmt.Sprintf("%s: one call brings up at most %d bytes", skill.Name, maxAlways))
+			continue
+		}
+		room -= len(skill.Text)
+		kept = append(kept, skill)
+	}
+	return kept
 }
 
 // covers reads a pattern as .gitignore would.
