@@ -108,6 +108,16 @@ func inherited(variable string) bool {
 	return strings.HasPrefix(name, "GIT_SSL_") || strings.HasPrefix(name, "GIT_PROXY_SSL_")
 }
 
+// initCommand makes a repository in the formats that GitHub and go-git use, which
+// Git 3 no longer defaults to. Before 2.45 git has no option for the refs' format.
+func initCommand(dir string, options ...string) gitCommand {
+	return gitCommand{
+		dir:  dir,
+		args: append([]string{"init", "--quiet", "--template=", "--object-format=sha1"}, options...),
+		env:  []string{"GIT_DEFAULT_REF_FORMAT=files"},
+	}
+}
+
 // command prepares git in the bare repository.
 func (r *Repository) command(args ...string) gitCommand {
 	return gitCommand{dir: r.dir, args: args, env: []string{"GIT_DIR=" + r.dir}}

@@ -18,7 +18,8 @@ export GIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1 GIT_OPTIONAL_LOCKS=0
 mkdir -p "$own/objects/info" "$own/refs" "$own/info"
 echo 'ref: refs/heads/none' >"$own/HEAD"
 printf '%s\n' "$bare/objects" >"$own/objects/info/alternates"
-cp "$frozen/config" "$own/config"
+# Version 0 means SHA-1 and refs in files, whatever git's defaults are.
+printf '[core]\n\trepositoryformatversion = 0\n%s\n' "$(<"$frozen/config")" >"$own/config"
 
 # search TEST...: runs find on the NUL-ended paths on standard input.
 search() {

@@ -77,7 +77,7 @@ func (r *Repository) create(ctx context.Context) (err error) {
 	if err := r.checkGitVersion(ctx); err != nil {
 		return err
 	}
-	if _, err := r.git(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+	if _, err := initCommand(r.dir, "--bare").run(ctx); err != nil {
 		return err
 	}
 	if r.remote.settings, err = machineHTTPSettings(ctx, r.dir, r.remote.url); err != nil {

@@ -99,8 +99,7 @@ func (r *Repository) populate(ctx context.Context, options CheckoutOptions, dept
 
 func (r *Repository) initWorktree(ctx context.Context, options CheckoutOptions) error {
 	const branch = "work"
-	create := gitCommand{dir: options.Dir, args: []string{"init", "--quiet", "--template=", "--initial-branch=" + branch}}
-	if _, err := create.run(ctx); err != nil {
+	if _, err := initCommand(options.Dir, "--initial-branch="+branch).run(ctx); err != nil {
 		return err
 	}
 	gitDir := filepath.Join(options.Dir, ".git")
