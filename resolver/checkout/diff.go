@@ -61,7 +61,7 @@ func (r *Repository) Diff(ctx context.Context, from, to string, options DiffOpti
 	}
 	var diff Diff
 	room := cmp.Or(options.MaxBytes, DefaultDiffBytes)
-	err = r.eachPatch(ctx, change, githubContext, func() int { return room }, func(file FileChange, hunks []Hunk, size int) error {
+	err = r.eachPatch(ctx, change, githubContext, func(file FileChange, hunks []Hunk, size int) error {
 		reason, err := noise.whyNotShown(file, size <= room)
 		if reason == "" {
 			room -= size

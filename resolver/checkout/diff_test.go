@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"bufio"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -84,6 +83,31 @@ func TestDiffListsEverythingAndShowsWhatMatters(t *testing.T) {
 	}
 }
 
+func TestAnyNameAndAnySizeCanBeDiffed(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 6 {
+		u, base := newUpstream(t, randomFiles(random))
+		u.sh("rm -rf ./*")
+		head := u.commit(randomFiles(random))
+		u.sh("find . -name .git -prune -o -type f -exec chmod +x {} +")
+		modes := u.commit(nil)
+		repo := open(t, Options{URL: u.dir}, base, head, modes)
+		for _, pair := range [][2]string{{base, head}, {head, modes}} {
+			for _, file := range must(repo.Diff(t.Context(), pair[0], pair[1], DiffOptions{})).Files {
+				if file.Added+file.Removed > 0 == (len(file.Hunks) == 0) && file.Mode == file.OldMode {
+					t.Errorf("%+v", file)
+				}
+			}
+		}
+	}
+	u, base := newUpstream(t, files{"a": ""})
+	head := u.commit(files{"huge": strings.Repeat("\n", 5<<20), "last": "x\n"})
+	diff := must(open(t, Options{URL: u.dir}, base, head).Diff(t.Context(), base, head, DiffOptions{}))
+	equal(t, "hunks of the huge file", diff.Files[0].Hunks, nil)
+	equal(t, "text", diff.Text(1), "=== huge (added, +5242880 -0, not shown: too much to show)\n=== last (added)\n@@\n    1 +x\n")
+}
+
 func TestAcceptedSuggestionsGiveTheChange(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(1, 2))
@@ -133,21 +157,9 @@ func TestACommitMadeElsewhereFromEntriesMovesTheBranch(t *testing.T) {
 }
 
 func FuzzGitOutput(f *testing.F) {
-	f.Add("diff --git a/a b/a\n@@ -1 +1,2 @@ f\n-a\n+b\n+c\n\\ No newline\n")
 	f.Add(":100644 100644 a b R90\x00a\x00b\x001\t2\t\x00a\x00b\x00")
 	f.Add(lfsVersionLine + "oid sha256:" + strings.Repeat("a", 64) + "\nsize 1\n")
 	f.Fuzz(func(t *testing.T, output string) {
-		const room = 100
-		hunks, _, _ := patchReader{bufio.NewReader(strings.NewReader(output))}.file(1, room)
-		kept := 0
-		for _, hunk := range hunks {
-			for _, line := range hunk.Lines {
-				kept += len(line.Text)
-			}
-		}
-		if kept > room {
-			t.Errorf("kept %d bytes", kept)
-		}
 		if changed, err := parseFileChanges(output); err == nil && len(changed) > strings.Count(output, "\x00")/3 {
 			t.Errorf("made up files: %v", changed)
 		}

@@ -2,13 +2,21 @@ package checkout
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"strconv"
 	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
 )
+
+// maxDiffedFile is the size past which a file gets no hunks. It bounds the memory that a diff takes.
+const maxDiffedFile = "4m"
 
 // Hunk is one part of a file's diff.
 type Hunk struct {
@@ -22,35 +30,31 @@ type Hunk struct {
 // Line is one line of a hunk.
 type Line struct {
 	Kind      byte   // ' ', '+' or '-'
-	Old, New  int    // line numbers; zero on the side that lacks the line
+	New       int    // its number in the new version; zero if it was removed
 	Text      string // without its newline
 	NoNewline bool   // the file ends here without one
 }
 
-// patchReader reads git's patch output file by file, in bounded memory.
-type patchReader struct{ *bufio.Reader }
-
-// eachPatch streams the patch of a change. It gives visit each file's hunks and
-// their size; their lines are complete only if that is at most room().
-func (r *Repository) eachPatch(ctx context.Context, change Change, contextLines int, room func() int, visit func(FileChange, []Hunk, int) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	reader, writer := io.Pipe()
-	defer reader.Close()
+// eachPatch gives visit each file's hunks, and their size as [Diff.Text] prints
+// them. Only one file's hunks are in memory at a time.
+func (r *Repository) eachPatch(
+	ctx context.Context, change Change, contextLines int, visit func(FileChange, []Hunk, int) error,
+) error {
+	output, err := os.CreateTemp(r.dir, "patch-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(output.Name())
+	defer output.Close()
 	command := r.diffTree(change.Base, change.Tree, "--patch", "--unified="+strconv.Itoa(contextLines))
-	command.stdout = writer
-	go func() {
-		_, err := command.run(ctx)
-		writer.CloseWithError(err)
-	}()
-	patch := patchReader{bufio.NewReaderSize(reader, 64<<10)}
+	command.settings = []setting{{"core.bigFileThreshold", maxDiffedFile}}
+	command.stdout = output
+	if _, err := command.run(ctx); err != nil {
+		return err
+	}
+	patch := bufio.NewReader(io.NewSectionReader(output, 0, math.MaxInt64))
 	for _, file := range change.Files {
-		// Git shows a change of kind as a deletion and an addition.
-		sections := 1
-		if file.Status == Modified && file.Mode[:2] != file.OldMode[:2] {
-			sections = 2
-		}
-		hunks, size, err := patch.file(sections, room())
+		hunks, size, err := readHunks(patch, file)
 		if err == nil {
 			err = visit(file, hunks, size)
 		}
@@ -61,99 +65,70 @@ func (r *Repository) eachPatch(ctx context.Context, change Change, contextLines 
 	return nil
 }
 
-func (p patchReader) file(sections, room int) (hunks []Hunk, size int, err error) {
-	for range sections {
-		if _, _, err := p.line(0); err != nil {
-			return nil, 0, err
+func readHunks(patch *bufio.Reader, file FileChange) (hunks []Hunk, size int, err error) {
+	section, err := nextSection(patch)
+	// Git shows a change of kind as a deletion and an addition.
+	if err == nil && file.Status == Modified && file.Mode[:2] != file.OldMode[:2] {
+		var addition []byte
+		addition, err = nextSection(patch)
+		section = append(section, addition...)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	parts, _, err := gitdiff.Parse(bytes.NewReader(section))
+	for _, part := range parts {
+		if part.IsBinary && !file.Binary {
+			return nil, math.MaxInt, err
 		}
-		for !p.atEnd() && !p.at("diff --git ") {
-			text, length, err := p.line(0)
-			if err != nil {
-				return nil, 0, err
-			}
-			if !strings.HasPrefix(text, "@@ ") {
-				continue
-			}
-			hunk, used, err := p.hunk(text, room-size-length)
-			if err != nil {
-				return nil, 0, err
-			}
-			hunks, size = append(hunks, hunk), size+length+used
+		for _, fragment := range part.TextFragments {
+			hunk := newHunk(fragment)
+			hunks, size = append(hunks, hunk), size+hunk.size()
 		}
 	}
-	return hunks, size, nil
+	return hunks, size, err
 }
 
-func (p patchReader) hunk(header string, room int) (hunk Hunk, size int, err error) {
-	if hunk, err = parseHunkHeader(header); err != nil {
-		return hunk, 0, err
-	}
-	for before, after := 0, 0; before < hunk.OldLines || after < hunk.NewLines; {
-		text, length, err := p.line(room - size)
-		if err != nil || text == "" {
-			return hunk, 0, errors.Join(errors.New("a hunk ends early"), err)
-		}
-		line := Line{Kind: text[0], Text: text[1:], NoNewline: p.at(`\`)}
-		if line.Kind != '+' {
-			line.Old, before = hunk.OldStart+before, before+1
-		}
-		if line.Kind != '-' {
-			line.New, after = hunk.NewStart+after, after+1
-		}
-		if line.NoNewline {
-			if _, _, err := p.line(0); err != nil {
-				return hunk, 0, err
-			}
-			length += len(noNewlineNote)
-		}
-		if size += length + numberWidth; size <= room {
-			hunk.Lines = append(hunk.Lines, line)
-		}
-	}
-	return hunk, size, nil
-}
-
-func (p patchReader) at(prefix string) bool {
-	next, _ := p.Peek(len(prefix)) // the next read meets the error again
-	return string(next) == prefix
-}
-
-func (p patchReader) atEnd() bool {
-	_, err := p.Peek(1)
-	return errors.Is(err, io.EOF)
-}
-
-// line returns the next line and its length. It may be cut past limit and the buffer's size.
-func (p patchReader) line(limit int) (text string, length int, err error) {
-	var kept []byte
+// nextSection reads a patch up to the next file's header.
+func nextSection(patch *bufio.Reader) (section []byte, err error) {
+	const header = "diff --git "
 	for {
-		part, err := p.ReadSlice('\n')
-		if length += len(part); len(kept) <= max(limit, 0) {
-			kept = append(kept, part...)
+		line, err := patch.ReadBytes('\n')
+		if err != nil {
+			return nil, err
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return strings.TrimSuffix(string(kept), "\n"), length, err
+		section = append(section, line...)
+		if next, err := patch.Peek(len(header)); string(next) == header || len(next) == 0 && errors.Is(err, io.EOF) {
+			return section, nil
 		}
 	}
 }
 
-func parseHunkHeader(text string) (hunk Hunk, err error) {
-	ranges, heading, _ := strings.Cut(strings.TrimPrefix(text, "@@ -"), " @@")
-	before, after, _ := strings.Cut(ranges, " +")
-	number := func(text string) int {
-		n, parseErr := strconv.ParseUint(text, 10, 31)
-		err = errors.Join(err, parseErr)
-		return int(n)
+func newHunk(fragment *gitdiff.TextFragment) Hunk {
+	hunk := Hunk{
+		OldStart: int(fragment.OldPosition), OldLines: int(fragment.OldLines),
+		NewStart: int(fragment.NewPosition), NewLines: int(fragment.NewLines),
+		Heading: fragment.Comment,
 	}
-	span := func(text string) (start, lines int) {
-		first, count, counted := strings.Cut(text, ",")
-		if !counted {
-			count = "1"
+	number := hunk.NewStart
+	for _, parsed := range fragment.Lines {
+		line := Line{Kind: parsed.Op.String()[0], Text: strings.TrimSuffix(parsed.Line, "\n"), NoNewline: parsed.NoEOL()}
+		if parsed.New() {
+			line.New = number
+			number++
 		}
-		return number(first), number(count)
+		hunk.Lines = append(hunk.Lines, line)
 	}
-	hunk.OldStart, hunk.OldLines = span(before)
-	hunk.NewStart, hunk.NewLines = span(after)
-	hunk.Heading = strings.TrimSpace(heading)
-	return hunk, err
+	return hunk
+}
+
+func (h Hunk) size() int {
+	size := len("@@ \n") + len(h.Heading)
+	for _, line := range h.Lines {
+		size += numberWidth + len("+\n") + len(line.Text)
+		if line.NoNewline {
+			size += len(noNewlineNote)
+		}
+	}
+	return size
 }

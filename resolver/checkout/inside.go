@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -29,12 +30,14 @@ func (w *Worktree) inside(ctx context.Context, ws workspace.Workspace, input []b
 	if err != nil {
 		return fmt.Errorf("start git in the workspace: %w", err)
 	}
+	var writing sync.WaitGroup
+	defer writing.Wait()
 	defer process.Close()
 	defer context.AfterFunc(ctx, func() { _ = process.Close() })()
-	go func() {
+	writing.Go(func() {
 		_, _ = process.Write(input) // a script that stops reading says why by its status
 		_ = process.CloseWrite()
-	}()
+	})
 
 	readErr := read(bufio.NewReaderSize(process, 64<<10))
 	if ctx.Err() != nil {

@@ -12,8 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -38,7 +39,7 @@ func newMirror(root, url string) *mirror {
 // seed fills a new repository and returns the commits that it then has.
 func (m *mirror) seed(ctx context.Context, objects *objectStore) []string {
 	gitDir := objects.dir
-	unlock, err := lockMirrors(ctx, m.root, syscall.LOCK_SH)
+	unlock, err := lockMirrors(ctx, m.root, (*flock.Flock).TryRLockContext)
 	if err != nil {
 		return nil
 	}
@@ -83,7 +84,7 @@ func (r *Repository) remember(ctx context.Context, fetched map[string]string) {
 }
 
 func (m *mirror) replace(ctx context.Context, gitDir string, tips []string) error {
-	unlock, err := lockMirrors(ctx, m.root, syscall.LOCK_EX)
+	unlock, err := lockMirrors(ctx, m.root, (*flock.Flock).TryLockContext)
 	if err != nil {
 		return err
 	}
@@ -135,32 +136,26 @@ func linkHistory(from, to string) error {
 }
 
 // lockMirrors locks the whole folder, which is only ever held to make or drop links.
-func lockMirrors(ctx context.Context, root string, how int) (unlock func(), err error) {
+func lockMirrors(ctx context.Context, root string, take lockMethod) (unlock func(), err error) {
 	if err := os.MkdirAll(root, 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(root, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, mirrorLockWait)
 	defer cancel()
-	for {
-		err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB)
-		if err == nil {
-			return func() { _ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN); _ = file.Close() }, nil
-		}
-		if !errors.Is(err, syscall.EWOULDBLOCK) || ctx.Err() != nil {
-			return nil, errors.Join(fmt.Errorf("lock the mirrors in %s: %w", root, err), file.Close())
-		}
-		time.Sleep(2 * time.Millisecond)
+	lock := flock.New(filepath.Join(root, "lock"), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	if _, err := take(lock, ctx, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock the mirrors in %s: %w", root, err)
 	}
+	return func() { _ = lock.Unlock() }, nil
 }
+
+// lockMethod takes a shared or an exclusive lock.
+type lockMethod func(*flock.Flock, context.Context, time.Duration) (bool, error)
 
 // PruneMirrors removes the least recently used mirrors in dir until the rest
 // take at most maxBytes. Runs in progress are not affected.
 func PruneMirrors(ctx context.Context, dir string, maxBytes int64) error {
-	unlock, err := lockMirrors(ctx, dir, syscall.LOCK_EX)
+	unlock, err := lockMirrors(ctx, dir, (*flock.Flock).TryLockContext)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
@@ -100,17 +102,20 @@ func (m *remote) transfer(ctx context.Context, c gitCommand) (output string, err
 
 // retry repeats attempt, with growing pauses, while it says that another may succeed.
 func retry(ctx context.Context, attempt func() (again bool, err error)) error {
-	for n, delay := 1, firstRetryDelay; ; n, delay = n+1, delay*4 {
-		again, err := attempt()
-		if err == nil || !again || n == transferAttempts {
-			return err
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.Multiplier = firstRetryDelay, 4
+	var last error
+	_, err := backoff.Retry(ctx, func() (again bool, err error) {
+		again, last = attempt()
+		if !again {
+			return false, nil
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), err)
-		}
+		return true, last
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(transferAttempts), backoff.WithMaxElapsedTime(0))
+	if err != nil && ctx.Err() != nil {
+		return errors.Join(ctx.Err(), last)
 	}
+	return last
 }
 
 // machineHTTPSettings reads how this machine's git reaches address, and nothing else of its configuration.

@@ -26,7 +26,7 @@ func (r *Repository) Suggestions(ctx context.Context, change Change, pull Diff) 
 	if err != nil {
 		return nil, nil, err
 	}
-	err = r.eachPatch(ctx, change, 0, func() int { return maxSuggestionBytes }, func(file FileChange, hunks []Hunk, size int) error {
+	err = r.eachPatch(ctx, change, 0, func(file FileChange, hunks []Hunk, size int) error {
 		var found []Suggestion
 		if file.Status == Modified && file.Mode == file.OldMode && size <= maxSuggestionBytes {
 			lines, err := r.plainLines(head, file.Path)

@@ -9,7 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
+
+	"github.com/gofrs/flock"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
@@ -35,6 +36,7 @@ type Prediction struct {
 type Predictions struct {
 	model string
 	file  *os.File
+	lock  *flock.Flock
 
 	mu   sync.Mutex
 	done map[string]Prediction
@@ -56,16 +58,20 @@ func OpenPredictions(path, model string) (*Predictions, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Predictions{model: model, file: file, done: map[string]Prediction{}}
+	p := &Predictions{model: model, file: file, lock: flock.New(path), done: map[string]Prediction{}}
 	if err := p.load(); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), p.Close())
 	}
 	return p, nil
 }
 
 func (p *Predictions) load() error {
-	if err := syscall.Flock(int(p.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return fmt.Errorf("another evaluation is writing it (%w)", err)
+	locked, err := p.lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !locked {
+		return errors.New("another evaluation is writing it")
 	}
 	data, err := io.ReadAll(p.file)
 	if err != nil {
@@ -149,6 +155,5 @@ func (p *Predictions) write(lines []byte) error {
 
 // Close lets another evaluation use the file.
 func (p *Predictions) Close() error {
-	// A child process between fork and exec would hold the lock past Close.
-	return errors.Join(syscall.Flock(int(p.file.Fd()), syscall.LOCK_UN), p.file.Close())
+	return errors.Join(p.file.Close(), p.lock.Unlock())
 }

@@ -6,8 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 )
@@ -18,7 +19,7 @@ const scratchPrefix = "resolver-"
 // folder of a process that was killed can be told from one in use.
 type Scratch struct {
 	Path string
-	lock *os.File
+	lock *flock.Flock
 }
 
 // NewScratch makes a scratch folder.
@@ -35,12 +36,13 @@ func (f Folder) NewScratch() (*Scratch, error) {
 }
 
 func claim(path string) (*Scratch, error) {
-	lock, err := os.Open(path)
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	locked, err := lock.TryLock()
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return nil, errors.Join(err, lock.Close())
+	if !locked {
+		return nil, fmt.Errorf("%s is in use", path)
 	}
 	return &Scratch{path, lock}, nil
 }
