@@ -18,7 +18,7 @@ func BranchRef(name string) string { return "refs/heads/" + name }
 // PullRef is the ref of a pull request's head, also when it comes from a fork.
 func PullRef(number int) string { return fmt.Sprintf("refs/pull/%d/head", number) }
 
-// Fetch gets the newest commit of each ref in one transfer. A ref is a full
+// Fetch gets the newest commit of each ref. A ref is a full
 // name ([BranchRef], [PullRef]) or a commit id. The result maps refs to commits,
 // and leaves out those that the server does not have.
 func (r *Repository) Fetch(ctx context.Context, refs ...string) (map[string]string, error) {
@@ -40,7 +40,8 @@ func (r *Repository) fetch(ctx context.Context, depth int, refs []string) (map[s
 			return found, nil
 		}
 		remaining := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool {
-			return strings.Contains(err.Error(), "not our ref "+ref)
+			return strings.Contains(err.Error(), "not our ref "+ref) ||
+				strings.Contains(err.Error()+"\n", "couldn't find remote ref "+ref+"\n")
 		})
 		if len(remaining) == len(refs) {
 			return nil, fmt.Errorf("fetch from %s: %w", r.remote.url, err)
@@ -77,18 +78,16 @@ func (r *Repository) checkRef(ctx context.Context, ref string) error {
 
 func (r *Repository) fetchOnce(ctx context.Context, depth int, refs []string) (map[string]string, error) {
 	r.fetches++
-	local := func(i int) string { return fmt.Sprintf("refs/fetched/%d/%d/tip", r.fetches, i) }
+	local := func(i int) string { return fmt.Sprintf("refs/fetched/%d/%d", r.fetches, i) }
 	command := r.command("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
 		fmt.Sprintf("--depth=%d", depth), "origin")
 	command.settings = []setting{{"fetch.unpackLimit", "1"}}
 	for i, ref := range refs {
-		command.args = append(command.args, refspec(ref, local(i)))
+		command.args = append(command.args, ref+":"+local(i))
 	}
 	_, err := r.remote.transfer(ctx, command)
 	r.objects.reload()
-	var failure *gitError
-	nothingMatched := errors.As(err, &failure) && failure.code == 1 && failure.stderr == ""
-	if err != nil && !nothingMatched {
+	if err != nil {
 		return nil, err
 	}
 	found := map[string]string{}
@@ -98,18 +97,6 @@ func (r *Repository) fetchOnce(ctx context.Context, depth int, refs []string) (m
 		}
 	}
 	return found, nil
-}
-
-// refspec fetches ref into local. A name is written as a pattern whose star
-// matches nothing, because a pattern may go unmatched: one missing branch then
-// neither fails the transfer nor costs a listing beforehand.
-func refspec(ref, local string) string {
-	if plumbing.IsHash(ref) {
-		return ref + ":" + local
-	}
-	name := strings.LastIndexByte(ref, '/') + 1
-	star := name + (len(ref)-name)/2
-	return ref[:star] + "*" + ref[star:] + ":" + strings.TrimSuffix(local, "p") + "*p"
 }
 
 // copyShallowList tells the git folder to where the history in from is cut.

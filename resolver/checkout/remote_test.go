@@ -125,7 +125,7 @@ func TestRefusedTokens(t *testing.T) {
 	wantRefusal(t, err, RefusedToken)
 }
 
-func TestListedBranchesThatAreHereCostNoRequest(t *testing.T) {
+func TestListedBranchesThatAreHereAreNotFetched(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int32
 	server := serve(t, func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
@@ -145,6 +145,25 @@ func TestListedBranchesThatAreHereCostNoRequest(t *testing.T) {
 	equal(t, "requests when cold", start(base), 3)
 	equal(t, "requests when warm", start(base), 1)
 	equal(t, "requests after a push", start(u.commit(files{"a": "2"})), 3)
+}
+
+func TestOnlyTheNamedBranchesAreFetched(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	server := serve(t, func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+		requests.Add(1)
+		backend.ServeHTTP(w, r)
+	})
+	u, base := newUpstream(t, files{"a": "1"})
+	u.sh("git checkout -qb mark/fix-login")
+	other := u.commit(files{"a": "2"})
+	repo := open(t, Options{URL: server + u.dir, Token: fixedToken(testToken)})
+	found := must(repo.Fetch(t.Context(), BranchRef("main"), BranchRef("main-gone")))
+	equal(t, "heads", found, map[string]string{BranchRef("main"): base})
+	equal(t, "requests, of which none is a retry", requests.Load(), 5)
+	if _, err := repo.Commit(other); err == nil {
+		t.Error("another branch was fetched too")
+	}
 }
 
 func TestABranchIsNotTakenForOneWhoseNameItBeginsWith(t *testing.T) {
