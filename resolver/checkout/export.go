@@ -81,7 +81,7 @@ func (w *Worktree) ChangedCaches(ctx context.Context, ws workspace.Workspace) ([
 	changed, err := w.list(ctx, ws, filesSinceSetup, slices.Collect(maps.Keys(w.setup.caches)))
 	left := omissions{}
 	for _, name := range changed {
-		if cache := within(w.setup.caches, name); cache != "" {
+		if cache := cmp.Or(within(w.setup.caches, name), within(w.setup.caches, name+"/")); cache != "" {
 			left[cache] = ReasonBuildProduct
 		}
 	}

@@ -62,14 +62,15 @@ label() {
 	while IFS= read -r -d '' path; do printf '%s %s\0' "$1" "$path"; done
 }
 
-# list TEST...: prints the files at or below the paths on standard input that pass find's test.
+# list: prints the files at or below the paths on standard input.
 list() {
-	search -name .git -prune -o '(' -type f -o -type l ')' "$@"
+	search -name .git -prune -o '(' -type f -o -type l ')'
 }
 
-# newer: is list, for the files that were written since set-up.
+# newer: is list, for what has changed since set-up. A file that was moved keeps
+# its time, so folders count too.
 newer() {
-	list -newer "$frozen/set-up"
+	search -newer "$frozen/set-up"
 }
 
 # send MAX_BYTES: reads paths, each after a letter for its conversion, and prints

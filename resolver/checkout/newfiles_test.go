@@ -75,6 +75,9 @@ func TestEveryNewPathIsExportedOrNamed(t *testing.T) {
 		"set-up's, left as is":  {setup: "mkdir out .venv; touch out/a .venv/a made", script: "git add -A"},
 		"set-up's, added":       {setup: "touch made; echo 2 >>src/a.py", script: "git add made src/a.py", files: []string{"added made", "modified src/a.py"}},
 		"set-up's cache, built": {setup: "mkdir .venv; touch .venv/a", script: "echo 1 >.venv/a", left: product(".venv/")},
+		"set-up's cache, moved into": {
+			setup: "mkdir .venv; touch .venv/a", script: "mv kept.gen .venv", files: []string{"deleted kept.gen"}, left: product(".venv/"),
+		},
 		"set-up's cache, written": {
 			setup: "mkdir .venv; touch .venv/a", script: "echo 1 >.venv/a", written: ".venv/a",
 			left: []Omission{{".venv/a", ReasonInCache}, {".venv/", ReasonBuildProduct}},
