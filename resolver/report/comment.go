@@ -123,7 +123,8 @@ func (r *Run) remarks() string {
 	if r.Proof != nil && r.Outcome.Kind != Opened { // a new pull request begins with them
 		flags = r.Proof.flags()
 	}
-	return bullets(slices.Concat(flags, r.heldBack(), r.leftOut(), abridge(notices, 2*maxListed), abridge(refused, maxListed)))
+	omitted := slices.Concat(r.heldBack(), r.leftOut())
+	return bullets(slices.Concat(flags, omitted, abridge(notices, 2*maxListed), abridge(refused, maxListed)))
 }
 
 func (r *Run) heldBack() []string {
