@@ -13,7 +13,8 @@ import (
 const (
 	stateDescriptor = 19
 	shellWrapper    = `IFS= read -r -d '' __script <&19; ` +
-		`__save() { set +eux; __save() { :; }; { builtin printf '%s\0' "$PWD"; builtin export -p; builtin printf '\0'; } >&19; }; ` +
+		`__save() { set +eux; __save() { :; }; ` +
+		`{ builtin printf '%s\0' "$PWD"; builtin export -p; builtin printf '\0'; } >&19; }; ` +
 		`trap '{ __save; } 2>/dev/null' EXIT; ` +
 		`eval "$__script"; { __status=$?; __save; } 2>/dev/null; builtin exit "$__status"`
 )
@@ -26,13 +27,25 @@ type bash struct {
 }
 
 func (l *Local) startBash(dir string, env []string, command Command) (*bash, error) {
+	// The session's own PATH may have been broken by an earlier command.
+	path, err := findProgram("bash", l.root, l.env)
+	if err != nil {
+		return nil, err
+	}
+	cmd, err := prepare([]string{path, "--norc", "-c", shellWrapper, "bash"}, dir, env)
+	if err != nil {
+		return nil, err
+	}
 	exchange, err := l.scratch.anonymous()
 	if err != nil {
 		return nil, err
 	}
+	cmd.ExtraFiles = make([]*os.File, stateDescriptor-2)
+	cmd.ExtraFiles[stateDescriptor-3] = exchange
 	b := &bash{exchange: exchange}
-	if err = b.setScript(command.Args[0]); err == nil {
-		b.launched, err = l.launchBash(shellWrapper, dir, env, command.Stdin, exchange, nil)
+	b.scriptSize, err = exchange.WriteAt([]byte(command.Args[0]+"\x00"), 0)
+	if err == nil {
+		b.launched, err = l.launch(cmd, command.Stdin)
 	}
 	if err != nil {
 		exchange.Close()
@@ -41,35 +54,9 @@ func (l *Local) startBash(dir string, env []string, command Command) (*bash, err
 	return b, nil
 }
 
-// launchBash makes signal, if there is one, descriptor 3.
-func (l *Local) launchBash(wrapper, dir string, env []string, stdin []byte, exchange, signal *os.File) (*launched, error) {
-	// The session's own PATH may have been broken by an earlier command.
-	path, err := findProgram("bash", l.root, l.env)
-	if err != nil {
-		return nil, err
-	}
-	cmd, err := prepare([]string{path, "--norc", "-c", wrapper, "bash"}, dir, env)
-	if err != nil {
-		return nil, err
-	}
-	cmd.ExtraFiles = make([]*os.File, stateDescriptor-2)
-	cmd.ExtraFiles[0], cmd.ExtraFiles[stateDescriptor-3] = signal, exchange
-	return l.launch(cmd, stdin)
-}
-
-func (b *bash) setScript(script string) (err error) {
-	b.scriptSize, err = b.exchange.WriteAt([]byte(script+"\x00"), 0)
-	return err
-}
-
-// began reports whether a bash that has ended read its script. If not, nothing ran.
-func (b *bash) began() bool {
-	offset, err := b.exchange.Seek(0, io.SeekCurrent) // shared with bash, which alone moves it
-	return offset > 0 || err != nil
-}
-
 // state is what the script left of its folder and variables.
 func (b *bash) state() string {
-	state, _ := io.ReadAll(io.NewSectionReader(b.exchange, int64(b.scriptSize), maxStateSize)) // a part is not adopted
+	section := io.NewSectionReader(b.exchange, int64(b.scriptSize), maxStateSize)
+	state, _ := io.ReadAll(section) // a part is not adopted
 	return string(state)
 }

@@ -15,8 +15,8 @@ const exportSamples = "declare -x OLD=\"a\\\nb\"\n" +
 
 func TestParseExports(t *testing.T) {
 	want := []string{"OLD=a\nb", "NEW=a\nb\x1b'\xff", `POSIX=$x "y"`}
-	if got := parseExports(exportSamples); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	if got, err := parseExports(exportSamples); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q and %v, want %q", got, err, want)
 	}
 }
 
@@ -24,7 +24,8 @@ func FuzzParseExports(f *testing.F) {
 	f.Add(exportSamples)
 	f.Add(`declare -x A=$'\000'`)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, entry := range parseExports(text) {
+		env, _ := parseExports(text)
+		for _, entry := range env {
 			if strings.IndexByte(entry, '=') < 1 || strings.ContainsRune(entry, 0) {
 				t.Errorf("%q would keep a program from starting", entry)
 			}

@@ -54,7 +54,7 @@ func (f *families) scheduleSweep() {
 func (f *families) sweep() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	// Listing every process is slow, and a spare shell keeps an idle workspace sweeping.
+	// Listing every process is slow, so it is done only for a family whose leader's group is gone.
 	members := sync.OnceValue(func() map[int][]int { return membersOf(f.living) })
 	for id := range f.living {
 		if syscall.Kill(-id, 0) != nil && len(members()[id]) == 0 {
@@ -78,12 +78,6 @@ func (f *families) close() {
 	defer f.mu.Unlock()
 	killAll(f.living)
 	f.living, f.closed = nil, true
-}
-
-func (f *families) isClosed() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.closed
 }
 
 func killAll(sessions map[int]*family) {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -29,7 +28,6 @@ type Local struct {
 	env      []string
 	scratch  scratch
 	families families
-	spare    atomic.Pointer[standby]
 
 	mu     sync.Mutex
 	shells map[string]*shell
@@ -106,6 +104,5 @@ func (l *Local) DialAddress(ctx context.Context, address string) (net.Conn, erro
 // is out of its reach; only a sandbox ends those.
 func (l *Local) Close() error {
 	l.families.close()
-	l.spare.Swap(nil).dismiss()
 	return l.scratch.close()
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -38,6 +39,8 @@ type launched struct {
 	cmd    *exec.Cmd
 	family *family
 	output *os.File
+	// feeding ends when the input is written, or when Wait has closed the pipe.
+	feeding sync.WaitGroup
 }
 
 func (l *Local) launch(cmd *exec.Cmd, input []byte) (*launched, error) {
@@ -60,10 +63,10 @@ func (l *Local) launch(cmd *exec.Cmd, input []byte) (*launched, error) {
 		return nil, err
 	}
 	if stdin != nil {
-		go func() {
+		program.feeding.Go(func() {
 			_, _ = stdin.Write(input) // a program need not read its input
 			stdin.Close()
-		}()
+		})
 	}
 	return program, nil
 }
@@ -84,6 +87,7 @@ func (l *Local) await(ctx context.Context, program *launched, command Command) (
 	reprieve := context.AfterFunc(limited, func() { l.families.kill(program.family) })
 	code, err := wait(program.cmd)
 	killed := !reprieve()
+	program.feeding.Wait()
 
 	result := finish()
 	result.ExitCode = code

@@ -65,26 +65,14 @@ func (s *shell) refuse(reason string) Result {
 }
 
 func (l *Local) runScript(ctx context.Context, s *shell, command Command) (Result, error) {
-	env := slices.Concat(s.env, command.Env)
-	if spare := l.wakeSpare(s.dir, env, command); spare != nil {
-		if result, began, err := l.awaitScript(ctx, s, spare, command); began || result.TimedOut || err != nil {
-			return result, err
-		}
-	}
-	fresh, err := l.startBash(s.dir, env, command)
+	b, err := l.startBash(s.dir, slices.Concat(s.env, command.Env), command)
 	if err != nil {
 		return Result{}, err
 	}
-	result, _, err := l.awaitScript(ctx, s, fresh, command)
-	return result, err
-}
-
-func (l *Local) awaitScript(ctx context.Context, s *shell, b *bash, command Command) (result Result, began bool, err error) {
 	defer b.exchange.Close()
-	l.keepSpare(s.dir, s.env)
-	result, err = l.await(ctx, b.launched, command)
+	result, err := l.await(ctx, b.launched, command)
 	s.adopt(b.state(), command.Env)
-	return result, b.began(), err
+	return result, err
 }
 
 // adopt takes over what a command left, apart from the variables lent to it.
@@ -97,11 +85,15 @@ func (s *shell) adopt(state string, lent []string) {
 	if strings.HasPrefix(fields[0], "/") {
 		s.dir = fields[0]
 	}
+	exported, err := parseExports(fields[1])
+	if err != nil {
+		return
+	}
 	isKept := func(entry string) bool {
 		_, isLent := lookupEnv(lent, envName(entry))
 		return isLent || !isShellName(envName(entry))
 	}
-	env := slices.DeleteFunc(parseExports(fields[1]), func(entry string) bool {
+	env := slices.DeleteFunc(exported, func(entry string) bool {
 		return isKept(entry) || isShellInternal(envName(entry)) || len(entry) >= maxVariableSize
 	})
 	for _, entry := range s.env {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/net/html"
 )
 
@@ -120,16 +122,19 @@ func (r *registries) fileHosts(ctx context.Context, tool string, index *url.URL)
 
 // fetch returns nothing if the index does not answer; the client then meets that failure itself.
 func (r *registries) fetch(ctx context.Context, u *url.URL) []byte {
-	for range 3 { // the answer is kept for the whole run
-		response, err := r.client.Do((&http.Request{URL: u, Header: http.Header{}}).WithContext(ctx))
+	get := func() ([]byte, error) {
+		request := &http.Request{URL: u, Header: http.Header{}}
+		response, err := r.client.Do(request.WithContext(ctx))
 		if err != nil {
-			continue
+			return nil, err
 		}
-		body, err := io.ReadAll(io.LimitReader(response.Body, maxIndexBytes))
-		_ = response.Body.Close()
-		if err == nil && response.StatusCode == http.StatusOK {
-			return body
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return nil, errors.New(response.Status)
 		}
+		return io.ReadAll(io.LimitReader(response.Body, maxIndexBytes))
 	}
-	return nil
+	// The answer is kept for the whole run, and a client is waiting for it.
+	body, _ := backoff.Retry(ctx, get, backoff.WithBackOff(&backoff.ZeroBackOff{}), backoff.WithMaxTries(3))
+	return body
 }

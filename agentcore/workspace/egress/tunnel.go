@@ -54,14 +54,18 @@ func (p *Proxy) connect(ctx context.Context, w http.ResponseWriter, r *http.Requ
 // splice copies both ways. Once the server is done, so is the tunnel.
 func splice(ctx context.Context, client, server net.Conn) {
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	go func() {
+	var sending sync.WaitGroup
+	sending.Go(func() {
 		_, _ = io.Copy(server, client)
 		if half, ok := server.(interface{ CloseWrite() error }); ok {
 			_ = half.CloseWrite()
 		}
 		_ = server.SetReadDeadline(time.Now().Add(answerTimeout))
-	}()
+	})
 	_, _ = io.Copy(client, server)
+	client.Close()
+	server.Close()
+	sending.Wait()
 }
 
 func (p *Proxy) intercept(ctx context.Context, client *bufferedConn, t target, rights Rights) {

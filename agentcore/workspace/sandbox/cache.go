@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
+	"slices"
 	"time"
 )
 
@@ -24,10 +24,11 @@ func openCache(dir string) scratch {
 	if err != nil {
 		return scratch{}
 	}
-	saved := scratch{path: resolve(filepath.Join(dir, name))}
-	saved.lock, err = lockFolder(saved.path, syscall.LOCK_SH|syscall.LOCK_NB)
-	if err != nil || !exists(saved.join(savedHome)) { // replaced and removed meanwhile
-		unlock(saved.lock)
+	path := resolve(filepath.Join(dir, name))
+	saved := scratch{path, lockOn(path)}
+	locked, _ := saved.lock.TryRLock()
+	if !locked || !exists(saved.join(savedHome)) { // replaced and removed meanwhile
+		saved.lock.Close()
 		return scratch{}
 	}
 	return saved
@@ -40,23 +41,23 @@ func saveCache(ctx context.Context, dir string, layers []string, limit int64) er
 	if err != nil {
 		return err
 	}
-	defer unlock(saved.lock)
-	newest := filepath.Join(dir, newestLink)
+	defer saved.lock.Close()
 	if err := flatten(ctx, saved.join(savedHome), layers, linkOrCopy); err != nil {
 		return errors.Join(fmt.Errorf("saving the cache: %w", err), saved.remove())
 	}
-	if size, _ := writtenSince(time.Time{}, saved.path); size > limit {
-		if err = os.Remove(newest); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-		err = errors.Join(err, saved.remove())
-	} else if err = os.Symlink(filepath.Base(saved.path), saved.join(newestLink)); err == nil {
-		err = os.Rename(saved.join(newestLink), newest)
+	if CacheSize(saved.path) > limit {
+		return errors.Join(saved.remove(), EmptyCache(dir))
 	}
-	return errors.Join(err, pruneCache(dir))
+	if err := os.Symlink(filepath.Base(saved.path), saved.join(newestLink)); err != nil {
+		return err
+	}
+	if err := os.Rename(saved.join(newestLink), filepath.Join(dir, newestLink)); err != nil {
+		return err
+	}
+	return removeOldHomes(dir)
 }
 
-func pruneCache(dir string) error {
+func removeOldHomes(dir string) error {
 	return removeUnused(dir, func(name string) bool {
 		newest, _ := os.Readlink(filepath.Join(dir, newestLink))
 		return name != newest && exists(dir, name, claimedFile)
@@ -71,7 +72,7 @@ func linkOrCopy(source, target string) error {
 	return copyFile(source, target)
 }
 
-// CacheSize returns the bytes that a Config.CacheDir takes on disk.
+// CacheSize returns the bytes that a folder, such as a Config.CacheDir, takes on disk.
 func CacheSize(dir string) int64 {
 	size, _ := writtenSince(time.Time{}, dir)
 	return size
@@ -83,5 +84,28 @@ func EmptyCache(dir string) error {
 	if err := os.Remove(filepath.Join(dir, newestLink)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return pruneCache(dir)
+	return removeOldHomes(dir)
+}
+
+// PruneCaches keeps the most recently changed folders that fit in maxBytes, of
+// those that match a pattern within dir. It gives the others to remove, which
+// for a Config.CacheDir is EmptyCache.
+func PruneCaches(dir, pattern string, maxBytes int64, remove func(folder string) error) error {
+	names, err := fs.Glob(os.DirFS(dir), pattern)
+	changed := map[string]time.Time{}
+	for _, name := range names {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			changed[name] = info.ModTime()
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return changed[b].Compare(changed[a]) })
+	for _, name := range names {
+		folder := filepath.Join(dir, name)
+		if size := CacheSize(folder); size <= maxBytes {
+			maxBytes -= size
+		} else {
+			err = errors.Join(err, remove(folder))
+		}
+	}
+	return err
 }

@@ -67,9 +67,12 @@ type Config struct {
 
 	Limits  Limits
 	Network egress.Config
+
+	budget *memoryBudget
 }
 
-// Limits bound each sandbox. Zero means the default.
+// Limits bound each sandbox. Zero means the default. All sandboxes of a process
+// also share three quarters of the machine's memory.
 type Limits struct {
 	Processes int           // threads count too; 4096
 	Memory    int64         // bytes; three quarters of the machine's
@@ -91,9 +94,10 @@ func (c Config) complete() (Config, error) {
 	}
 	c.ScratchDir = cmp.Or(c.ScratchDir, os.TempDir())
 	c.ForwardPorts = slices.Compact(slices.Sorted(slices.Values(c.ForwardPorts)))
+	c.budget = cmp.Or(c.budget, processBudget())
 	c.Limits = Limits{
 		Processes: cmp.Or(c.Limits.Processes, 4096),
-		Memory:    cmp.Or(c.Limits.Memory, machineMemory()/4*3),
+		Memory:    cmp.Or(c.Limits.Memory, c.budget.size),
 		Disk:      cmp.Or(c.Limits.Disk, 20<<30),
 		Cache:     cmp.Or(c.Limits.Cache, 5<<30),
 		Time:      cmp.Or(c.Limits.Time, 12*time.Hour),

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +15,10 @@ import (
 	"github.com/moby/moby/client"
 )
 
-const engineTimeout = time.Minute
+const (
+	engineTimeout = time.Minute
+	statsTimeout  = 5 * time.Second
+)
 
 func startContainer(ctx context.Context, engine *client.Client, options client.ContainerCreateOptions) (running, error) {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
@@ -39,11 +43,12 @@ func startContainer(ctx context.Context, engine *client.Client, options client.C
 		demultiplexed.CloseWithError(err)
 	})
 	stream := containerStream{output, attached.Conn}
-	return running{stream: stream, killPrograms: c.killPrograms, stop: sync.OnceValue(func() error {
+	stop := sync.OnceValue(func() error {
 		stream.Close()
 		reading.Wait()
 		return errors.Join(complaints.err(), c.remove(), engine.Close())
-	})}, nil
+	})
+	return running{stream: stream, killPrograms: c.killPrograms, memory: c.memory, stop: stop}, nil
 }
 
 type containerStream struct {
@@ -64,6 +69,21 @@ func (c dockerContainer) killPrograms() {
 	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
 	defer cancel()
 	_, _ = c.engine.ContainerKill(ctx, c.id, client.ContainerKillOptions{Signal: "USR1"})
+}
+
+// memory is what no file on disk backs, or zero if the engine does not say.
+func (c dockerContainer) memory() int64 {
+	ctx, cancel := context.WithTimeout(context.Background(), statsTimeout)
+	defer cancel()
+	answer, err := c.engine.ContainerStats(ctx, c.id, client.ContainerStatsOptions{})
+	if err != nil {
+		return 0
+	}
+	defer answer.Body.Close()
+	var stats container.StatsResponse
+	_ = json.NewDecoder(answer.Body).Decode(&stats)
+	counters := stats.MemoryStats.Stats
+	return int64(counters["anon"] + counters["shmem"] + counters["total_rss"]) // the last is cgroup v1's
 }
 
 // remove waits until the container is gone, which the engine may already be seeing to.

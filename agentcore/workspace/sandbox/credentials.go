@@ -43,7 +43,7 @@ func (s *shared) findPrivateFiles() []string {
 	if os.Geteuid() == 0 {
 		private = privateIn(systemFolders(), math.MaxInt, nil)
 	} else {
-		private = privateIn([]string{"/etc", "/opt", "/usr/local/etc"}, 2, slices.Concat(s.tools().path, s.tools().folders))
+		private = privateIn([]string{"/etc", "/opt", "/usr/local/etc"}, 2, slices.Concat(s.tools.path, s.tools.folders))
 	}
 	given := []string{s.config.Dir}
 	for _, mount := range s.named {

@@ -23,6 +23,15 @@ type diskWatch struct {
 	killed   bool    // at the last look, so programs may have written on for a moment
 }
 
+func newDiskWatch(w *watchdog, v view, started time.Time) *diskWatch {
+	d := &diskWatch{watchdog: w, started: started, measured: started, allowed: w.limits.Disk}
+	for _, mount := range v.writable() {
+		d.folders = append(d.folders, mount.Source)
+	}
+	d.free = freeSpace(d.folders)
+	return d
+}
+
 func (d *diskWatch) look() error {
 	free := freeSpace(d.folders)
 	var lost int64
@@ -30,7 +39,8 @@ func (d *diskWatch) look() error {
 		lost = max(lost, d.free[i]-free[i])
 	}
 	d.free = free
-	if d.estimate += lost; d.estimate <= d.allowed && !d.killed && time.Since(d.measured) < time.Minute {
+	d.estimate += lost
+	if d.estimate <= d.allowed && !d.killed && time.Since(d.measured) < time.Minute {
 		return nil
 	}
 	used, complete := writtenSince(d.started, d.folders...)
@@ -45,7 +55,8 @@ func (d *diskWatch) look() error {
 	case d.killed:
 		d.allowed = used + used/64
 	}
-	if d.killed = used > d.allowed; !d.killed {
+	d.killed = used > d.allowed
+	if !d.killed {
 		return nil
 	}
 	broken := fmt.Errorf("the sandbox went over its disk limit of %d MiB", d.limits.Disk>>20)

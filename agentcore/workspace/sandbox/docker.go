@@ -34,11 +34,7 @@ func (s *shared) startInDocker(ctx context.Context, v view) (running, error) {
 	if err != nil {
 		return running{}, errors.Join(fmt.Errorf("starting a container of %s: %w", s.config.Image, err), engine.Close())
 	}
-	spec, err := s.spec(v)
-	if err != nil {
-		return running{}, errors.Join(err, process.stop())
-	}
-	if err := process.configure(ctx, spec); err != nil {
+	if err := process.configure(ctx, s.spec(v)); err != nil {
 		return running{}, fmt.Errorf("starting the sandbox in %s (its executor must be built for Linux with CGO_ENABLED=0): %w", s.config.Image, err)
 	}
 	return process, nil

@@ -22,21 +22,21 @@ func toolVariables() []string {
 }
 
 // environment builds a sandbox's variables from nothing. Later entries win.
-func (s *shared) environment(home, temp string, proxy wiring) []string {
+func (s *shared) environment(home, temp string) []string {
 	env := []string{
 		"HOME=" + home, "TMPDIR=" + temp, "USER=" + userName, "LOGNAME=" + userName, "SHELL=/bin/bash",
 		"LANG=C.UTF-8", "EMAIL=" + userName + "@example.invalid",
 	}
 	env = append(env, lookUp(passedVariables())...)
 	if s.config.Kind != Docker {
-		path := s.tools().path
+		path := s.tools.path
 		for _, installed := range []string{".local/bin", "go/bin", ".cargo/bin"} {
 			path = append([]string{filepath.Join(home, installed)}, path...)
 		}
 		env = append(env, "PATH="+strings.Join(path, ":"))
-		env = append(append(env, s.tools().env...), lookUp(toolVariables())...)
+		env = append(append(env, s.tools.env...), lookUp(toolVariables())...)
 	}
-	return slices.Concat(env, proxy.env, lookUp(s.config.Env))
+	return slices.Concat(env, s.wiring.env, lookUp(s.config.Env))
 }
 
 // lookUp gives bare names the host's values, and leaves out those that have none.

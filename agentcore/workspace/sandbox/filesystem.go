@@ -30,11 +30,11 @@ func (s *shared) mounts(v view, uid, gid int, covered []string) ([]executor.Moun
 	}
 	if s.config.Kind == Namespaces {
 		f.showSystem()
-		f.showToolchains(s.tools().folders, s.host)
-		for _, file := range s.tools().credentialFiles() {
+		f.showToolchains(s.tools.folders, s.host)
+		for _, file := range s.tools.credentialFiles() {
 			f.cover(resolve(file), standIn(file))
 		}
-		for _, folder := range s.tools().folders {
+		for _, folder := range s.tools.folders {
 			// This hook makes every pip install fail, as pyenv's shims are read-only.
 			f.cover(filepath.Join(resolve(folder), "pyenv.d/exec/pip-rehash.bash"), "")
 		}

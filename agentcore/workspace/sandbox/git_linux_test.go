@@ -102,7 +102,7 @@ func checkFolderIsLeftAsItWas(t *testing.T, config Config) {
 	must(t, errors.Join(err, killed.err))
 	closeAll(killed.files)
 	for _, lock := range append(killed.placeholders.locks, abandoned.lock) {
-		unlock(lock)
+		must(t, lock.Close())
 	}
 	onHost(t, config.Dir, "test -d .husky/_; git status; git -C lib status; git fsck")
 

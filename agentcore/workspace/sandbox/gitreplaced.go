@@ -25,7 +25,7 @@ func (g *gitGuard) holdOpen() {
 // does. The kernel then drops the read-only mount, and nothing can put it back.
 func (g *gitGuard) checkIntact() error {
 	for _, file := range g.files {
-		if !isInPlace(file) {
+		if !isInPlace(file, file.Name()) {
 			return fmt.Errorf("%s %w", file.Name(), errReplaced)
 		}
 	}
@@ -36,7 +36,7 @@ func (g *gitGuard) checkIntact() error {
 // new. It does not matter then whether the sandbox wrote it before it ended.
 func (g *gitGuard) changedHarmlessly() bool {
 	return !slices.ContainsFunc(g.files, func(file *os.File) bool {
-		if isInPlace(file) || !exists(file.Name()) {
+		if isInPlace(file, file.Name()) || !exists(file.Name()) {
 			return false
 		}
 		before, known := g.configs[file.Name()]

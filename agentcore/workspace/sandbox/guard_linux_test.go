@@ -53,8 +53,9 @@ func get(port int, url string) string {
 func checkBoundary(t *testing.T, newConfig func(testing.TB) Config) {
 	runChecks(t, newConfig, map[string]func(*testing.T, Config){
 		"files": checkFiles, "privileges": checkPrivileges, "network": checkNetwork, "executor": checkExecutor,
-		"spare shell": checkSpareShell, "death of the bot": checkDeathOfTheBot, "cache": checkCache,
+		"lent secret": checkLentSecret, "death of the bot": checkDeathOfTheBot, "cache": checkCache,
 		"git": checkGit, "replaced git configuration": checkReplacedConfig, "linked work tree": checkLinkedWorkTree, "subfolder": checkSubfolder,
+		"shared memory budget":  checkMemoryBudget,
 		"folder left as it was": checkFolderIsLeftAsItWas,
 		"memory limit":          checkMemoryLimit, "process limit": checkProcessLimit, "disk limit": checkDiskLimit, "time limit": checkTimeLimit,
 	})
@@ -133,15 +134,8 @@ func checkExecutor(t *testing.T, config Config) {
 	succeed(t, ws, `(true &); (true &); while grep -qs '^State:.Z' /proc/[0-9]*/status; do sleep 0.01; done`)
 }
 
-func checkSpareShell(t *testing.T, config Config) {
+func checkLentSecret(t *testing.T, config Config) {
 	ws := open(t, config)
-	for range 10 {
-		result, err := ws.Run(t.Context(), workspace.Command{Shell: "agent", Args: []string{"echo ran"}})
-		if must(t, err); string(result.Output) != "ran\n" {
-			t.Fatalf("got %+v", result)
-		}
-		succeed(t, ws, "kill -9 -1") // all of this sandbox, which is the spare
-	}
 	_, err := ws.Run(t.Context(), workspace.Command{Shell: "agent", Args: []string{"true"}, Env: []string{"LENT=" + marker}})
 	must(t, err)
 	expectNoMarker(t, ws, "cat /proc/[0-9]*/environ /proc/[0-9]*/fd/19")

@@ -59,7 +59,7 @@ func (s *shared) userGitSettings(ctx context.Context) string {
 	if configs, _ := s.host.userGitFiles(); !exists(configs[0]) && !exists(configs[1]) {
 		return ""
 	}
-	for _, folder := range s.tools().path {
+	for _, folder := range s.tools.path {
 		if git := filepath.Join(folder, "git"); exists(git) && !within(resolve(git), s.config.Dir) {
 			ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 			defer cancel()

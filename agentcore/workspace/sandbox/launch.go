@@ -25,6 +25,8 @@ type running struct {
 	// proc is the sandbox's /proc as the host reaches it, if the watchdog has
 	// to enforce the limits on memory and processes.
 	proc string
+	// memory asks the engine what a container takes, if there is no proc.
+	memory func() int64
 }
 
 // launch starts the executor for a view and connects b to it.
@@ -54,9 +56,10 @@ func (s *shared) launch(ctx context.Context, b *box, v view) error {
 	b.Workspace = client
 	b.onClose(client.Close)
 	b.overlaid = v.project.Kind == executor.Overlay
-	b.watchdog = watch(process, client, s.config.Limits, started, v)
+	b.watchdog = watch(process, client, s.config, started, v)
 	b.onClose(b.watchdog.stop)
-	return s.servePorts(b, client, v.trusted)
+	s.servePorts(b, client, v.trusted)
+	return nil
 }
 
 func (s *shared) checkFolder() error {
@@ -67,19 +70,18 @@ func (s *shared) checkFolder() error {
 }
 
 // spec is what both kinds of executor are told.
-func (s *shared) spec(v view) (executor.Spec, error) {
-	proxy, err := s.provisioned()
+func (s *shared) spec(v view) executor.Spec {
 	spec := executor.Spec{
 		Root:        v.project.Target,
-		Env:         slices.Concat(v.env, s.environment(insideHome, "/tmp", proxy)),
-		Ports:       proxy.ports(s.config.ForwardPorts),
+		Env:         slices.Concat(v.env, s.environment(insideHome, "/tmp")),
+		Ports:       s.wiring.ports(s.config.ForwardPorts),
 		Canary:      s.scratch.join(claimedFile),
 		MaxFileSize: uint64(s.config.Limits.Disk),
 	}
 	for _, mount := range v.writable() {
 		spec.Writable = append(spec.Writable, mount.Target)
 	}
-	return spec, err
+	return spec
 }
 
 // configure gives a new executor its spec, and stops it if that fails.

@@ -34,6 +34,19 @@ func checkMemoryLimit(t *testing.T, config Config) {
 	expectKilled(t, ws, hold("200M", "60"), note)
 }
 
+// Each of the two programs fits alone.
+func checkMemoryBudget(t *testing.T, config Config) {
+	config.budget = newMemoryBudget(600 << 20)
+	smaller, larger := layer(t, newSite(t, config)), open(t, config)
+	const hold = `mkfifo /tmp/pipe; exec 3<>/tmp/pipe; dd if=/dev/zero of=/tmp/pipe count=1 bs=`
+	succeed(t, smaller, hold+`250M >/dev/null 2>&1 & echo $! > /tmp/pid; head -c 1 /tmp/pipe >/dev/null`)
+	expectKilled(t, larger, hold+"400M", "together went over their memory limit of 600 MiB")
+	succeed(t, smaller, `kill -0 "$(cat /tmp/pid)"`)
+
+	must(t, smaller.Close())
+	succeed(t, larger, "rm /tmp/pipe; "+hold+"400M & head -c 1 /tmp/pipe >/dev/null; sleep 1; kill $!")
+}
+
 func TestMemoryOutsideProcessesCounts(t *testing.T) {
 	t.Parallel()
 	for _, script := range []string{

@@ -74,7 +74,6 @@ func (s *shared) startAs(ctx context.Context, v view, u user) (running, error) {
 	if err != nil {
 		return running{}, err
 	}
-	// The executor is loading meanwhile.
 	uid, gid := identity()
 	var covered []string
 	if !u.separate { // without capabilities, the user still owns its files
@@ -82,8 +81,8 @@ func (s *shared) startAs(ctx context.Context, v view, u user) (running, error) {
 	}
 	mounts, err := s.mounts(v, uid, gid, covered)
 	stage := filepath.Join(v.folder, "root")
-	spec, specErr := s.spec(v)
-	if err = errors.Join(err, specErr, makeFolders(stage)); err != nil {
+	spec := s.spec(v)
+	if err = errors.Join(err, makeFolders(stage)); err != nil {
 		return running{}, errors.Join(err, process.stop())
 	}
 	spec.Stage, spec.Trees, spec.Mounts = stage, u.trees, mounts
@@ -105,7 +104,7 @@ func startExecutor(u user) (running, error) {
 	uid, gid := identity()
 	var complaints firstBytes
 	command := &exec.Cmd{
-		Path: self, Args: []string{executor.Name}, Env: []string{"GOGC=off", "GOMAXPROCS=1"}, // for its start only
+		Path: self, Args: []string{executor.Name}, Env: []string{},
 		Stdin: theirs, Stdout: theirs, Stderr: &complaints, ExtraFiles: u.treeFiles,
 		SysProcAttr: &syscall.SysProcAttr{
 			Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC |

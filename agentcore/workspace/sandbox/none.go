@@ -14,13 +14,12 @@ import (
 
 func (s *shared) launchUnconfined(b *box, v view) error {
 	temp := filepath.Join(v.folder, "tmp")
-	proxy, err := s.provisioned()
-	if err = errors.Join(err, makeFolders(temp)); err != nil {
+	if err := makeFolders(temp); err != nil {
 		return err
 	}
 	local, err := workspace.NewLocal(
 		cmp.Or(v.project.Source, s.config.Dir),
-		workspace.WithEnv(append(s.environment(s.home, temp, proxy), v.env...)),
+		workspace.WithEnv(append(s.environment(s.home, temp), v.env...)),
 		workspace.WithScratch(filepath.Join(v.folder, "out")),
 	)
 	if err != nil {

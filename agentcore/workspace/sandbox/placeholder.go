@@ -1,13 +1,16 @@
 package sandbox
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/gofrs/flock"
 )
 
 // placeholderTime is the modification time by which any run knows a placeholder,
@@ -17,7 +20,7 @@ const placeholderTime = 987_654_320
 // placeholders are files and folders made in the user's project, because only
 // what exists can be made read-only. Each is locked while a sandbox needs it,
 // and the last one to close removes it.
-type placeholders struct{ locks []*os.File }
+type placeholders struct{ locks []*flock.Flock }
 
 // placeholder is a folder, or a file with the content.
 type placeholder struct {
@@ -26,15 +29,16 @@ type placeholder struct {
 }
 
 // hold makes what is wanted, if it is missing.
-func (p *placeholders) hold(wanted placeholder) (err error) {
-	for range 3 { // another run may be removing it just now
-		if err = makePlaceholder(wanted.path, wanted.folder, wanted.content); err == nil {
-			err = p.lock(wanted.path)
+func (p *placeholders) hold(wanted placeholder) error {
+	attempt := func() (struct{}, error) {
+		if err := wanted.make(); err != nil {
+			return struct{}{}, err
 		}
-		if !errors.Is(err, os.ErrNotExist) {
-			break
-		}
+		return struct{}{}, p.lock(wanted.path)
 	}
+	// Another run may be removing it just now.
+	atOnce := backoff.WithBackOff(&backoff.ZeroBackOff{})
+	_, err := backoff.Retry(context.Background(), attempt, atOnce, backoff.WithMaxTries(3))
 	return err
 }
 
@@ -46,30 +50,31 @@ func (p *placeholders) lock(path string) error {
 	if err := p.lock(filepath.Dir(path)); err != nil {
 		return err
 	}
-	lock, err := lockFolder(path, syscall.LOCK_SH)
-	if err != nil {
+	lock := lockOn(path)
+	if err := lock.RLock(); err != nil {
 		return err
 	}
-	if p.locks = append(p.locks, lock); !isInPlace(lock) {
+	p.locks = append(p.locks, lock)
+	if !isInPlace(lock, path) {
 		return os.ErrNotExist
 	}
 	return nil
 }
 
-func makePlaceholder(path string, folder bool, content string) error {
+func (p placeholder) make() error {
 	var missing []string
-	for step := path; !exists(step); step = filepath.Dir(step) {
+	for step := p.path; !exists(step); step = filepath.Dir(step) {
 		missing = append(missing, step)
 	}
 	if len(missing) == 0 {
 		return nil
 	}
-	err := makeFolders(filepath.Dir(path))
-	if folder {
-		err = errors.Join(err, makeFolders(path))
+	err := makeFolders(filepath.Dir(p.path))
+	if p.folder {
+		err = errors.Join(err, makeFolders(p.path))
 	} else { // in one step, since git gives up on an empty commondir
-		draft := path + "." + rand.Text()
-		err = errors.Join(err, os.WriteFile(draft, []byte(content), 0o644), os.Rename(draft, path))
+		temporary := p.path + "." + rand.Text()
+		err = errors.Join(err, os.WriteFile(temporary, []byte(p.content), 0o644), os.Rename(temporary, p.path))
 	}
 	for _, made := range missing {
 		err = errors.Join(err, os.Chtimes(made, time.Time{}, time.Unix(placeholderTime, 0)))
@@ -82,16 +87,17 @@ func (p *placeholders) release() {
 	for _, lock := range slices.Backward(p.locks) {
 		info, err := lock.Stat()
 		unused := err == nil && (info.IsDir() || info.ModTime().Unix() == placeholderTime)
-		if unused && syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil && isInPlace(lock) {
-			_ = os.Remove(lock.Name()) // a folder with something in it stays
+		last, _ := lock.TryLock()
+		if unused && last && isInPlace(lock, lock.Path()) {
+			_ = os.Remove(lock.Path()) // a folder with something in it stays
 		}
-		unlock(lock)
+		lock.Close()
 	}
 }
 
 // isInPlace reports whether an open file is still the one at its path.
-func isInPlace(file *os.File) bool {
+func isInPlace(file interface{ Stat() (os.FileInfo, error) }, path string) bool {
 	opened, _ := file.Stat()
-	now, _ := os.Lstat(file.Name())
+	now, _ := os.Lstat(path)
 	return os.SameFile(opened, now)
 }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -63,45 +64,68 @@ func (w wiring) ports(forwarded []int) []int {
 }
 
 // servePorts answers those connections until the sandbox closes.
-func (s *shared) servePorts(b *box, client *remote.Client, trusted bool) error {
-	w, err := s.provisioned()
-	for _, port := range w.ports(s.config.ForwardPorts) {
+func (s *shared) servePorts(b *box, client *remote.Client, trusted bool) {
+	for _, port := range s.wiring.ports(s.config.ForwardPorts) {
 		listener := client.Listen(port)
-		b.onClose(listener.Close)
-		if address, ok := w.registries[port]; ok {
-			s.serveProxy(tunnelListener{listener, address}, trusted)
+		if address, ok := s.wiring.registries[port]; ok {
+			b.onClose(s.serveProxy(tunnelListener{listener, address}, trusted))
 		} else if port == proxyPort {
-			s.serveProxy(listener, trusted)
+			b.onClose(s.serveProxy(listener, trusted))
 		} else {
-			go forwardPort(listener, port)
+			b.onClose(serveUntilStopped(listener, func() { forwardPort(listener, port) }))
 		}
 	}
-	return err
 }
 
-func (s *shared) serveProxy(listener net.Listener, trusted bool) {
+func (s *shared) serveProxy(listener net.Listener, trusted bool) (stop func() error) {
 	rights := egress.Restricted
 	if trusted {
 		rights = egress.Setup
 	}
-	go func() { _ = s.proxy.Serve(listener, rights) }() // it fails only with its sandbox
+	return serveUntilStopped(listener, func() {
+		_ = s.proxy.Serve(listener, rights) // it fails only with its sandbox
+	})
 }
 
+// serveUntilStopped returns a function that closes the listener and waits for serve.
+func serveUntilStopped(listener net.Listener, serve func()) (stop func() error) {
+	var serving sync.WaitGroup
+	serving.Go(serve)
+	return func() error {
+		listener.Close()
+		serving.Wait()
+		return nil
+	}
+}
+
+// forwardPort ends its connections when the listener closes.
 func forwardPort(listener net.Listener, port int) {
+	var connections sync.WaitGroup
+	defer connections.Wait()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	for {
 		inside, err := listener.Accept()
 		if err != nil {
 			return
 		}
-		go func() {
-			outside, err := net.DialTimeout("tcp", net.JoinHostPort("localhost", strconv.Itoa(port)), 10*time.Second)
-			if err != nil {
-				inside.Close()
-				return
-			}
-			remote.Join(inside, outside)
-		}()
+		connections.Go(func() { forward(ctx, inside, port) })
 	}
+}
+
+func forward(ctx context.Context, inside net.Conn, port int) {
+	dialer := net.Dialer{Timeout: 10 * time.Second}
+	outside, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort("localhost", strconv.Itoa(port)))
+	if err != nil {
+		inside.Close()
+		return
+	}
+	stop := context.AfterFunc(ctx, func() {
+		inside.Close()
+		outside.Close()
+	})
+	defer stop()
+	remote.Join(inside, outside)
 }
 
 // tunnelListener makes each client seem to have asked a proxy for a tunnel to address.
@@ -130,7 +154,8 @@ func (c *tunnelConn) Read(p []byte) (int, error) { return c.input.Read(p) }
 // Write keeps back the proxy's consent, which the client did not ask for.
 func (c *tunnelConn) Write(p []byte) (int, error) {
 	first := !c.answered
-	if c.answered = true; first && bytes.HasPrefix(p, []byte("HTTP/1.1 200")) {
+	c.answered = true
+	if first && bytes.HasPrefix(p, []byte("HTTP/1.1 200")) {
 		return len(p), nil
 	}
 	return c.Conn.Write(p)

@@ -1,12 +1,10 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +30,8 @@ type usage struct {
 	private, shared int64
 }
 
+func (u usage) size() int64 { return u.private + u.shared }
+
 func (p *processWatch) look() error {
 	folders, err := processFolders(p.process.proc)
 	if err != nil {
@@ -47,32 +47,45 @@ func (p *processWatch) look() error {
 	if threads > int64(p.limits.Processes) {
 		return p.killAll(fmt.Errorf("the sandbox went over its limit of %d processes and threads", p.limits.Processes))
 	}
-	if p.looks++; p.looks%5 == 0 || p.unlinked > p.limits.Memory/2 {
+	p.looks++
+	if p.looks%5 == 0 || p.unlinked > p.limits.Memory/2 {
 		p.unlinked = unlinkedFiles(p.process.proc).memory + p.segments()
 	}
 	return p.checkMemory(processes)
 }
 
 func (p *processWatch) checkMemory(processes []usage) error {
-	if p.total(processes) <= p.limits.Memory {
+	if !p.fits(p.total(processes)) {
+		divideSharedPages(processes)
+	}
+	used := p.total(processes)
+	broken := p.checkBudget(used)
+	if used > p.limits.Memory {
+		broken = fmt.Errorf("the sandbox went over its memory limit of %d MiB", p.limits.Memory>>20)
+	}
+	if broken == nil {
 		return nil
 	}
-	// Forked processes share pages. Dividing those up is exact, but slow.
-	for i, process := range processes {
-		if exact := readCounters(filepath.Join(process.folder, "smaps_rollup")); exact["Pss"] > 0 {
-			processes[i].private, processes[i].shared = exact["Pss_Anon"]+exact["SwapPss"], exact["Pss_Shmem"]
+	var largest usage
+	for _, process := range processes {
+		if process.size() > largest.size() {
+			largest = process
 		}
 	}
-	if p.total(processes) <= p.limits.Memory {
-		return nil
-	}
-	broken := fmt.Errorf("the sandbox went over its memory limit of %d MiB", p.limits.Memory>>20)
-	// The executor's entry is missing only once it has ended.
-	largest := slices.MaxFunc(append(processes, usage{}), func(a, b usage) int { return cmp.Compare(a.private+a.shared, b.private+b.shared) })
-	if filepath.Base(largest.folder) == executorPID || largest.private+largest.shared < p.total(processes)/4 {
+	if filepath.Base(largest.folder) == executorPID || largest.size() < used/4 {
 		return p.killAll(broken)
 	}
 	return p.kill(broken, "its largest program", func() { killProcess(largest.folder) })
+}
+
+// divideSharedPages counts once what forked processes share. That is exact, but slow.
+func divideSharedPages(processes []usage) {
+	for i, process := range processes {
+		if exact := readCounters(filepath.Join(process.folder, "smaps_rollup")); exact["Pss"] > 0 {
+			processes[i].private = exact["Pss_Anon"] + exact["SwapPss"]
+			processes[i].shared = exact["Pss_Shmem"]
+		}
+	}
 }
 
 // segments is the size of System V shared memory, which outlives its processes.

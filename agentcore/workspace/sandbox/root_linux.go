@@ -51,7 +51,7 @@ func ownerNamespace(uid, gid int) (*os.File, error) {
 	}
 	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", holder.Process.Pid))
 	_ = holder.Process.Kill()
-	go func() { _ = holder.Wait() }()
+	_ = holder.Wait()
 	return namespace, err
 }
 

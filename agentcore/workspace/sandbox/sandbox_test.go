@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -78,7 +78,7 @@ func TestSweepTakesOnlyAbandonedScratch(t *testing.T) {
 	must(t, err)
 	plant(t, abandoned.path, map[string]string{"modules/m/file": ""})
 	must(t, os.Chmod(abandoned.join("modules/m"), 0o500))
-	unlock(abandoned.lock)
+	must(t, abandoned.lock.Close())
 
 	must(t, Sweep(parent))
 	if exists(abandoned.path) || !exists(living.path) || !exists(parent, "sandbox-notes") {
@@ -87,17 +87,16 @@ func TestSweepTakesOnlyAbandonedScratch(t *testing.T) {
 	must(t, errors.Join(living.remove(), Sweep(filepath.Join(parent, "never-made"))))
 }
 
-func TestAStartingProgramKeepsNoCacheAlive(t *testing.T) {
+func TestTheNewestCachesThatFitAreKept(t *testing.T) {
 	t.Parallel()
-	config := testConfig(t, None)
-	config.CacheDir = tempDir(t)
-	must(t, saveCache(t.Context(), config.CacheDir, []string{tempDir(t)}, 1<<20))
-	site := newSite(t, config)
-	inherited, err := syscall.Dup(int(site.cache.lock.Fd())) // as any child has it between fork and exec
-	must(t, err)
-	defer syscall.Close(inherited)
-	must(t, errors.Join(EmptyCache(config.CacheDir), site.Close()))
-	expectEmpty(t, config.CacheDir)
+	dir := tempDir(t)
+	for age, name := range []string{"newest.cache", "large.cache", "older.cache", "oldest.cache", "other"} {
+		size := map[bool]int{true: 900_000, false: 100_000}[name == "large.cache"]
+		plant(t, dir, map[string]string{name + "/file": strings.Repeat("x", size)})
+		must(t, os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Unix(1e9-int64(age), 0)))
+	}
+	must(t, PruneCaches(dir, "*.cache", 280_000, RemoveAll))
+	expectSame(t, "newest.cache older.cache other", onHost(t, dir, "echo *"))
 }
 
 func TestNoPathExposesPrivateFolders(t *testing.T) {

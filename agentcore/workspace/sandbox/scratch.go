@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 // scratch is a private folder, locked for as long as its process uses it.
 type scratch struct {
 	path string
-	lock *os.File
+	lock *flock.Flock
 }
 
 func newScratch(parent string) (scratch, error) {
@@ -32,8 +33,9 @@ func newScratch(parent string) (scratch, error) {
 	if err != nil {
 		return scratch{}, fmt.Errorf("making the sandbox's scratch folder: %w", err)
 	}
-	s := scratch{path: path}
-	if s.lock, err = lockFolder(path, syscall.LOCK_SH); err == nil {
+	s := scratch{path, lockOn(path)}
+	err = s.lock.RLock()
+	if err == nil {
 		err = os.WriteFile(s.join(claimedFile), nil, 0o644)
 	}
 	if err != nil {
@@ -45,28 +47,12 @@ func newScratch(parent string) (scratch, error) {
 func (s scratch) join(name string) string { return filepath.Join(s.path, name) }
 
 func (s scratch) remove() error {
-	defer unlock(s.lock)
+	defer s.lock.Close()
 	return RemoveAll(s.path)
 }
 
-// lockFolder takes a lock that ends with the file or with the process.
-func lockFolder(path string, how int) (*os.File, error) {
-	folder, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
-		return nil, errors.Join(fmt.Errorf("locking %s: %w", path, err), folder.Close())
-	}
-	return folder, nil
-}
-
-// unlock closes a lock. Closing alone would leave it with any child that is
-// between fork and exec just now.
-func unlock(lock *os.File) {
-	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_UN) // harmless on nil
-	lock.Close()
-}
+// lockOn returns a lock, not yet taken, on a file or folder that exists.
+func lockOn(path string) *flock.Flock { return flock.New(path, flock.SetFlag(os.O_RDONLY)) }
 
 // Sweep removes what killed processes left in a Config.ScratchDir. It is safe
 // while other sandboxes are using that folder.
@@ -97,7 +83,9 @@ func removeUnused(parent string, chosen func(name string) bool) error {
 			continue
 		}
 		path := filepath.Join(parent, entry.Name())
-		if lock, busy := lockFolder(path, syscall.LOCK_EX|syscall.LOCK_NB); busy == nil {
+		lock := lockOn(path)
+		unused, _ := lock.TryLock() // another process may have removed it
+		if unused {
 			err = errors.Join(err, scratch{path, lock}.remove())
 		}
 	}

@@ -21,15 +21,14 @@ type shared struct {
 	named   []executor.Mount // Config.Mounts
 	scratch scratch
 	home    string // HOME on the host
-	// tools are looked for while the first executor loads.
-	tools func() toolchains
+	tools   toolchains
 	// privateFiles are covered when the sandbox has the bot's own user.
 	privateFiles func() []string
 
-	proxy *egress.Proxy
-	// provisioned returns once the proxy's files are in HOME.
-	// That runs beside the start of the first executor.
-	provisioned func() (wiring, error)
+	proxy  *egress.Proxy
+	wiring wiring
+	// stopProxy ends the listener on the host that None has.
+	stopProxy func() error
 }
 
 func newShared(config Config) (*shared, error) {
@@ -55,12 +54,10 @@ func newShared(config Config) (*shared, error) {
 	}
 	s.host.hidden = append(s.host.hidden, s.scratch.path)
 	s.home = s.scratch.join("home")
-	if err := makeFolders(s.home); err != nil {
-		return nil, errors.Join(err, s.proxy.Close(), s.scratch.remove())
+	s.tools = s.host.findToolchains(config.Dir)
+	if err := s.provision(); err != nil {
+		return nil, errors.Join(fmt.Errorf("preparing the sandbox's HOME: %w", err), s.close())
 	}
-	s.tools = sync.OnceValue(func() toolchains { return s.host.findToolchains(config.Dir) })
-	s.provisioned = sync.OnceValues(s.provision)
-	go func() { _, _ = s.provisioned() }() // every sandbox asks again
 	return s, nil
 }
 
@@ -75,25 +72,36 @@ func (s *shared) network() egress.Config {
 	return network
 }
 
-func (s *shared) provision() (wiring, error) {
+// provision makes HOME, with the files by which tools find the proxy.
+func (s *shared) provision() error {
+	if err := makeFolders(s.home); err != nil {
+		return err
+	}
 	address, home := "127.0.0.1:"+strconv.Itoa(proxyPort), insideHome
 	if s.config.Kind == None {
 		// Nothing is confined, so the proxy only stands in for the host's registry settings.
 		listener, err := net.Listen("tcp4", "127.0.0.1:0")
 		if err != nil {
-			return wiring{}, err
+			return err
 		}
-		s.serveProxy(listener, true)
+		s.stopProxy = s.serveProxy(listener, true)
 		address, home = listener.Addr().String(), s.home
 	}
 	provision, err := s.proxy.Provision(address, home)
-	if err = errors.Join(err, writeBelow(s.home, provision.Files), writeBelow(s.home, s.userPackages())); err != nil {
-		return wiring{}, fmt.Errorf("preparing the sandbox's HOME: %w", err)
+	if err != nil {
+		return err
 	}
-	return newWiring(provision, s.config.Network.RegistryAuth), nil
+	s.wiring = newWiring(provision, s.config.Network.RegistryAuth)
+	if err := writeBelow(s.home, provision.Files); err != nil {
+		return err
+	}
+	return writeBelow(s.home, s.userPackages())
 }
 
 func (s *shared) close() error {
-	_, _ = s.provisioned() // it may still be writing
-	return errors.Join(s.proxy.Close(), s.scratch.remove())
+	var err error
+	if s.stopProxy != nil {
+		err = s.stopProxy()
+	}
+	return errors.Join(err, s.proxy.Close(), s.scratch.remove())
 }

@@ -118,11 +118,7 @@ func (s *Site) open(ctx context.Context, base bool, launch func(*box, view) erro
 	if err := s.admit(b, base); err != nil {
 		return nil, err
 	}
-	_, err := s.provisioned()
-	var folder string
-	if err == nil {
-		folder, err = s.newFolder(b)
-	}
+	folder, err := s.newFolder(b)
 	if err == nil {
 		err = launch(b, view{folder: folder, disposable: true})
 	}
@@ -210,9 +206,9 @@ func (s *Site) releaseCache() error {
 	if s.cache.path == "" {
 		return nil
 	}
-	unlock(s.cache.lock)
+	s.cache.lock.Close()
 	s.cache = scratch{}
-	return pruneCache(s.config.CacheDir)
+	return removeOldHomes(s.config.CacheDir)
 }
 
 // copyCacheIn makes HOME whole without an overlay.

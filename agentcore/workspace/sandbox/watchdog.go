@@ -23,37 +23,53 @@ const (
 type watchdog struct {
 	process running
 	limits  Limits
+	budget  *memoryBudget
 	cancel  context.CancelFunc
+	loops   sync.WaitGroup
+	// overBudget is what the last look at memory found.
+	overBudget bool
 
 	mu     sync.Mutex
 	notes  []string
 	reason error
 }
 
-func watch(process running, inside workspace.Workspace, limits Limits, started time.Time, v view) *watchdog {
-	var folders []string
-	for _, mount := range v.writable() {
-		folders = append(folders, mount.Source)
-	}
+func watch(process running, inside workspace.Workspace, config Config, started time.Time, v view) *watchdog {
 	ctx, cancel := context.WithCancel(context.Background())
-	w := &watchdog{process: process, limits: limits, cancel: cancel}
-	lifetime := time.AfterFunc(limits.Time, func() { w.end(fmt.Errorf("the sandbox reached its time limit of %s", limits.Time)) })
-	context.AfterFunc(ctx, func() { lifetime.Stop() })
+	w := &watchdog{process: process, limits: config.Limits, budget: config.budget, cancel: cancel}
+	w.loops.Go(func() { w.limitTime(ctx) })
 	// The disk has a loop of its own, as measuring it can take seconds.
-	disk := &diskWatch{watchdog: w, folders: folders, started: started, free: freeSpace(folders), measured: started, allowed: limits.Disk}
-	go w.repeat(ctx, disk.look)
+	disk := newDiskWatch(w, v, started)
+	w.loops.Go(func() { w.repeat(ctx, disk.look) })
+	lookAtMemory := (&containerWatch{watchdog: w}).look
 	if process.proc != "" {
-		go w.repeat(ctx, (&processWatch{watchdog: w, inside: inside}).look)
+		lookAtMemory = (&processWatch{watchdog: w, inside: inside}).look
 	}
+	w.loops.Go(func() {
+		defer w.budget.leave(w)
+		w.repeat(ctx, lookAtMemory)
+	})
 	if v.git != nil {
-		go w.repeat(ctx, func() error {
-			if err := v.git.checkIntact(); err != nil && ctx.Err() == nil {
-				w.end(err)
-			}
-			return nil
-		})
+		w.loops.Go(func() { w.watchGit(ctx, v.git) })
 	}
 	return w
+}
+
+func (w *watchdog) limitTime(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(w.limits.Time):
+		w.end(fmt.Errorf("the sandbox reached its time limit of %s", w.limits.Time))
+	}
+}
+
+func (w *watchdog) watchGit(ctx context.Context, git *gitGuard) {
+	w.repeat(ctx, func() error {
+		if err := git.checkIntact(); err != nil {
+			w.end(err)
+		}
+		return nil
+	})
 }
 
 // repeat calls look, which returns the limit that it found broken.
@@ -68,7 +84,8 @@ func (w *watchdog) repeat(ctx context.Context, look func() error) {
 		}
 		broken := look()
 		ticker.Reset(watchInterval) // after a slow look too, what it killed gets time to end
-		if strikes++; broken == nil {
+		strikes++
+		if broken == nil {
 			strikes = 0
 		} else if strikes >= patience {
 			w.end(broken)
@@ -78,6 +95,7 @@ func (w *watchdog) repeat(ctx context.Context, look func() error) {
 
 func (w *watchdog) stop() error {
 	w.cancel()
+	w.loops.Wait()
 	return nil
 }
 

@@ -35,17 +35,18 @@ func init() {
 		os.Exit(1)
 	}
 	signals := catchSignals()
-	go func() {
-		if _, err := stream.Write([]byte{0}); err == nil {
-			go reserveThreads()
-			go shrink()
-			_ = remote.Serve(context.Background(), stream, ws)
-		}
-		// The stream ends when the bot does, however it dies. When the first
-		// process of a PID namespace exits, the kernel kills all the others.
-		os.Exit(0)
-	}()
+	go serve(stream, ws)
 	signals.handle()
+}
+
+// serve ends the process with the stream, which ends when the bot does, however it dies.
+// When the first process of a PID namespace exits, the kernel kills all the others.
+func serve(stream stdio, ws workspace.Workspace) {
+	reserveThreads()
+	if _, err := stream.Write([]byte{0}); err == nil {
+		_ = remote.Serve(context.Background(), stream, ws)
+	}
+	os.Exit(0)
 }
 
 func prepare(stream io.Reader) (workspace.Workspace, error) {
@@ -56,7 +57,6 @@ func prepare(stream io.Reader) (workspace.Workspace, error) {
 	// Whatever the bot inherited and left open must not reach a command.
 	_ = unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC)
 	if spec.Stage != "" {
-		os.Clearenv() // it only held settings of the runtime
 		if err := buildNetwork(); err != nil {
 			return nil, err
 		}
@@ -75,8 +75,11 @@ func prepare(stream io.Reader) (workspace.Workspace, error) {
 		return nil, fmt.Errorf("the boundary does not hold: %w", err)
 	}
 	// The executor's own variables are an image's, or none.
-	local, err := workspace.NewLocal(spec.Root, workspace.WithEnv(append(os.Environ(), spec.Env...)), workspace.WithScratch("/tmp/out"),
-		workspace.WithOutputLimit(min(workspace.DefaultOutputLimit, int64(spec.MaxFileSize/4))))
+	local, err := workspace.NewLocal(spec.Root,
+		workspace.WithEnv(append(os.Environ(), spec.Env...)),
+		workspace.WithScratch("/tmp/out"),
+		workspace.WithOutputLimit(min(workspace.DefaultOutputLimit, int64(spec.MaxFileSize/4))),
+	)
 	return forwarder{local, listeners}, err
 }
 
@@ -153,14 +156,15 @@ func (s signals) handle() {
 // make one, as happens while a runaway program holds every process slot.
 func reserveThreads() {
 	const threads = 8
-	var all sync.WaitGroup
-	all.Add(threads)
+	var locked, done sync.WaitGroup
+	locked.Add(threads)
 	for range threads {
-		go func() {
+		done.Go(func() {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
-			all.Done()
-			all.Wait()
-		}()
+			locked.Done()
+			locked.Wait()
+		})
 	}
+	done.Wait()
 }
