@@ -12,6 +12,7 @@ const (
 	NoCredit     ErrorKind = "no_credit"    // the account is empty or capped
 	Unavailable  ErrorKind = "unavailable"  // an outage outlasted the retries
 	Invalid      ErrorKind = "invalid"      // the request or the model's name is wrong
+	Refused      ErrorKind = "refused"      // the provider's safety rules block the request
 )
 
 // Error is a failure of a provider.

@@ -26,6 +26,15 @@ func Check(ctx context.Context, model Model) error {
 	return nil
 }
 
+// Describe returns a model's Info after its provider has been asked about it,
+// which is done once. A model takes part by having a Describe method.
+func Describe(ctx context.Context, model Model) Info {
+	if describer, ok := model.(interface{ Describe(context.Context) Info }); ok {
+		return describer.Describe(ctx)
+	}
+	return model.Info()
+}
+
 // Keys returns the keys that a model sends, so that they can be masked. A model
 // takes part by having a Keys method.
 func Keys(model Model) []string {
@@ -42,8 +51,10 @@ type Info struct {
 	MaxOutputTokens int
 	SeesImages      bool
 	Price           Price
-	// PriceAssumed says that Price is a cautious stand-in for an unknown one.
+	// PriceAssumed says that Price is a guess.
 	PriceAssumed bool
+	// Retires is the day, as YYYY-MM-DD, from which the model may be gone.
+	Retires string
 }
 
 // Request is everything that the model sees for one reply.
@@ -126,7 +137,16 @@ type Native struct {
 	Restart bool `json:"restart,omitempty"`
 }
 
-// Image is a picture of a sniffed media type: JPEG, PNG, GIF or WebP.
+// The strictest limits that any provider puts on an image, before base64.
+const (
+	MaxImageBytes = 3_750_000
+	MaxImageSide  = 8000
+)
+
+// ImageTypes returns the media types that models read.
+func ImageTypes() []string { return []string{"image/jpeg", "image/png", "image/gif", "image/webp"} }
+
+// Image is a picture whose media type was sniffed, and is one of [ImageTypes].
 type Image struct {
 	MediaType string `json:"media_type"`
 	Data      []byte `json:"data"`
@@ -165,4 +185,14 @@ type Response struct {
 	Model   string     `json:"model"`
 	Usage   Usage      `json:"usage"`
 	Cost    float64    `json:"cost"` // dollars
+	// CostGuessed says that some of Cost comes from a price that is a guess.
+	CostGuessed bool `json:"cost_guessed,omitempty"`
+	// Refusal is the provider's reason for [StopRefused], if it gave one.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// AddCost counts what an earlier attempt at the same request has cost.
+func (r *Response) AddCost(earlier Response) {
+	r.Cost += earlier.Cost
+	r.CostGuessed = r.CostGuessed || earlier.CostGuessed
 }

@@ -46,7 +46,6 @@ func TestEstimateTokensCountsEveryPart(t *testing.T) {
 		"tool":   {Tools: []llm.ToolDefinition{{Description: text}}},
 		"text":   {Messages: []llm.Message{{Text: text}}},
 		"call":   {Messages: []llm.Message{{Calls: []llm.Call{{Arguments: text}}}}},
-		"native": {Messages: []llm.Message{{Native: &llm.Native{Data: []byte(text)}}}},
 		"result": {Messages: []llm.Message{{Results: []llm.Result{{Text: text}}}}},
 		"image":  {Messages: []llm.Message{{Results: []llm.Result{{Images: make([]llm.Image, 1)}}}}},
 	} {

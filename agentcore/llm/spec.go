@@ -1,5 +1,7 @@
 package llm
 
+import "strings"
+
 // Spec names a model and says how to reach it. Only Model is required.
 type Spec struct {
 	// Model is "provider/model".
@@ -8,14 +10,17 @@ type Spec struct {
 	// APIKey is never serialised. If empty, the environment's key is used, but
 	// only for the endpoint that the environment meant it for.
 	APIKey string `json:"-"`
+	// Headers go with every request, one "Name: value" a line. They are treated as
+	// a key is: never serialised, masked, and bound to their address.
+	Headers string `json:"-"`
 	// API overrides the wire format that the provider is known to speak.
 	API API `json:"api,omitempty"`
 	// Region and Project locate a model on Bedrock or Vertex.
 	Region  string `json:"region,omitempty"`
 	Project string `json:"project,omitempty"`
 
-	// Effort is none, minimal, low, medium, high, xhigh or max. A model gets the
-	// nearest level that it has.
+	// Effort is one of [Efforts], and high by default. A model gets the nearest
+	// level that it has.
 	Effort string `json:"effort,omitempty"`
 	// TextTools describes tools in the prompt and reads calls out of the reply's
 	// text, for a model that cannot call them itself.
@@ -39,6 +44,9 @@ type Spec struct {
 	Vision   *Spec `json:"vision,omitempty"`
 	Summary  *Spec `json:"summary,omitempty"`
 }
+
+// Efforts returns the levels of reasoning, lowest first.
+func Efforts() []string { return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"} }
 
 // API is a wire format.
 type API string
@@ -67,7 +75,7 @@ func (s Spec) Clone() Spec {
 	return s
 }
 
-// Keys returns every key in the spec, so that they can be masked.
+// Keys returns every key and header value in the spec, so that they can be masked.
 func (s *Spec) Keys() []string {
 	if s == nil {
 		return nil
@@ -76,8 +84,28 @@ func (s *Spec) Keys() []string {
 	if s.APIKey != "" {
 		keys = append(keys, s.APIKey)
 	}
+	keys = append(keys, headerSecrets(s.Headers)...)
 	for _, other := range []*Spec{s.Fallback, s.Vision, s.Summary} {
 		keys = append(keys, other.Keys()...)
 	}
 	return keys
+}
+
+// headerSecrets leaves out values such as 2.0 or anthropic, which cannot be secret
+// and would be masked wherever they stand.
+func headerSecrets(headers string) (secrets []string) {
+	const shortestSecret, longestWord = 6, 15
+	for line := range strings.Lines(headers) {
+		_, value, _ := strings.Cut(line, ":")
+		value = strings.TrimSpace(value)
+		scheme, token, _ := strings.Cut(value, " ")
+		if strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Basic") {
+			value = strings.TrimSpace(token)
+		}
+		isWord := len(value) <= longestWord && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz") == ""
+		if len(value) >= shortestSecret && !isWord {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
 }

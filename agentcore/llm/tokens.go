@@ -10,6 +10,7 @@ const (
 
 // EstimateTokens returns a cheap, high guess at the size of a request's prompt.
 // It looks only at lengths, so its cost does not grow with the size of the text.
+// It leaves out Natives, whose bytes are mostly signatures and not tokens.
 func EstimateTokens(request Request) int {
 	tokens := textTokens(len(request.System))
 	for _, tool := range request.Tools {
@@ -26,9 +27,6 @@ func (m Message) EstimateTokens() int {
 	size, parts, images := len(m.Text), 1+len(m.Calls)+len(m.Results), len(m.Images)
 	for _, call := range m.Calls {
 		size += len(call.Name) + len(call.Arguments)
-	}
-	if m.Native != nil {
-		size = max(size, len(m.Native.Data)) // it repeats the text and the calls
 	}
 	for _, result := range m.Results {
 		size += len(result.Text)

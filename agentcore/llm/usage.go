@@ -1,5 +1,7 @@
 package llm
 
+import "cmp"
+
 // Usage counts tokens. The four kinds do not overlap.
 type Usage struct {
 	Input      int `json:"input,omitempty"`
@@ -28,8 +30,11 @@ type Price struct {
 	CacheWrite float64 `json:"cache_write,omitempty"`
 	Output     float64 `json:"output"`
 	// LongPrompt, if positive, is the size past which a whole request is dearer:
-	// twice for its prompt, and one and a half times for its reply.
-	LongPrompt int `json:"long_prompt,omitempty"`
+	// LongInput times for its prompt, and LongOutput times for its reply. Left
+	// zero, they are 2 and 1.5.
+	LongPrompt int     `json:"long_prompt,omitempty"`
+	LongInput  float64 `json:"long_input,omitempty"`
+	LongOutput float64 `json:"long_output,omitempty"`
 }
 
 // At returns the rates for a request whose prompt has this many tokens.
@@ -37,7 +42,13 @@ func (p Price) At(promptTokens int) Price {
 	if p.LongPrompt <= 0 || promptTokens <= p.LongPrompt {
 		return p
 	}
-	return Price{Input: 2 * p.Input, CacheRead: 2 * p.CacheRead, CacheWrite: 2 * p.CacheWrite, Output: 1.5 * p.Output}
+	input, output := cmp.Or(p.LongInput, 2), cmp.Or(p.LongOutput, 1.5)
+	return Price{
+		Input:      input * p.Input,
+		CacheRead:  input * p.CacheRead,
+		CacheWrite: input * p.CacheWrite,
+		Output:     output * p.Output,
+	}
 }
 
 // Cost returns the dollars that the usage of one request costs.

@@ -77,7 +77,7 @@ func (chatFormat) decode(_ *http.Request, data []byte) (*transcript, error) {
 			return nil, fmt.Errorf("messages[%d]: %w", i, err)
 		}
 	}
-	if t.cacheMarks > 0 && !strings.Contains(t.model, "claude") {
+	if t.cacheMarks > 0 && !strings.Contains(strings.ToLower(t.model), "claude") {
 		return nil, errors.New("unknown parameter: cache_control")
 	}
 	return t, nil

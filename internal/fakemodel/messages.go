@@ -155,8 +155,12 @@ func (messagesFormat) events(t *transcript, response llm.Response) []object {
 		block(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", call.Arguments)
 	}
 	stop := stopWord(response, "end_turn", "tool_use", "max_tokens", "refusal")
+	delta := object{"stop_reason": stop}
+	if response.Stop == llm.StopRefused {
+		delta["stop_details"] = object{"type": "refusal", "category": "cyber", "explanation": response.Refusal}
+	}
 	return append(events,
-		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": usage.Output}},
+		object{"type": "message_delta", "delta": delta, "usage": object{"output_tokens": usage.Output}},
 		object{"type": "message_stop"})
 }
 
@@ -172,6 +176,8 @@ func (messagesFormat) failure(kind llm.ErrorKind, message string) (int, object) 
 			"type": "rate_limit_error", "message": "You have reached your monthly limit.",
 			"details": object{"error_code": "enforced_spend_limit_reached"},
 		}
+	case llm.Refused:
+		failure["message"] = "Output blocked by content filtering policy"
 	case llm.Unavailable:
 		status, failure = 529, object{"type": "overloaded_error", "message": "Overloaded"}
 	}

@@ -31,6 +31,8 @@ func (openAIFormat) failure(kind llm.ErrorKind, message string) (int, object) {
 		status, failure = http.StatusTooManyRequests, object{
 			"type": "insufficient_quota", "code": "credit_balance_exhausted", "message": "You have no credits remaining.",
 		}
+	case llm.Refused: // inside a stream it has no type
+		failure = object{"code": "cyber_policy", "message": "This request was flagged for possible cybersecurity risk."}
 	case llm.Unavailable:
 		status, failure = http.StatusServiceUnavailable, object{"type": "server_error", "message": "The server is overloaded."}
 	}
@@ -109,6 +111,9 @@ func (responsesFormat) decode(_ *http.Request, data []byte) (*transcript, error)
 	}
 	if !body.Stream || body.Store == nil || *body.Store || body.MaxTokens < 16 || len(body.CacheKey) > 64 {
 		return nil, errors.New("stream, store: false, 16 or more max_output_tokens and a cache key of at most 64 bytes are required")
+	}
+	if body.Reasoning.Effort == "none" && strings.HasPrefix(body.Model, "gpt-6.") {
+		return nil, errors.New("unsupported value: 'reasoning.effort' does not support 'none' with this model")
 	}
 	t := &transcript{model: body.Model, Request: llm.Request{System: body.Instructions, MaxOutputTokens: body.MaxTokens, CacheKey: body.CacheKey}}
 	for _, tool := range body.Tools {

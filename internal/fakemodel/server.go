@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -35,6 +36,7 @@ type Server struct {
 	faults    []Fault
 	lost      map[string]llm.Response // by request body
 	exchanges []Exchange
+	facts     map[string]any
 }
 
 // Exchange is one request for a reply.
@@ -56,7 +58,7 @@ func Start(model llm.Model) *Server {
 	mux.Handle("POST /v1/chat/completions", s.handler(chatFormat{}))
 	mux.Handle("POST /v1beta/models/{call}", s.handler(geminiFormat{}))
 	for _, route := range []string{"/v1/models", "/v1/models/{id}", "/v1/key", "/v1beta/models/{id}"} {
-		mux.HandleFunc("GET "+route, describe)
+		mux.HandleFunc("GET "+route, s.describe)
 	}
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL
@@ -75,7 +77,7 @@ func (s *Server) Spec(api llm.API) llm.Spec {
 		llm.Messages:  "anthropic/claude-sonnet-4-6",
 		llm.Responses: "openai/gpt-5.4",
 		llm.Chat:      "openrouter/anthropic/claude-sonnet-4.6",
-		llm.Gemini:    "gemini/gemini-3-pro-preview",
+		llm.Gemini:    "gemini/gemini-3.1-pro-preview",
 	}[api]}
 }
 
@@ -160,8 +162,16 @@ func (s *Server) admit(f format, r *http.Request, body []byte) (*transcript, err
 	return t, t.check(s.model.Info())
 }
 
-// describe answers the requests that check a key.
-func describe(w http.ResponseWriter, r *http.Request) {
+// Tell sets the fields, in the API's own form, of the answer to a question about
+// a model. A list of models has them as its only entry.
+func (s *Server) Tell(facts map[string]any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.facts = facts
+}
+
+// describe answers the requests that check a key or ask about a model.
+func (s *Server) describe(w http.ResponseWriter, r *http.Request) {
 	var f format = chatFormat{}
 	if r.Header.Get("Anthropic-Version") != "" {
 		f = messagesFormat{}
@@ -172,7 +182,14 @@ func describe(w http.ResponseWriter, r *http.Request) {
 		fail(w, f, &llm.Error{Kind: llm.Unauthorized})
 		return
 	}
-	answer(w, http.StatusOK, object{"id": r.PathValue("id"), "data": []object{}})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	model := object{"id": r.PathValue("id")}
+	maps.Copy(model, s.facts)
+	if r.PathValue("id") == "" {
+		model = object{"data": []object{model}}
+	}
+	answer(w, http.StatusOK, model)
 }
 
 func fail(w http.ResponseWriter, f format, err error) {

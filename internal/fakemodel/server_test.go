@@ -51,7 +51,7 @@ func TestTamperedRequestsAreRefused(t *testing.T) {
 			{"Output.", long, "maximum"},
 		}},
 		llm.Responses: {"/v1/responses", [][3]string{
-			{`"function_call_output","call_id":"`, `"function_call_output","call_id":"x`, "has no result"},
+			{`"function_call_output","call_id":"`, `"function_call_output","call_id":"x`, "no function_call found"},
 			{`"encrypted_content":`, `"name":`, "could not be verified"},
 			{`"type":"reasoning"`, `"type":"other"`, "required 'reasoning' item"},
 			{"Output.", long, "maximum"},
@@ -63,7 +63,7 @@ func TestTamperedRequestsAreRefused(t *testing.T) {
 			{`"role":"system","content":[`, `"role":"system","content":[` + mark + mark, "maximum of 4"},
 			{"Output.", long, "maximum"},
 		}},
-		llm.Gemini: {"/v1beta/models/gemini-3-pro-preview:streamGenerateContent?alt=sse", [][3]string{
+		llm.Gemini: {"/v1beta/models/gemini-3.1-pro-preview:streamGenerateContent?alt=sse", [][3]string{
 			{`"functionResponse":{"name":"`, `"functionResponse":{"name":"x`, "must match"},
 			{`"thoughtSignature":"`, `"thoughtSignature":"x`, "corrupted"},
 			{`"},"thoughtSignature":`, `"}},{"text":"","thoughtSignature":`, "missing a thought_signature"},

@@ -105,7 +105,7 @@ func TestClouds(t *testing.T) {
 	const (
 		bedrock = "/model/us.anthropic.claude-sonnet-4-6/invoke-with-response-stream"
 		vertex  = "/v1/projects/p/locations/r/publishers/"
-		gemini  = "/models/gemini-3-pro-preview:streamGenerateContent"
+		gemini  = "/models/gemini-3.1-pro-preview:streamGenerateContent"
 	)
 	for name, cloud := range map[string]struct {
 		model, key string
@@ -115,7 +115,7 @@ func TestClouds(t *testing.T) {
 		"Bedrock key":    {"bedrock/us.anthropic.claude-sonnet-4-6", "k", front{bedrock, "Authorization", "Bearer k", "/v1/messages", "bedrock-2023-05-31"}},
 		"Bedrock signed": {"bedrock/us.anthropic.claude-sonnet-4-6", "", front{bedrock, "Authorization", "AWS4-HMAC-SHA256 Credential=AKID/", "/v1/messages", "bedrock-2023-05-31"}},
 		"Vertex Claude":  {"vertex_ai/claude-sonnet-4-6", "", front{vertex + "anthropic/models/claude-sonnet-4-6:streamRawPredict", "Authorization", "Bearer minted", "/v1/messages", "2026-10-21"}},
-		"Vertex Gemini":  {"vertex/gemini-3-pro-preview", "k", front{vertex + "google" + gemini, "Authorization", "Bearer k", "/v1beta" + gemini + "?alt=sse", ""}},
+		"Vertex Gemini":  {"vertex/gemini-3.1-pro-preview", "k", front{vertex + "google" + gemini, "Authorization", "Bearer k", "/v1beta" + gemini + "?alt=sse", ""}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ownCredentials(t, "good")

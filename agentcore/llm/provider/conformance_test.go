@@ -193,7 +193,7 @@ func TestUsageAndCost(t *testing.T) {
 		return llm.Response{Message: llm.Message{Text: "Done."}, Usage: usage}, nil
 	}
 	eachAPI(t, []llmtest.Step{step}, func(r *rig) {
-		want := map[llm.API]float64{llm.Messages: 0.013515, llm.Responses: 0.012015, llm.Chat: 0.0148665, llm.Gemini: 0.009612}[r.api]
+		want := map[llm.API]float64{llm.Messages: 0.013515, llm.Responses: 0.012015, llm.Chat: 0.013515, llm.Gemini: 0.009612}[r.api]
 		if got := r.step(); got.Usage != usage || math.Abs(got.Cost-want) > 1e-9 {
 			r.Errorf("got %+v for $%v, want $%v", got.Usage, got.Cost, want)
 		}

@@ -22,6 +22,14 @@ func variables(text string) environment {
 	return func(name string) string { return values[name] }
 }
 
+func resolve(spec llm.Spec, parent *place, env environment) (place, error) {
+	p, err := locate(spec, parent, env)
+	if err != nil {
+		return p, err
+	}
+	return p, p.check(env)
+}
+
 func destination(p place, err error) string {
 	if err != nil {
 		return err.Error()
@@ -30,11 +38,12 @@ func destination(p place, err error) string {
 }
 
 var settings = map[string]string{
-	"ANTHROPIC_API_KEY=\uFEFF k\r\n":   "anthropic/claude-sonnet-4-6 messages https://api.anthropic.com/v1 key=k.",
-	"OPENAI_API_KEY=k":                 "openai/gpt-5.6-sol responses https://api.openai.com/v1 key=k.",
+	"ANTHROPIC_API_KEY=\uFEFF k\r\n":   "anthropic/claude-sonnet-5-6 messages https://api.anthropic.com/v1 key=k.",
+	"OPENAI_API_KEY=k":                 "openai/gpt-6.2-sol responses https://api.openai.com/v1 key=k.",
 	"GOOGLE_API_KEY=k":                 " gemini https://generativelanguage.googleapis.com/v1beta key=k.",
 	"DEEPSEEK_API_KEY=k":               "deepseek/deepseek-v4-pro chat https://api.deepseek.com/v1 key=k.",
 	"MINIMAX_API_KEY=k":                " messages https://api.minimax.io/anthropic key=k.",
+	"LLM_API_KEY=AQ.Ab8":               " gemini https://generativelanguage.googleapis.com/v1beta key=AQ.Ab8.",
 	"LLM_API_KEY=sk-or-1":              " chat https://openrouter.ai/api/v1 key=sk-or-1.",
 	"LLM_MODEL=gpt-4o;LLM_API_KEY=k":   "openai/gpt-4o responses https://api.openai.com/v1 key=k.",
 	"LLM_MODEL=ollama_chat/qwen3:8b":   "ollama/qwen3:8b chat http://localhost:11434/v1 key=.",
@@ -52,7 +61,14 @@ var settings = map[string]string{
 	"LLM_MODEL=litellm_proxy/a/b;LLM_API_KEY=sk-ant-1;LLM_BASE_URL=https://g.test":     "litellm_proxy/a/b chat https://g.test/v1 key=sk-ant-1.",
 	"LLM_MODEL=azure/d;AZURE_API_KEY=k;AZURE_API_BASE=https://r.test/openai/x?api-v=1": " responses https://r.test/openai/v1 key=k.",
 
-	"":                                       "no model is set: set LLM_MODEL",
+	"":                                      "no model is set: set LLM_MODEL",
+	"VENICE_API_KEY=k":                      "venice has no default model",
+	"AZURE_CLIENT_ID=i":                     "no model is set",
+	"LLM_MODEL=gpt-5;LLM_API_KEY=AQ.Ab8":    "issued by gemini",
+	"OPENAI_API_KEY=k;LLM_HEADERS=s3cret":   "line 1 of LLM_HEADERS is not a header",
+	"OPENAI_API_KEY=k;LLM_HEADERS=A: b\nC:": "line 2 of LLM_HEADERS has no value",
+	"ANTHROPIC_FEDERATION_RULE_ID=r":        "or ANTHROPIC_ORGANIZATION_ID to sign in",
+	"OPENAI_IDENTITY_PROVIDER_ID=p;OPENAI_SERVICE_ACCOUNT_ID=s": "id-token: write",
 	"HF_TOKEN=k":                             "no model is set",
 	"LLM_API_KEY=k;OPENAI_API_KEY=other":     "no model is set",
 	"LLM_MODEL=antropic/x;LLM_API_KEY=k":     "names no known provider",
@@ -128,41 +144,6 @@ func TestEveryOptionIsReadAndOnlyKeysAreNotSerialised(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, stored); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestFacts(t *testing.T) {
-	sonnet := llm.Price{Input: 3, CacheRead: 0.3, CacheWrite: 3.75, Output: 15, LongPrompt: 200_000}
-	for model, want := range map[string]llm.Price{
-		"claude-sonnet-4-5":                                        sonnet,
-		"litellm_proxy/anthropic/claude-sonnet-4.5":                sonnet,
-		"bedrock/global.anthropic.claude-sonnet-4-5-20250929-v1:0": sonnet,
-		"vertex/claude-sonnet-4-5@20250929":                        sonnet,
-		"gpt-5.6-sol":                                              {Input: 5, CacheRead: 0.5, CacheWrite: 6.25, Output: 30, LongPrompt: 272_000},
-		"gpt-5.5-pro":                                              {Input: 30, CacheRead: 30, CacheWrite: 30, Output: 180, LongPrompt: 272_000},
-		"gemini-2.5-pro":                                           {Input: 1.25, CacheRead: 0.125, CacheWrite: 1.25, Output: 10, LongPrompt: 200_000},
-		"gemini-3.7-flash":                                         {Input: 0.75, CacheRead: 0.075, CacheWrite: 0.75, Output: 3.75},
-		"ollama/gpt-5":                                             {},
-		"claude-next":                                              {Input: 10, CacheRead: 1, CacheWrite: 12.5, Output: 50},
-	} {
-		found, id, _ := parseModel(model, true)
-		if info, _ := describe(place{host: found, id: id}, served{}); info.Price != want || info.PriceAssumed != (model == "claude-next") {
-			t.Errorf("%s: got %+v", model, info)
-		}
-	}
-}
-
-func TestEveryListedModelOpensAndNoTokenOfAPaidOneIsFree(t *testing.T) {
-	for _, listed := range catalogue() {
-		for i, model := range listed.Models {
-			if price := listedPrice(model); price.Input > 0 && (price.CacheRead <= 0 || price.CacheRead > price.Input || price.CacheWrite < price.Input) {
-				t.Errorf("%s/%s: %+v", listed.ID, model.ID, price)
-			}
-			spec := llm.Spec{Model: string(listed.ID) + "/" + model.ID, APIKey: "k", Region: "r", Project: "p"}
-			if p, err := resolve(spec, nil, variables("AZURE_API_BASE=https://r.test")); err != nil || !p.onCloud() && !strings.HasPrefix(p.address(), "https://") {
-				t.Errorf("%s, model %d: %q, %v", listed.ID, i, p.address(), err)
-			}
-		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -20,50 +21,49 @@ const (
 	maxAnswerBytes = 4 << 20
 )
 
-// served is what a local server says of its model. Its context is set when the
-// server starts, so no catalogue can know it.
-type served struct {
-	window int
-	sees   bool
-	// lacksTools is set if the chat template has no place for tools. llama.cpp then
-	// drops them, and past calls, without a word.
-	lacksTools bool
-	sampling   wire.Sampling
-	// silent is set if the server gave no answer.
-	silent bool
-}
-
-// askServer leaves zero whatever the server does not tell.
-func askServer(p place) served {
+// askLocal returns what a local server says of its model. Its context is set when
+// the server starts, so no catalogue can know it.
+func askLocal(ctx context.Context, p place) (_ wire.Description, answered bool) {
 	switch p.host.name {
 	case "llamacpp":
-		props := ask(p, askTime, "/props", "")
-		return served{
-			window: int(props.Get("default_generation_settings.n_ctx").Int()), sees: props.Get("modalities.vision").Bool(),
-			lacksTools: props.Get("chat_template_caps.supports_tools").Type == gjson.False, silent: !props.Exists(),
-		}
+		props := ask(ctx, p, askTime, "/props", "")
+		return wire.Description{
+			Window:     tokens(props.Get("default_generation_settings.n_ctx")),
+			SeesImages: new(props.Get("modalities.vision").Bool()),
+			LacksTools: props.Get("chat_template_caps.supports_tools").Type == gjson.False,
+		}, props.Exists()
 	case "vllm":
-		models := ask(p, askTime, "/v1/models", "")
-		return served{window: int(entry(models.Get("data"), "id", p.id).Get("max_model_len").Int()), silent: !models.Exists()}
+		models := ask(ctx, p, askTime, "/v1/models", "")
+		window := entry(models.Get("data"), "id", p.id).Get("max_model_len")
+		return wire.Description{Window: tokens(window)}, models.Exists()
 	case "ollama":
-		name, _ := wire.Marshal(map[string]string{"model": p.id}) // strings always encode
-		shown := ask(p, askTime, "/api/show", string(name))
-		can := shown.Get("capabilities").Raw
-		found := served{
-			window: ollamaWindow, sees: strings.Contains(can, `"vision"`), lacksTools: can != "" && !strings.Contains(can, `"tools"`),
-			sampling: ollamaSampling(shown.Get("parameters").Str), silent: !shown.Exists(),
-		}
-		if p.ContextWindow > 0 {
-			return found
-		}
-		ask(p, loadTime, "/api/generate", string(name)) // with no prompt this only loads the model, which fixes its context
-		if window := entry(ask(p, askTime, "/api/ps", "").Get("models"), "name", p.id).Get("context_length").Int(); window > 0 {
-			found.window = int(window)
-		}
-		return found
+		return askOllama(ctx, p)
 	}
-	return served{}
+	return wire.Description{}, true
 }
+
+func askOllama(ctx context.Context, p place) (_ wire.Description, answered bool) {
+	name, _ := wire.Marshal(map[string]string{"model": p.id}) // strings always encode
+	shown := ask(ctx, p, askTime, "/api/show", string(name))
+	can := shown.Get("capabilities").Raw
+	told := wire.Description{
+		SeesImages: new(strings.Contains(can, `"vision"`)),
+		LacksTools: can != "" && !strings.Contains(can, `"tools"`),
+		Sampling:   ollamaSampling(shown.Get("parameters").Str),
+	}
+	if strings.Contains(can, `"thinking"`) {
+		told.Efforts = append([]string{"none"}, wire.UsualEfforts()...)
+	}
+	if p.ContextWindow == 0 {
+		// With no prompt this only loads the model, which fixes its context.
+		ask(ctx, p, loadTime, "/api/generate", string(name))
+		loaded := entry(ask(ctx, p, askTime, "/api/ps", "").Get("models"), "name", p.id)
+		told.Window = cmp.Or(tokens(loaded.Get("context_length")), ollamaWindow)
+	}
+	return told, shown.Exists()
+}
+
+func tokens(count gjson.Result) int { return max(int(count.Int()), 0) }
 
 // ollamaSampling returns what Ollama's own API would use for a model. Its Chat
 // API sets both values to 1 unless they are sent, at which small models ramble.
@@ -80,7 +80,8 @@ func ollamaSampling(parameters string) wire.Sampling {
 
 func entry(list gjson.Result, field, name string) gjson.Result {
 	for _, element := range list.Array() {
-		if value := element.Get(field).Str; strings.EqualFold(value, name) || strings.EqualFold(value, name+":latest") {
+		value := element.Get(field).Str
+		if strings.EqualFold(value, name) || strings.EqualFold(value, name+":latest") {
 			return element
 		}
 	}
@@ -89,18 +90,20 @@ func entry(list gjson.Result, field, name string) gjson.Result {
 
 // ask gets a route, or posts to it. A failure is left for the first real request
 // to report.
-func ask(p place, limit time.Duration, route, body string) gjson.Result {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
+func ask(ctx context.Context, p place, limit time.Duration, route, body string) gjson.Result {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	method := http.MethodGet
 	if body != "" {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(p.address(), "/v1")+route, strings.NewReader(body))
+	address := strings.TrimSuffix(p.address(), "/v1") + route
+	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
 		return gjson.Result{}
 	}
-	if p.APIKey != "" {
+	request.Header = p.header()
+	if p.APIKey != "" && request.Header.Get("Authorization") == "" {
 		request.Header.Set("Authorization", "Bearer "+p.APIKey)
 	}
 	response, err := wire.Client().Do(request)

@@ -19,16 +19,16 @@ import (
 func TestEffortAndDialects(t *testing.T) {
 	t.Parallel()
 	for spec, want := range map[llm.Spec]string{
-		{Model: "claude-sonnet-4-5"}:                      `"stream":true,"tools"`,
-		{Model: "claude-sonnet-4.5"}:                      `"stream":true,"tools"`,
-		{Model: "claude-sonnet-4"}:                        `"stream":true,"tools"`,
+		{Model: "claude-sonnet-4.5"}:                      `"thinking":{"type":"enabled","budget_tokens":16000}`,
+		{Model: "claude-sonnet-4"}:                        `"thinking":{"type":"enabled"`,
+		{Model: "claude-sonnet-4-5", Effort: "none"}:      `"thinking":{"type":"enabled","budget_tokens":2048}`,
 		{Model: "claude-sonnet-4-5", Effort: "medium"}:    `"thinking":{"type":"enabled","budget_tokens":8192}`,
 		{Model: "claude-opus-5-5", Effort: "xhigh"}:       `"thinking":{"type":"adaptive"},"output_config":{"effort":"xhigh"}`,
 		{Model: "claude-sonnet-4-6", Effort: "minimal"}:   `"output_config":{"effort":"low"}`,
 		{Model: "gpt-5", Effort: "max"}:                   `"reasoning":{"effort":"high"}`,
 		{Model: "gpt-4o", Effort: "high"}:                 `"include_usage":true},"prompt_cache_key"`,
 		{Model: "gpt-5.6-sol", API: llm.Chat}:             `"reasoning_effort":"none"`,
-		{Model: "gemini-3-pro-preview", Effort: "max"}:    `"thinkingLevel":"HIGH"`,
+		{Model: "gemini-3.1-pro-preview", Effort: "max"}:  `"thinkingLevel":"HIGH"`,
 		{Model: "gemini-2.5-pro", Effort: "low"}:          `"thinkingBudget":2048`,
 		{Model: "openrouter/new/model", Effort: "low"}:    `"reasoning":{"effort":"low"}`,
 		{Model: "deepseek/deepseek-v4-pro"}:               `"reasoning_content":"Weighing the next step."`,
@@ -75,7 +75,7 @@ func TestASpecRoutesAndFallsBack(t *testing.T) {
 	third := r.step()
 	r.request.Purpose = llm.PurposeSummary
 	got := fmt.Sprintln(first.Model, second.Model, third.Model, r.step().Model)
-	if got != "anthropic/claude-sonnet-4-6 openai/gpt-5.4 gemini/gemini-3-pro-preview anthropic/claude-haiku-4-5\n" {
+	if got != "anthropic/claude-sonnet-4-6 openai/gpt-5.4 gemini/gemini-3.1-pro-preview anthropic/claude-haiku-4-5\n" {
 		t.Error(got)
 	}
 	r.expect(5, 0)
@@ -97,7 +97,7 @@ func TestLocalServersTellTheirContext(t *testing.T) {
 		"ollama/m":   {Name: "ollama/m", ContextWindow: 40, MaxOutputTokens: 10},
 	} {
 		r := &rig{T: t, spec: llm.Spec{Model: model, BaseURL: server.URL}, request: task()}
-		if got := r.open().Info(); got != want {
+		if got := llm.Describe(t.Context(), r.open()); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		if model == "ollama/m" { // it would drop the task and say nothing

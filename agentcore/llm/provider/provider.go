@@ -3,11 +3,8 @@
 package provider
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"os"
-	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/chat"
@@ -16,27 +13,14 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/responses"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/route"
-	"github.com/issueresolver/issue-resolver/agentcore/llm/texttools"
 )
 
-const (
-	// A reasoning model can think for minutes without a byte, and a local one can
-	// take longer still to read a prompt.
-	usualStall = 5 * time.Minute
-	localStall = 15 * time.Minute
-
-	usualPatience = 5 * time.Minute
-	// shortPatience applies when a fallback is ready to take over.
-	shortPatience = 30 * time.Second
-
-	maxDepth = 4
-)
+const maxDepth = 4
 
 // Open returns the model that a spec names, with its fallback and routes. It
-// finds every mistake that can be found without the network; [llm.Check] asks
-// the provider about the rest.
+// finds the mistakes that show without asking the provider, and [llm.Check] finds
+// the rest.
 func Open(spec llm.Spec) (llm.Model, error) {
-	go catalogue()
 	return open(spec, nil, maxDepth)
 }
 
@@ -44,11 +28,21 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 	if depth < 0 {
 		return nil, errors.New("the models that stand in for one another are nested more than four deep")
 	}
-	p, err := resolve(spec, parent, os.Getenv)
+	env := environment(os.Getenv)
+	p, err := locate(spec, parent, env)
 	if err != nil {
 		return nil, err
 	}
-	var model llm.Model = &lazy{place: p}
+	if p.Headers == "" {
+		p.Headers = env.headersFor(p)
+	}
+	if err := p.check(env); err != nil {
+		return nil, err
+	}
+	var model llm.Model
+	if model, err = newModel(p, env); err != nil {
+		return nil, err
+	}
 	var others [3]llm.Model
 	for i, role := range roles(&spec) {
 		if *role.spec != nil {
@@ -70,63 +64,26 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 	return model, nil
 }
 
-// connect also reports whether a local server could not be asked about its model.
-func connect(p place) (_ llm.Model, unheard bool) {
-	told := askServer(p)
-	model := build(p, told)
-	switch {
-	case p.TextTools || told.lacksTools:
-		return texttools.Wrap(model), told.silent
-	case p.api() == llm.Chat && (p.host.local || p.host.name == "compatible" || p.imitation()):
-		return texttools.Recover(model), told.silent
-	}
-	return model, told.silent
-}
-
-func build(p place, told served) *wire.Model {
-	target := wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey, Sampling: told.sampling}
-	model := &wire.Model{Stall: usualStall, Patience: usualPatience, Author: p.Model + "#" + string(p.api())}
-	model.CutsSilently = p.host.name == "ollama"
-	if p.host.local {
-		model.Stall = localStall
-	}
-	if p.Fallback != nil {
-		model.Patience = shortPatience
-	}
-	if p.api() == llm.Gemini {
-		model.RefusedImage = "image/gif"
-	}
-	model.Stall = cmp.Or(time.Duration(p.StallSeconds*float64(time.Second)), model.Stall)
-	model.Patience = cmp.Or(time.Duration(p.RetrySeconds*float64(time.Second)), model.Patience)
-	model.Facts, target.Effort = describe(p, told)
-	model.Target = target
-	var err error
-	if model.Adapter, err = adapt(p, target); err != nil {
-		model.Adapter = unusable{&llm.Error{Kind: llm.Unauthorized, Message: err.Error()}}
-	}
-	return model
-}
-
-func adapt(p place, target wire.Target) (wire.Adapter, error) {
+func adapt(p place, env environment) (wire.Adapter, error) {
+	target := p.target()
 	switch {
 	case p.host.name == "bedrock":
 		return onBedrock(p, target)
 	case p.host.name == "vertex":
 		return onVertex(p, target)
+	case p.api() == llm.Messages && p.usesIdentity:
+		return messages.New(target, env.anthropicIdentity(p)), nil
 	case p.api() == llm.Messages:
 		return messages.New(target), nil
-	case p.api() == llm.Responses:
-		return responses.New(target), nil
 	case p.api() == llm.Gemini:
 		return gemini.New(target, nil)
 	}
-	return chat.New(target), nil
-}
-
-// unusable stands for an adapter whose credentials could not be loaded.
-type unusable struct{ err error }
-
-func (u unusable) Probe(context.Context) error { return u.err }
-func (u unusable) Send(context.Context, llm.Request) (llm.Response, error) {
-	return llm.Response{}, u.err
+	identity, err := env.openAIIdentity(p)
+	if err != nil {
+		return nil, err
+	}
+	if p.api() == llm.Responses {
+		return responses.New(wire.NewOpenAI(target, identity)), nil
+	}
+	return chat.New(wire.NewOpenAI(target, identity)), nil
 }

@@ -15,32 +15,65 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
 )
 
-// place is a valid spec with its provider found and its key filled in.
+// place is a spec with its provider found and its key filled in.
 type place struct {
 	llm.Spec
 	host host
 	id   string
+	// usesIdentity says that the job's OIDC identity signs in, in place of a key.
+	usesIdentity bool
+	workspace    string // Anthropic's
 }
 
-// resolve checks one spec, without the others that it names. parent is the spec
+// locate completes one spec, without the others that it names. parent is the spec
 // that names this one, if any.
-func resolve(spec llm.Spec, parent *place, env environment) (p place, err error) {
+func locate(spec llm.Spec, parent *place, env environment) (p place, err error) {
 	p.Spec = spec
-	p.APIKey, p.BaseURL, p.Effort = tidy(p.APIKey), tidy(p.BaseURL), strings.ToLower(p.Effort)
+	p.APIKey = tidy(p.APIKey)
+	p.BaseURL = tidy(p.BaseURL)
+	p.Effort = strings.ToLower(p.Effort)
 	inherits := parent != nil && p.BaseURL == "" && p.APIKey == ""
-	if p.host, p.id, err = parseModel(tidy(p.Model), p.BaseURL != "" || inherits && parent.host.name == "compatible"); err != nil {
+	hasAddress := p.BaseURL != "" || inherits && parent.host.name == "compatible"
+	if p.host, p.id, err = parseModel(tidy(p.Model), hasAddress); err != nil {
 		return p, err
 	}
 	p.Model = p.host.name + "/" + p.id
 	if inherits && parent.host.name == p.host.name {
 		p.BaseURL, p.APIKey = parent.BaseURL, parent.APIKey
-		p.Region, p.Project = cmp.Or(p.Region, parent.Region), cmp.Or(p.Project, parent.Project)
+		p.Headers = cmp.Or(p.Headers, parent.Headers)
+		p.Region = cmp.Or(p.Region, parent.Region)
+		p.Project = cmp.Or(p.Project, parent.Project)
 	}
 	if p.APIKey == "" {
 		env.supplyKey(&p)
 	}
 	env.supplyLocation(&p)
-	return p, cmp.Or(p.checkAddress(), p.checkKey(), p.checkOptions(), p.checkCloud(env))
+	return p, nil
+}
+
+// check returns the first mistake that shows without the network.
+func (p place) check(env environment) error {
+	_, badHeaders := parseHeaders(p.Headers)
+	mistakes := []error{
+		p.checkAddress(), badHeaders, p.checkKey(), p.checkIdentity(env), p.checkOptions(), p.checkCloud(env),
+	}
+	return cmp.Or(mistakes...)
+}
+
+func (p place) target() wire.Target {
+	return wire.Target{Provider: p.host.name, ID: p.id, BaseURL: p.address(), Key: p.APIKey, Header: p.header()}
+}
+
+// secrets lists all that this model signs in with.
+func (p place) secrets(env environment) []string {
+	keys := (&llm.Spec{APIKey: p.APIKey, Headers: p.Headers}).Keys()
+	switch {
+	case p.usesIdentity:
+		return append(keys, IdentitySecrets(env)...)
+	case p.host.name == "bedrock" && p.APIKey == "":
+		return append(keys, env.values("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")...)
+	}
+	return keys
 }
 
 // tidy removes what editors and secret stores leave around a value.
@@ -69,48 +102,64 @@ func (p place) checkAddress() error {
 		return errors.New("LLM_BASE_URL is not a URL: write it as https://host/path")
 	case address.User != nil:
 		return errors.New("LLM_BASE_URL holds a user or password: put the credential in LLM_API_KEY")
-	case p.host.name == "azure" && address.Scheme == "http" && address.Hostname() != "localhost" && !net.ParseIP(address.Hostname()).IsLoopback():
-		return errors.New("an Azure key is never sent unencrypted: start LLM_BASE_URL or AZURE_OPENAI_ENDPOINT with https://")
+	case (p.host.name == "azure" || p.usesIdentity) && address.Scheme == "http" && !isLoopback(address.Hostname()):
+		return fmt.Errorf("the credentials for %s are never sent unencrypted: start its address with https://", p.Model)
 	case address.RawQuery != "" && p.host.name != "azure":
 		return errors.New("LLM_BASE_URL has a query: remove everything from the question mark on")
 	}
 	return nil
 }
 
+func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
+
 func (p place) checkKey() error {
 	issuer := issuerOf(p.APIKey)
+	gatewayHasHeaders := p.BaseURL != "" && p.Headers != "" && p.host.name != "azure"
 	switch {
-	case p.APIKey == "" && !p.host.keyless && !p.imitation():
+	case p.APIKey == "" && !p.host.keyless && !p.imitation() && !p.usesIdentity && !gatewayHasHeaders:
 		variables := []string{"LLM_API_KEY"}
 		if p.BaseURL == "" {
 			variables = append(variables, p.host.keyVars[:min(len(p.host.keyVars), 1)]...)
 		}
 		return fmt.Errorf("%s has no key: set %s", p.Model, strings.Join(variables, " or "))
 	case strings.ContainsFunc(p.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return fmt.Errorf("the key for %s holds a space, a line break or a character that is not ASCII: copy it into LLM_API_KEY again", p.Model)
+		return fmt.Errorf("the key for %s holds a space, a line break or a character that is not ASCII: "+
+			"copy it into LLM_API_KEY again", p.Model)
 	case issuer != "" && issuer != p.host.name && p.BaseURL == "":
-		return fmt.Errorf("the key for %s was issued by %s, so it was not sent: change LLM_API_KEY, or start LLM_MODEL with %s/", p.Model, issuer, issuer)
+		return fmt.Errorf("the key for %s was issued by %s, so it was not sent: "+
+			"change LLM_API_KEY, or start LLM_MODEL with %s/", p.Model, issuer, issuer)
 	}
 	return nil
 }
 
 func (p place) checkOptions() error {
 	price := *cmp.Or(p.Price, &llm.Price{})
-	numbers := []float64{float64(p.ContextWindow), float64(p.MaxOutputTokens), price.Input, price.Output, price.CacheRead, price.CacheWrite}
+	amounts := []float64{
+		float64(p.ContextWindow), float64(p.MaxOutputTokens),
+		price.Input, price.Output, price.CacheRead, price.CacheWrite, price.LongInput, price.LongOutput,
+	}
 	const day = 24 * 60 * 60
+	fixedAPI := p.onCloud() || p.usesIdentity && p.host.api == llm.Messages ||
+		p.BaseURL == "" && p.host.name != "openai" && !p.host.local
 	switch {
 	case !slices.Contains([]llm.API{"", llm.Messages, llm.Responses, llm.Chat, llm.Gemini}, p.API):
 		return fmt.Errorf("unknown API %q: set LLM_API to messages, responses, chat or gemini", p.API)
-	case p.API != "" && p.API != p.host.api && (p.onCloud() || p.BaseURL == "" && p.host.name != "openai" && !p.host.local):
-		return fmt.Errorf("%s is not known to speak %s: unset LLM_API, or set LLM_BASE_URL to a gateway that does", p.Model, p.API)
-	case p.Effort != "" && !slices.Contains(efforts(), p.Effort):
-		return fmt.Errorf("unknown effort %q: set LLM_REASONING_EFFORT to one of %s", p.Effort, strings.Join(efforts(), ", "))
-	case slices.ContainsFunc(numbers, func(n float64) bool { return n < 0 || math.IsNaN(n) || math.IsInf(n, 0) }):
+	case p.API != "" && p.API != p.host.api && fixedAPI:
+		return fmt.Errorf("%s is not known to speak %s: unset LLM_API, or set LLM_BASE_URL to a gateway that does",
+			p.Model, p.API)
+	case p.Effort != "" && !slices.Contains(llm.Efforts(), p.Effort):
+		return fmt.Errorf("unknown effort %q: set LLM_REASONING_EFFORT to one of %s",
+			p.Effort, strings.Join(llm.Efforts(), ", "))
+	case !allWithin(math.MaxFloat64, amounts...):
 		return fmt.Errorf("%s: prices, the context window and the output limit must be finite and not negative", p.Model)
-	case slices.ContainsFunc([]float64{p.StallSeconds, p.RetrySeconds}, func(n float64) bool { return n < 0 || n > day || math.IsNaN(n) }):
+	case !allWithin(day, p.StallSeconds, p.RetrySeconds):
 		return fmt.Errorf("%s: LLM_STALL_SECONDS and LLM_RETRY_SECONDS must be from 0 to %d", p.Model, day)
 	}
 	return nil
+}
+
+func allWithin(highest float64, numbers ...float64) bool {
+	return !slices.ContainsFunc(numbers, func(n float64) bool { return n < 0 || n > highest || math.IsNaN(n) })
 }
 
 // api returns the wire format. Few gateways have Responses, so it is asked of

@@ -38,6 +38,7 @@ func (b *responsesBody) UnmarshalJSON(data []byte) error {
 		var item responses.ResponseInputItemUnionParam
 		variants := map[string]any{
 			"": &item.OfMessage, "reasoning": &item.OfReasoning, "function_call": &item.OfFunctionCall, "function_call_output": &item.OfFunctionCallOutput,
+			"custom_tool_call": &item.OfCustomToolCall, "custom_tool_call_output": &item.OfCustomToolCallOutput,
 		}
 		err = errors.Join(err, json.Unmarshal([]byte(raw.Raw), variants[raw.Get("type").Str]))
 		b.Input.OfInputItemList = append(b.Input.OfInputItemList, item)
@@ -62,16 +63,17 @@ func plainly(fields map[string]any) map[string]any {
 func TestBodiesFitTheMakersOwnTypes(t *testing.T) {
 	t.Parallel()
 	for spec, parameters := range map[llm.Spec]any{
-		{Model: "claude-sonnet-4-6"}:    new(anthropic.MessageNewParams),
-		{Model: "claude-sonnet-4-5"}:    new(anthropic.MessageNewParams),
-		{Model: "gpt-5.4"}:              new(responsesBody),
-		{Model: "gpt-5", API: llm.Chat}: new(openai.ChatCompletionNewParams),
-		{Model: "gemini-3-pro-preview"}: new(geminiBody),
-		{Model: "gemini-2.5-pro"}:       new(geminiBody),
+		{Model: "claude-sonnet-4-6"}:      new(anthropic.MessageNewParams),
+		{Model: "claude-sonnet-4-5"}:      new(anthropic.MessageNewParams),
+		{Model: "gpt-5.4"}:                new(responsesBody),
+		{Model: "gpt-5", API: llm.Chat}:   new(openai.ChatCompletionNewParams),
+		{Model: "gemini-3.1-pro-preview"}: new(geminiBody),
+		{Model: "gemini-2.5-pro"}:         new(geminiBody),
 	} {
 		t.Run(spec.Model, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, "", llmtest.Together(llmtest.Say("Looking."), run("ls"), run("pwd")), llmtest.Say("Which?"), run("id"), run("id"), run("id"))
+			r := newRig(t, "", llmtest.Together(llmtest.Say("Looking."), run("ls"), run("pwd")), llmtest.Say("Which?"), patches(1)[0], run("id"), run("id"))
+			r.request.Tools = append(r.request.Tools, patchTool())
 			r.spec, r.spec.BaseURL, r.spec.APIKey, r.spec.Effort = spec, r.server.URL, fakemodel.Key, "high"
 			r.request.Messages[0].Images = []llm.Image{picture(1)}
 			r.step(picture(2))
@@ -81,6 +83,7 @@ func TestBodiesFitTheMakersOwnTypes(t *testing.T) {
 			}
 			r.request.Messages[2].Results[1].IsError = true
 			r.step()
+			r.request.Messages[5].Native = nil
 			r.step()
 			r.expect(4, 0)
 

@@ -14,7 +14,7 @@ import (
 const rest = 5 * time.Minute
 
 // Fallback uses spare while main is down or out of credit. A wrong key, a wrong
-// request and a history that is too long are reported, not hidden.
+// request, a refusal and a history that is too long are reported, not hidden.
 func Fallback(main, spare llm.Model) llm.Model { return &fallback{group: group{main, spare}} }
 
 type fallback struct {

@@ -5,6 +5,7 @@ package route
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -27,7 +28,8 @@ func Images(main, vision llm.Model) llm.Model {
 }
 
 func hasImage(message llm.Message) bool {
-	return len(message.Images) > 0 || slices.ContainsFunc(message.Results, func(result llm.Result) bool { return len(result.Images) > 0 })
+	shows := func(result llm.Result) bool { return len(result.Images) > 0 }
+	return len(message.Images) > 0 || slices.ContainsFunc(message.Results, shows)
 }
 
 type router struct {
@@ -43,7 +45,7 @@ func (r *router) Complete(ctx context.Context, request llm.Request) (llm.Respons
 }
 
 // Purpose sends the side calls with this purpose to side, and to main if side
-// cannot answer them.
+// cannot answer them. A refusal is final.
 func Purpose(main llm.Model, purpose string, side llm.Model) llm.Model {
 	return &sideCalls{group{main, side}, purpose}
 }
@@ -60,12 +62,17 @@ func (s *sideCalls) Info() llm.Info {
 	return info
 }
 
+func (s *sideCalls) Describe(ctx context.Context) llm.Info {
+	s.group.Describe(ctx)
+	return s.Info()
+}
+
 func (s *sideCalls) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
 	if request.Purpose != s.purpose {
 		return s.group[0].Complete(ctx, request)
 	}
 	response, err := s.group[1].Complete(ctx, request)
-	if llm.KindOf(err) == "" {
+	if kind := llm.KindOf(err); kind == "" || kind == llm.Refused {
 		return response, err
 	}
 	return takeOver(ctx, s.group[0], request, response)
@@ -74,7 +81,7 @@ func (s *sideCalls) Complete(ctx context.Context, request llm.Request) (llm.Resp
 // takeOver has model answer a request that another failed at, and keeps that one's cost.
 func takeOver(ctx context.Context, model llm.Model, request llm.Request, failed llm.Response) (llm.Response, error) {
 	response, err := model.Complete(ctx, request)
-	response.Cost += failed.Cost
+	response.AddCost(failed)
 	return response, err
 }
 
@@ -89,15 +96,32 @@ func (g group) Info() llm.Info {
 		other := model.Info()
 		info.SeesImages = info.SeesImages || other.SeesImages
 		info.PriceAssumed = info.PriceAssumed || other.PriceAssumed
-		info.Price = llm.Price{
-			Input:      max(info.Price.Input, other.Price.Input),
-			CacheRead:  max(info.Price.CacheRead, other.Price.CacheRead),
-			CacheWrite: max(info.Price.CacheWrite, other.Price.CacheWrite),
-			Output:     max(info.Price.Output, other.Price.Output),
-			LongPrompt: min(cmp.Or(info.Price.LongPrompt, other.Price.LongPrompt), cmp.Or(other.Price.LongPrompt, info.Price.LongPrompt)),
-		}
+		info.Price = dearest(info.Price, other.Price)
 	}
 	return info
+}
+
+func dearest(a, b llm.Price) llm.Price {
+	price := llm.Price{
+		Input:      max(a.Input, b.Input),
+		CacheRead:  max(a.CacheRead, b.CacheRead),
+		CacheWrite: max(a.CacheWrite, b.CacheWrite),
+		Output:     max(a.Output, b.Output),
+		LongPrompt: min(cmp.Or(a.LongPrompt, b.LongPrompt), cmp.Or(b.LongPrompt, a.LongPrompt)),
+	}
+	if price.LongPrompt > 0 && price.Input > 0 && price.Output > 0 {
+		a, b = a.At(math.MaxInt), b.At(math.MaxInt)
+		price.LongInput = max(a.Input/price.Input, b.Input/price.Input, 1)
+		price.LongOutput = max(a.Output/price.Output, b.Output/price.Output, 1)
+	}
+	return price
+}
+
+func (g group) Describe(ctx context.Context) llm.Info {
+	for _, model := range g {
+		llm.Describe(ctx, model)
+	}
+	return g.Info()
 }
 
 func (g group) Keys() (keys []string) {

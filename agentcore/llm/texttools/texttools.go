@@ -28,6 +28,8 @@ func (r reader) Keys() []string { return llm.Keys(r.Model) }
 
 func (r reader) Check(ctx context.Context) error { return llm.Check(ctx, r.Model) }
 
+func (r reader) Describe(ctx context.Context) llm.Info { return llm.Describe(ctx, r.Model) }
+
 func (r reader) Complete(ctx context.Context, request llm.Request) (llm.Response, error) {
 	tools := request.Tools
 	if r.textOnly {

@@ -18,9 +18,9 @@ import (
 type adapter struct{ *wire.OpenAI }
 
 // New returns an adapter.
-func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target)} }
+func New(connection *wire.OpenAI) wire.Adapter { return adapter{connection} }
 
-func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+func (a adapter) Send(ctx context.Context, request wire.Request) (llm.Response, error) {
 	var reply reply
 	err := a.Stream(ctx, "chat/completions", encode(a.Target, request), reply.take)
 	if errors.Is(err, wire.ErrCutOff) && reply.finish != "" { // some servers send no [DONE]
@@ -93,14 +93,14 @@ type reply struct {
 	details, blocks                   []fragment
 	calls                             []*growingCall
 	finish                            string
-	refused                           bool
+	refusal                           string
 	usage                             llm.Usage
 	cost                              float64
 }
 
 func (r *reply) take(data []byte) (last bool, err error) {
 	if bytes.HasPrefix(data, []byte("[DONE]")) {
-		if r.finish == "" && r.text.Len() == 0 && len(r.calls) == 0 {
+		if r.finish == "" && r.refusal == "" && r.text.Len() == 0 && len(r.calls) == 0 {
 			return true, wire.ErrCutOff
 		}
 		return true, nil
@@ -110,7 +110,8 @@ func (r *reply) take(data []byte) (last bool, err error) {
 		return false, fmt.Errorf("unreadable event: %w", err)
 	}
 	if u := c.Usage; u != nil { // some count reasoning only in the total
-		r.usage = wire.Usage(u.Prompt, max(u.Details.Read, u.Hits), max(u.Details.Written, u.Written), max(u.Completion, u.Total-u.Prompt))
+		output := max(u.Completion, u.Total-u.Prompt)
+		r.usage = wire.Usage(u.Prompt, max(u.Details.Read, u.Hits), max(u.Details.Written, u.Written), output)
 		r.cost, _ = u.Cost.(float64)
 	}
 	if c.Error != nil || len(c.Choices) > 0 && c.Choices[0].Finish == "error" {
@@ -118,11 +119,13 @@ func (r *reply) take(data []byte) (last bool, err error) {
 	}
 	for _, choice := range c.Choices {
 		delta := choice.Delta
-		r.finish, r.refused = cmp.Or(choice.Finish, r.finish), r.refused || delta.Refusal != ""
-		r.text.WriteString(string(delta.Content) + delta.Refusal)
+		r.finish = cmp.Or(choice.Finish, r.finish)
+		r.refusal += delta.Refusal
+		r.text.WriteString(string(delta.Content))
 		r.reasoningContent.WriteString(delta.ReasoningContent)
 		r.reasoning.WriteString(delta.Reasoning)
-		r.details, r.blocks = append(r.details, delta.Details...), append(r.blocks, delta.Blocks...)
+		r.details = append(r.details, delta.Details...)
+		r.blocks = append(r.blocks, delta.Blocks...)
 		for _, piece := range delta.Calls {
 			r.grow(piece)
 		}
@@ -139,12 +142,12 @@ func (r *reply) grow(piece callDelta) {
 			made = open
 		}
 	}
-	if made == nil || piece.Function.Name != "" && made.name != "" &&
-		(piece.ID != "" && piece.ID != made.id || len(piece.Function.Arguments) > len("null") && json.Valid([]byte(made.arguments.String()))) {
+	if made == nil || made.endsAt(piece) {
 		made = &growingCall{index: piece.Index}
 		r.calls = append(r.calls, made)
 	}
-	made.id, made.name = cmp.Or(made.id, piece.ID), cmp.Or(made.name, piece.Function.Name)
+	made.id = cmp.Or(made.id, piece.ID)
+	made.name = cmp.Or(made.name, piece.Function.Name)
 	if len(piece.Extra) > len("null") {
 		made.extra = piece.Extra
 	}
@@ -155,10 +158,21 @@ func (r *reply) grow(piece callDelta) {
 	made.arguments.WriteString(text)
 }
 
+func (g *growingCall) endsAt(piece callDelta) bool {
+	if piece.Function.Name == "" || g.name == "" {
+		return false
+	}
+	if piece.ID != "" && piece.ID != g.id {
+		return true
+	}
+	return len(piece.Function.Arguments) > len("null") && json.Valid([]byte(g.arguments.String()))
+}
+
 func (r *reply) response() (response llm.Response, err error) {
 	response = llm.Response{Usage: r.usage, Message: llm.Message{Text: r.text.String()}}
-	if r.refused || r.finish == "content_filter" {
+	if r.refusal != "" || r.finish == "content_filter" || r.finish == "refusal" {
 		response.Stop = llm.StopRefused
+		response.Refusal = cmp.Or(r.refusal, r.finish)
 	} else if r.finish == "length" {
 		response.Stop = llm.StopTruncated
 	}
@@ -167,7 +181,8 @@ func (r *reply) response() (response llm.Response, err error) {
 		kept.ReasoningContent, kept.Reasoning = r.reasoningContent.String(), r.reasoning.String()
 	}
 	for i, made := range r.calls {
-		response.Message.Calls = append(response.Message.Calls, llm.Call{ID: made.id, Name: made.name, Arguments: cmp.Or(made.arguments.String(), "{}")})
+		call := llm.Call{ID: made.id, Name: made.name, Arguments: cmp.Or(made.arguments.String(), "{}")}
+		response.Message.Calls = append(response.Message.Calls, call)
 		if made.extra != nil {
 			kept.Extras[i] = made.extra
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/internal/wire"
 )
 
@@ -12,15 +11,18 @@ import (
 type dialect struct {
 	openAI         bool // OpenAI's own rules
 	cacheMarks     bool // Claude behind a gateway caches only where it is told to
+	nestedEffort   bool // the effort goes in an object named reasoning
 	needsReasoning bool // a message with calls must have reasoning_content
 	needsSignature bool // Gemini's first call must be signed
 }
 
 func dialectOf(target wire.Target) dialect {
 	among := func(providers ...string) bool { return slices.Contains(providers, target.Provider) }
+	fromOpenAI := wire.OpenAIReasons(target.ID) || strings.HasPrefix(target.ID, "gpt-4")
 	return dialect{
-		openAI:         among("azure") || among("openai") && (wire.OpenAIReasons(target.ID) || strings.HasPrefix(target.ID, "gpt-4")),
-		cacheMarks:     among("openrouter", "litellm_proxy", "openhands", "vercel") && strings.Contains(target.ID, "claude"),
+		openAI:         among("azure") || among("openai") && fromOpenAI,
+		cacheMarks:     strings.Contains(strings.ToLower(target.ID), "claude"),
+		nestedEffort:   among("openrouter", "vercel"),
 		needsReasoning: among("deepseek", "moonshot"),
 		needsSignature: among("gemini"),
 	}
@@ -34,11 +36,11 @@ func (d dialect) id(id string) string {
 	return id // some models are trained on the form of their own ids
 }
 
-func (d dialect) configure(out *body, target wire.Target, request llm.Request) {
-	if target.Provider == "openrouter" && target.Effort != "" {
-		out.Reasoning = map[string]string{"effort": target.Effort}
+func (d dialect) configure(out *body, request wire.Request) {
+	if d.nestedEffort && request.Effort != "" {
+		out.Reasoning = map[string]string{"effort": request.Effort}
 	} else {
-		out.Effort = target.Effort
+		out.Effort = request.Effort
 	}
 	if !d.openAI {
 		out.MaxTokens = request.MaxOutputTokens
@@ -47,8 +49,5 @@ func (d dialect) configure(out *body, target wire.Target, request llm.Request) {
 	out.MaxCompletionTokens = request.MaxOutputTokens
 	if request.CacheKey != "" {
 		out.CacheKey = wire.SafeName(request.CacheKey)
-	}
-	if len(request.Tools) > 0 && wire.OpenAIReasons(target.ID) && strings.HasPrefix(target.ID, "gpt-") && target.ID >= "gpt-5.4" {
-		out.Effort = "none" // on this API they refuse tools together with reasoning
 	}
 }

@@ -55,17 +55,24 @@ type part struct {
 	Cache *wire.CacheMark   `json:"cache_control,omitempty"`
 }
 
-func encode(target wire.Target, request llm.Request) body {
+func encode(target wire.Target, request wire.Request) body {
 	dialect := dialectOf(target)
-	out := body{Model: target.ID, Stream: true, StreamOptions: map[string]bool{"include_usage": true}, Sampling: target.Sampling}
-	dialect.configure(&out, target, request)
+	out := body{
+		Model:         target.ID,
+		Stream:        true,
+		StreamOptions: map[string]bool{"include_usage": true},
+		Sampling:      request.Sampling,
+	}
+	dialect.configure(&out, request)
 	for _, definition := range request.Tools {
-		out.Tools = append(out.Tools, tool{"function", function{Name: definition.Name, Description: definition.Description, Parameters: definition.Schema}})
+		declared := function{Name: definition.Name, Description: definition.Description, Parameters: definition.Schema}
+		out.Tools = append(out.Tools, tool{"function", declared})
 	}
 	out.Messages = make([]message, 0, len(request.Messages)+1)
 	var marks []int
 	if request.System != "" {
-		out.Messages, marks = append(out.Messages, message{Role: "system", Content: request.System}), []int{0}
+		out.Messages = append(out.Messages, message{Role: "system", Content: request.System})
+		marks = []int{0}
 	}
 	previous, last := wire.CachePoints(request)
 	for i, turn := range request.Messages {
@@ -118,7 +125,8 @@ func (d dialect) appendUser(messages []message, turn llm.Message) []message {
 		messages = append(messages, message{Role: "tool", CallID: d.id(result.CallID), Content: result.Text})
 		images = append(images, result.Images...)
 	}
-	if images = append(images, turn.Images...); len(images) > 0 {
+	images = append(images, turn.Images...)
+	if len(images) > 0 {
 		var parts []part
 		if turn.Text != "" {
 			parts = append(parts, part{Type: "text", Text: turn.Text})

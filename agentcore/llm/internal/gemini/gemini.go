@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"google.golang.org/genai"
@@ -23,9 +24,17 @@ type adapter struct {
 // New returns an adapter. A configuration for Vertex takes the place of the
 // target's key.
 func New(target wire.Target, vertex *genai.ClientConfig) (wire.Adapter, error) {
-	config := cmp.Or(vertex, &genai.ClientConfig{Backend: genai.BackendGeminiAPI, APIKey: cmp.Or(target.Key, "none"), HTTPClient: wire.Client()})
+	config := cmp.Or(vertex, &genai.ClientConfig{
+		Backend:    genai.BackendGeminiAPI,
+		APIKey:     cmp.Or(target.Key, "none"),
+		HTTPClient: wire.Client(),
+	})
 	slash := strings.LastIndex(target.BaseURL, "/")
-	config.HTTPOptions = genai.HTTPOptions{BaseURL: target.BaseURL[:slash+1], APIVersion: target.BaseURL[slash+1:]}
+	config.HTTPOptions = genai.HTTPOptions{
+		BaseURL:    target.BaseURL[:slash+1],
+		APIVersion: target.BaseURL[slash+1:],
+		Headers:    target.Header,
+	}
 	client, err := genai.NewClient(context.Background(), config)
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "ClientConfig") // the rest prints the key
@@ -34,7 +43,7 @@ func New(target wire.Target, vertex *genai.ClientConfig) (wire.Adapter, error) {
 	return &adapter{target, client.Models}, nil
 }
 
-func (a *adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+func (a *adapter) Send(ctx context.Context, request wire.Request) (llm.Response, error) {
 	// The body goes in through the SDK's last hook, which spares the history three
 	// trips through JSON and keeps large numbers in old calls exact.
 	body := encode(a.Target, request)
@@ -63,9 +72,16 @@ func explain(err error) error {
 	return err
 }
 
-func (a *adapter) Probe(ctx context.Context) error {
-	_, err := a.models.Get(ctx, a.ID, nil)
-	return err
+func (a *adapter) Probe(ctx context.Context) (wire.Description, error) {
+	model, err := a.models.Get(ctx, a.ID, nil)
+	if err != nil {
+		return wire.Description{}, err
+	}
+	told := wire.Description{Window: max(int(model.InputTokenLimit), 0), MaxOutput: max(int(model.OutputTokenLimit), 0)}
+	if model.Thinking {
+		told.Efforts = wire.UsualEfforts()
+	}
+	return told, nil
 }
 
 // reply gathers a stream.
@@ -73,14 +89,18 @@ type reply struct {
 	parts  []*genai.Part
 	usage  llm.Usage
 	finish genai.FinishReason
+	// blocked is why the prompt was refused, if it was.
+	blocked string
 }
 
 func (r *reply) take(chunk *genai.GenerateContentResponse) {
 	if u := chunk.UsageMetadata; u != nil && u.PromptTokenCount > 0 {
-		r.usage = wire.Usage(int(u.PromptTokenCount), int(u.CachedContentTokenCount), 0, int(u.CandidatesTokenCount)+int(u.ThoughtsTokenCount))
+		output := int(u.CandidatesTokenCount) + int(u.ThoughtsTokenCount)
+		r.usage = wire.Usage(int(u.PromptTokenCount), int(u.CachedContentTokenCount), 0, output)
 	}
 	if chunk.PromptFeedback != nil && chunk.PromptFeedback.BlockReason != "" {
 		r.finish = genai.FinishReasonSafety
+		r.blocked = string(chunk.PromptFeedback.BlockReason)
 	}
 	if len(chunk.Candidates) == 0 || chunk.Candidates[0] == nil {
 		return
@@ -98,12 +118,16 @@ func (r *reply) response() (llm.Response, error) {
 	case "":
 		err = wire.ErrCutOff
 	case genai.FinishReasonStop:
-	case genai.FinishReasonMaxTokens:
+	case genai.FinishReasonMaxTokens, genai.FinishReasonContinuation:
 		response.Stop = llm.StopTruncated
-	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonMalformedResponse, genai.FinishReasonUnexpectedToolCall, genai.FinishReasonOther:
+	case genai.FinishReasonMissingThoughtSignature:
+		err = &wire.Failure{Status: http.StatusBadRequest, Body: "a thought signature is missing"}
+	case genai.FinishReasonMalformedFunctionCall, genai.FinishReasonMalformedResponse,
+		genai.FinishReasonUnexpectedToolCall, genai.FinishReasonTooManyToolCalls, genai.FinishReasonOther:
 		err = fmt.Errorf("%w: %s", wire.ErrGarbled, r.finish)
 	default:
 		response.Stop = llm.StopRefused
+		response.Refusal = cmp.Or(r.blocked, string(r.finish))
 	}
 	return response, err
 }
@@ -135,12 +159,14 @@ func (r *reply) message() (message llm.Message, err error) {
 		signed = signed || len(piece.ThoughtSignature) > 0
 		parts = append(parts, replayable(piece))
 		if call := piece.FunctionCall; call != nil {
-			arguments, _ := wire.Marshal(call.Args) // decoded JSON always encodes
-			message.Calls = append(message.Calls, llm.Call{ID: call.ID, Name: call.Name, Arguments: string(wire.Object(string(arguments)))})
+			encoded, _ := wire.Marshal(call.Args) // decoded JSON always encodes
+			arguments := string(wire.Object(string(encoded)))
+			message.Calls = append(message.Calls, llm.Call{ID: call.ID, Name: call.Name, Arguments: arguments})
 		}
 	}
 	flush()
-	if message.Text = text.String(); signed {
+	message.Text = text.String()
+	if signed {
 		message.Native, err = wire.Native(parts)
 	}
 	return message, err

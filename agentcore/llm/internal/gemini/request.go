@@ -42,10 +42,10 @@ type answer struct {
 	Error  *string `json:"error,omitempty"`
 }
 
-func encode(target wire.Target, request llm.Request) map[string]any {
+func encode(target wire.Target, request wire.Request) map[string]any {
 	config := map[string]any{"maxOutputTokens": request.MaxOutputTokens}
-	if target.Effort != "" {
-		config["thinkingConfig"] = thinking(target, request.MaxOutputTokens)
+	if request.Effort != "" {
+		config["thinkingConfig"] = thinking(target.ID, request)
 	}
 	contents := make([]content, 0, len(request.Messages))
 	for i, turn := range request.Messages {
@@ -72,13 +72,14 @@ func encode(target wire.Target, request llm.Request) map[string]any {
 	return body
 }
 
-func thinking(target wire.Target, outputLimit int) map[string]any {
-	if !strings.HasPrefix(target.ID, "gemini-2") {
-		level := strings.NewReplacer("none", "low", "xhigh", "high", "max", "high").Replace(target.Effort)
+func thinking(id string, request wire.Request) map[string]any {
+	if !strings.HasPrefix(id, "gemini-2") {
+		level := strings.NewReplacer("none", "low", "xhigh", "high", "max", "high").Replace(request.Effort)
 		return map[string]any{"thinkingLevel": strings.ToUpper(level)}
 	}
 	const leastBudget = 512 // the Pro models cannot do without
-	return map[string]any{"thinkingBudget": max(wire.ThinkingBudget(target.Effort, outputLimit), leastBudget)}
+	budget := wire.ThinkingBudget(request.Effort, request.MaxOutputTokens)
+	return map[string]any{"thinkingBudget": max(budget, leastBudget)}
 }
 
 func modelParts(turn llm.Message) []part {
@@ -88,7 +89,8 @@ func modelParts(turn llm.Message) []part {
 	}
 	signature := wire.NoSignature
 	for _, call := range turn.Calls {
-		parts = append(parts, part{Call: &function{Name: wire.SafeName(call.Name), Arguments: wire.Object(call.Arguments)}, Signature: signature})
+		made := &function{Name: wire.SafeName(call.Name), Arguments: wire.Object(call.Arguments)}
+		parts = append(parts, part{Call: made, Signature: signature})
 		signature = ""
 	}
 	return parts
@@ -110,7 +112,8 @@ func appendUser(contents []content, before, turn llm.Message) []content {
 				answered.ID = call.ID
 			}
 		}
-		results, rest = append(results, part{Result: answered}), appendImages(rest, result.Images)
+		results = append(results, part{Result: answered})
+		rest = appendImages(rest, result.Images)
 	}
 	if turn.Text != "" {
 		rest = append(rest, part{Text: turn.Text})

@@ -18,8 +18,9 @@ type event struct {
 	Block   json.RawMessage `json:"content_block"`
 	Delta   struct {
 		Text, Thinking, Signature string
-		PartialJSON               string `json:"partial_json"`
-		StopReason                string `json:"stop_reason"`
+		PartialJSON               string                                 `json:"partial_json"`
+		StopReason                string                                 `json:"stop_reason"`
+		StopDetails               struct{ Category, Explanation string } `json:"stop_details"`
 	}
 }
 
@@ -32,9 +33,10 @@ type usage struct {
 
 // reply gathers a stream.
 type reply struct {
-	blocks []*growing
-	usage  llm.Usage
-	stop   string
+	blocks  []*growing
+	usage   llm.Usage
+	stop    string
+	refusal string
 }
 
 // growing is a block as it opened, and what has been added to it.
@@ -67,6 +69,8 @@ func (r *reply) take(data []byte) (last bool, err error) {
 	case "message_delta":
 		r.count(e.Usage)
 		r.stop = cmp.Or(e.Delta.StopReason, r.stop)
+		details := e.Delta.StopDetails
+		r.refusal = cmp.Or(strings.Trim(details.Category+": "+details.Explanation, ": "), r.refusal)
 	}
 	return e.Type == "message_stop", nil
 }
@@ -88,6 +92,7 @@ func (r *reply) response() (llm.Response, error) {
 		response.Stop = llm.StopTruncated
 	case "refusal":
 		response.Stop = llm.StopRefused
+		response.Refusal = r.refusal
 	}
 	var content []map[string]any
 	reasoned := false
@@ -116,22 +121,29 @@ func (g *growing) close(message *llm.Message) (map[string]any, error) {
 		Type, ID, Name, Text, Thinking, Signature string
 		Input                                     json.RawMessage
 	}
-	if err := cmp.Or(json.Unmarshal(g.opening, &fields), json.Unmarshal(g.opening, &opening)); err != nil {
+	if err := json.Unmarshal(g.opening, &fields); err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(g.opening, &opening); err != nil {
 		return nil, err
 	}
 	switch opening.Type {
 	case "text":
 		text := opening.Text + g.text.String()
 		message.Text += text
-		if fields["text"] = text; wire.Blank(text) {
+		fields["text"] = text
+		if wire.Blank(text) {
 			return nil, nil
 		}
 	case "thinking":
-		fields["thinking"], fields["signature"] = opening.Thinking+g.text.String(), opening.Signature+g.signature.String()
+		fields["thinking"] = opening.Thinking + g.text.String()
+		fields["signature"] = opening.Signature + g.signature.String()
 	case "tool_use":
 		arguments := cmp.Or(g.text.String(), string(opening.Input), "{}")
 		message.Calls = append(message.Calls, llm.Call{ID: opening.ID, Name: opening.Name, Arguments: arguments})
-		fields["id"], fields["name"], fields["input"] = wire.SafeName(opening.ID), wire.SafeName(opening.Name), wire.Object(arguments)
+		fields["id"] = wire.SafeName(opening.ID)
+		fields["name"] = wire.SafeName(opening.Name)
+		fields["input"] = wire.Object(arguments)
 	}
 	return fields, nil
 }

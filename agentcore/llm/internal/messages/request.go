@@ -57,8 +57,9 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-func encode(target wire.Target, request llm.Request) body {
-	out := body{Model: target.ID, MaxTokens: request.MaxOutputTokens, Stream: true, Messages: make([]message, len(request.Messages))}
+func encode(target wire.Target, request wire.Request) body {
+	out := body{Model: target.ID, MaxTokens: request.MaxOutputTokens, Stream: true}
+	out.Messages = make([]message, len(request.Messages))
 	out.Thinking, out.Output = reasoning(target, request)
 	for _, definition := range request.Tools {
 		out.Tools = append(out.Tools, tool{definition.Name, definition.Description, definition.Schema})
@@ -84,7 +85,12 @@ func encode(target wire.Target, request llm.Request) body {
 func blocks(turn llm.Message) []block {
 	var content []block
 	for _, result := range turn.Results {
-		answer := block{Type: "tool_result", CallID: wire.SafeName(result.CallID), IsError: result.IsError, Content: result.Text}
+		answer := block{
+			Type:    "tool_result",
+			CallID:  wire.SafeName(result.CallID),
+			IsError: result.IsError,
+			Content: result.Text,
+		}
 		if len(result.Images) > 0 {
 			answer.Content = appendMedia(nil, result.Text, result.Images)
 		} else if wire.Blank(result.Text) {
@@ -94,7 +100,12 @@ func blocks(turn llm.Message) []block {
 	}
 	content = appendMedia(content, turn.Text, turn.Images)
 	for _, call := range turn.Calls {
-		content = append(content, block{Type: "tool_use", ID: wire.SafeName(call.ID), Name: wire.SafeName(call.Name), Input: wire.Object(call.Arguments)})
+		content = append(content, block{
+			Type:  "tool_use",
+			ID:    wire.SafeName(call.ID),
+			Name:  wire.SafeName(call.Name),
+			Input: wire.Object(call.Arguments),
+		})
 	}
 	return content
 }
@@ -109,17 +120,17 @@ func appendMedia(content []block, text string, images []llm.Image) []block {
 	return content
 }
 
-func reasoning(target wire.Target, request llm.Request) (*thinking, map[string]string) {
+func reasoning(target wire.Target, request wire.Request) (*thinking, map[string]string) {
 	if adaptive(target.ID) {
-		switch target.Effort {
+		switch request.Effort {
 		case "":
 			return &thinking{Type: "adaptive"}, nil
 		case "none", "minimal": // the newest models refuse to have thinking disabled
 			return nil, map[string]string{"effort": "low"}
 		}
-		return &thinking{Type: "adaptive"}, map[string]string{"effort": target.Effort}
+		return &thinking{Type: "adaptive"}, map[string]string{"effort": request.Effort}
 	}
-	budget := wire.ThinkingBudget(target.Effort, request.MaxOutputTokens)
+	budget := wire.ThinkingBudget(request.Effort, request.MaxOutputTokens)
 	if budget < leastThinkingBudget || !turnOpensWithThinking(request.Messages) {
 		return nil, nil
 	}
@@ -130,7 +141,8 @@ func reasoning(target wire.Target, request llm.Request) (*thinking, map[string]s
 func adaptive(id string) bool {
 	id = strings.ReplaceAll(id, ".", "-") + "@" // gateways write 4.5, and leave dates out
 	older := []string{"claude-3", "claude-4-sonnet", "claude-4-opus", "-4-0", "-4-1", "-4-5", "-4-2025", "-4@"}
-	return strings.Contains(id, "claude") && !slices.ContainsFunc(older, func(mark string) bool { return strings.Contains(id, mark) })
+	isOlder := slices.ContainsFunc(older, func(mark string) bool { return strings.Contains(id, mark) })
+	return strings.Contains(id, "claude") && !isOlder
 }
 
 // turnOpensWithThinking reports whether the run of tool calls under way, if any,

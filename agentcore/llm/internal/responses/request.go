@@ -49,7 +49,7 @@ type part struct {
 	Detail   string `json:"detail,omitempty"`
 }
 
-func encode(target wire.Target, request llm.Request, custom customTools) body {
+func encode(target wire.Target, request wire.Request, custom customTools) body {
 	out := body{
 		Model:        target.ID,
 		MaxTokens:    max(request.MaxOutputTokens, leastOutputTokens),
@@ -59,8 +59,8 @@ func encode(target wire.Target, request llm.Request, custom customTools) body {
 	if wire.OpenAIReasons(target.ID) {
 		out.Include = []string{"reasoning.encrypted_content"}
 	}
-	if target.Effort != "" {
-		out.Reasoning = map[string]string{"effort": target.Effort}
+	if request.Effort != "" {
+		out.Reasoning = map[string]string{"effort": request.Effort}
 	}
 	if request.CacheKey != "" {
 		out.CacheKey = wire.SafeName(request.CacheKey)

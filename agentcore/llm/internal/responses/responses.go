@@ -16,9 +16,9 @@ import (
 type adapter struct{ *wire.OpenAI }
 
 // New returns an adapter.
-func New(target wire.Target) wire.Adapter { return adapter{wire.NewOpenAI(target)} }
+func New(connection *wire.OpenAI) wire.Adapter { return adapter{connection} }
 
-func (a adapter) Send(ctx context.Context, request llm.Request) (llm.Response, error) {
+func (a adapter) Send(ctx context.Context, request wire.Request) (llm.Response, error) {
 	var reply reply
 	custom := customToolsOf(a.ID, request.Tools)
 	if err := a.Stream(ctx, "responses", encode(a.Target, request, custom), reply.take); err != nil {
@@ -55,10 +55,11 @@ type outputItem struct {
 // reply gathers a stream. Every item also comes whole, so deltas only tell how
 // much was written of a reply that breaks off.
 type reply struct {
-	deltas strings.Builder
-	items  []json.RawMessage
-	usage  llm.Usage
-	stop   llm.StopReason
+	deltas  strings.Builder
+	items   []json.RawMessage
+	usage   llm.Usage
+	stop    llm.StopReason
+	refusal string
 }
 
 func (r *reply) take(data []byte) (last bool, err error) {
@@ -84,6 +85,7 @@ func (r *reply) take(data []byte) (last bool, err error) {
 		}
 		if e.Response.Incomplete.Reason == "content_filter" {
 			r.stop = llm.StopRefused
+			r.refusal = e.Response.Incomplete.Reason
 		} else if e.Type == "response.incomplete" {
 			r.stop = llm.StopTruncated
 		}
@@ -93,7 +95,7 @@ func (r *reply) take(data []byte) (last bool, err error) {
 }
 
 func (r *reply) response(custom customTools) (response llm.Response, err error) {
-	response = llm.Response{Usage: r.usage, Stop: r.stop}
+	response = llm.Response{Usage: r.usage, Stop: r.stop, Refusal: r.refusal}
 	message := &response.Message
 	// Items that are cut short, or that point at reasoning which was not sent, are
 	// refused when they come back.
@@ -120,9 +122,10 @@ func (r *reply) response(custom customTools) (response llm.Response, err error) 
 				message.Text += "\n\n"
 			}
 			for _, part := range item.Content {
-				message.Text += part.Text + part.Refusal
+				message.Text += part.Text
 				if part.Refusal != "" {
 					response.Stop = llm.StopRefused
+					response.Refusal = part.Refusal
 				}
 			}
 		}

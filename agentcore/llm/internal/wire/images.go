@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	_ "image/gif" // DecodeConfig needs the formats
 	_ "image/jpeg"
@@ -12,10 +13,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
-// The strictest limits of any provider, with sizes taken before base64.
+// The strictest limits that any provider puts on a request, before base64.
 const (
-	maxImageBytes   = 5_000_000 * 3 / 4
-	maxImageSide    = 8000
 	maxImages       = 20 // with more, Anthropic refuses sides over 2,000 pixels
 	maxImagesWeight = 12 << 20
 )
@@ -31,19 +30,23 @@ func (m *Model) fitImages(messages []llm.Message) (changedAt int) {
 			if reason := m.unfit(picture); reason != "" {
 				return reason
 			}
-			sizes, weight = append(sizes, len(picture.Data)), weight+len(picture.Data)
+			sizes = append(sizes, len(picture.Data))
+			weight += len(picture.Data)
 			return ""
 		})
 		if len(sizes)-gone <= maxImages && weight <= maxImagesWeight {
 			continue
 		}
-		for changedAt = i; len(sizes)-gone > maxImages/2 || weight > maxImagesWeight/2; gone++ {
+		changedAt = i
+		for len(sizes)-gone > maxImages/2 || weight > maxImagesWeight/2 {
 			weight -= sizes[gone]
+			gone++
 		}
 	}
 	for i := 0; gone > 0; i++ {
 		filterImages(&messages[i], func(llm.Image) string {
-			if gone--; gone >= 0 {
+			gone--
+			if gone >= 0 {
 				return "room was needed for newer ones"
 			}
 			return ""
@@ -54,17 +57,18 @@ func (m *Model) fitImages(messages []llm.Message) (changedAt int) {
 
 // unfit returns why an image cannot be sent, or "".
 func (m *Model) unfit(picture llm.Image) string {
-	known := slices.Contains([]string{"image/jpeg", "image/png", "image/gif", "image/webp"}, picture.MediaType)
+	known := slices.Contains(llm.ImageTypes(), picture.MediaType)
 	switch {
 	case !m.Facts.SeesImages:
 		return "this model cannot see images"
 	case !known || picture.MediaType == m.RefusedImage || len(picture.Data) == 0:
 		return "this model cannot read its format"
-	case len(picture.Data) > maxImageBytes:
-		return "it is larger than 3.75 MB"
+	case len(picture.Data) > llm.MaxImageBytes:
+		return fmt.Sprintf("it is larger than %.2f MB", llm.MaxImageBytes/1e6)
 	}
-	if size, _, err := image.DecodeConfig(bytes.NewReader(picture.Data)); err == nil && max(size.Width, size.Height) > maxImageSide {
-		return "a side is longer than 8,000 pixels"
+	size, _, err := image.DecodeConfig(bytes.NewReader(picture.Data))
+	if err == nil && max(size.Width, size.Height) > llm.MaxImageSide {
+		return fmt.Sprintf("a side is longer than %d pixels", llm.MaxImageSide)
 	}
 	return ""
 }

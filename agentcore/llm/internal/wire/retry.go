@@ -5,12 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"syscall"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
@@ -25,41 +25,61 @@ const (
 // retry calls attempt until it succeeds, fails for good, or patience, counted
 // from the first failure, runs out.
 func (m *Model) retry(ctx context.Context, attempt func(context.Context) error) error {
-	var giveUp time.Time
-	backoff := min(firstWait, m.Patience/16)
-	for attempts := 1; ; attempts++ {
+	waits := &schedule{ExponentialBackOff: backoff.ExponentialBackOff{
+		InitialInterval:     min(firstWait, m.Patience/16),
+		RandomizationFactor: 0.125,
+		Multiplier:          2,
+		MaxInterval:         longestWait,
+	}}
+	waits.deadline, _ = ctx.Deadline()
+	_, err := backoff.Retry(ctx, func() (any, error) {
 		err := m.watched(ctx, attempt)
-		if err == nil || ctx.Err() != nil {
-			return errOrCancel(ctx, err)
+		if err == nil {
+			return nil, nil
 		}
-		if attempts == 1 {
-			giveUp = time.Now().Add(m.Patience)
-			if deadline, ok := ctx.Deadline(); ok && deadline.Before(giveUp) {
-				giveUp = deadline
-			}
+		waits.note(err, m.Patience)
+		if !m.worthRetrying(err, waits.attempts) {
+			return nil, backoff.Permanent(err)
 		}
-		wait, again := m.pause(err, attempts, backoff)
-		if !again {
-			return err
-		}
-		if time.Now().Add(wait).After(giveUp) {
-			return fmt.Errorf("gave up after attempt %d, with the next due in %s: %w", attempts, wait.Round(time.Millisecond), err)
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
-		}
-		backoff = min(2*backoff, longestWait)
+		return nil, err
+	}, backoff.WithBackOff(waits), backoff.WithMaxElapsedTime(0))
+	if waits.tooLate > 0 {
+		due := waits.tooLate.Round(time.Millisecond)
+		return fmt.Errorf("gave up after attempt %d, with the next due in %s: %w", waits.attempts, due, err)
+	}
+	return err
+}
+
+// schedule is an exponential backoff that keeps the wait which a server asks for.
+type schedule struct {
+	backoff.ExponentialBackOff
+	attempts int
+	asked    time.Duration
+	deadline time.Time
+	tooLate  time.Duration // the wait that would have passed the deadline
+}
+
+func (s *schedule) note(failed error, patience time.Duration) {
+	s.attempts++
+	if end := time.Now().Add(patience); s.deadline.IsZero() || end.Before(s.deadline) {
+		s.deadline = end
+	}
+	s.asked = 0
+	if failure, ok := errors.AsType[*Failure](failed); ok {
+		s.asked = failure.retryAfter(time.Now())
 	}
 }
 
-// errOrCancel keeps a reply that was paid for, even if the caller has just left.
-func errOrCancel(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
+func (s *schedule) NextBackOff() time.Duration {
+	wait := s.ExponentialBackOff.NextBackOff()
+	if s.asked > 0 {
+		wait = max(s.asked, wait/8) // the floor grows, so a server that always says "now" is not hammered
 	}
-	return ctx.Err()
+	if time.Now().Add(wait).After(s.deadline) {
+		s.tooLate = wait
+		return backoff.Stop
+	}
+	return wait
 }
 
 // watched runs one attempt under the stall deadline.
@@ -76,29 +96,28 @@ func (m *Model) watched(ctx context.Context, attempt func(context.Context) error
 	return cause(err)
 }
 
-// pause says whether a failure is worth another attempt, and after how long.
-func (m *Model) pause(err error, attempts int, backoff time.Duration) (time.Duration, bool) {
-	wait := backoff - rand.N(backoff/4+1)
+func (m *Model) worthRetrying(err error, attempts int) bool {
 	if failure, ok := errors.AsType[*Failure](err); ok {
-		if told := failure.retryAfter(time.Now()); told > 0 {
-			wait = max(told, wait/8) // the floor grows, so a server that always says "now" is not hammered
-		}
-		return wait, failure.kind() == llm.Unavailable && failure.Header.Get("X-Should-Retry") != "false"
+		return failure.kind() == llm.Unavailable && failure.Header.Get("X-Should-Retry") != "false"
 	}
 	hopeful := m.reached.Load() && !errors.Is(err, ErrGarbled)
-	return wait, llm.KindOf(err) == "" && (hopeful || attempts < fewAttempts)
+	return llm.KindOf(err) == "" && (hopeful || attempts < fewAttempts)
 }
 
 func unreachable(err error) bool {
 	_, noName := errors.AsType[*net.DNSError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	return noName || untrusted || notTLS || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, http.ErrSchemeMismatch)
+	refused := errors.Is(err, syscall.ECONNREFUSED)
+	return noName || untrusted || notTLS || refused || errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // cause strips what the SDK and net/http wrapped around a server's answer.
 func cause(err error) error {
 	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
+	}
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
 		return failure
 	}
 	return err

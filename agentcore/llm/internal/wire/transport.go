@@ -39,7 +39,8 @@ func inspect(request *http.Request, send func(*http.Request) (*http.Response, er
 	if response.StatusCode >= 300 || strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		defer response.Body.Close()
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status says enough
-		return nil, &Failure{Status: response.StatusCode, Header: response.Header, Body: string(body)}
+		signIn := strings.HasSuffix(request.URL.Path, "/token")
+		return nil, &Failure{Status: response.StatusCode, Header: response.Header, Body: string(body), SignIn: signIn}
 	}
 	if dog, ok := request.Context().Value(watchdogKey{}).(*watchdog); ok {
 		response.Body = &watchedBody{io.LimitReader(response.Body, maxStreamBytes), response.Body, dog}

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"unicode"
 
@@ -24,9 +25,10 @@ type Adapter interface {
 	// Send makes one attempt. The request's history is valid, its output limit is
 	// set, and its images and Natives can all be sent. Beside an error, the
 	// response holds what had come of the reply and its usage.
-	Send(ctx context.Context, request llm.Request) (llm.Response, error)
-	// Probe makes a free request that needs the key.
-	Probe(ctx context.Context) error
+	Send(ctx context.Context, request Request) (llm.Response, error)
+	// Probe makes a free request that needs the key, and returns what the answer
+	// says of the model.
+	Probe(ctx context.Context) (Description, error)
 }
 
 // Target is the model that an adapter talks to.
@@ -35,9 +37,32 @@ type Target struct {
 	ID       string // the provider's own name for the model
 	BaseURL  string // with the API's version, and no final slash
 	Key      string
+	Header   http.Header // sent with every request
+}
+
+// Request is what an adapter sends.
+type Request struct {
+	llm.Request
 	Effort   string // a level that the model has, or empty
 	Sampling Sampling
 }
+
+// Description is what a server says of its model. A zero field was not told.
+type Description struct {
+	Window, MaxOutput int
+	SeesImages        *bool
+	Efforts           []string
+	Price             llm.Price
+	Retires           string // YYYY-MM-DD
+	Retired           bool
+	// LacksTools is set if the chat template has no place for tools. llama.cpp then
+	// drops them, and past calls, without a word.
+	LacksTools bool
+	Sampling   Sampling
+}
+
+// UsualEfforts returns the levels of a model that is only known to reason.
+func UsualEfforts() []string { return []string{"low", "medium", "high"} }
 
 // Sampling is sent only to a server that would otherwise override the model's own.
 type Sampling struct {
@@ -99,17 +124,21 @@ func Mark() *CacheMark { return &CacheMark{Type: "ephemeral"} }
 // CachePoints returns the messages that get a breakpoint: the end of the request
 // before this one, which finds its entry however many blocks came since, and the
 // end of this one, unless it is a side call that nothing will continue.
-func CachePoints(request llm.Request) (previous, last int) {
+func CachePoints(request Request) (previous, last int) {
 	previous, last = -1, len(request.Messages)-1
 	for i := last; i > 0 && previous < 0; i-- {
 		if request.Messages[i].Role == llm.Assistant && request.Messages[i-1].Role == llm.User {
 			previous = i - 1
 		}
 	}
-	if request.Purpose != "" && request.Purpose != llm.PurposeDelegate {
+	if isSideCall(request.Request) {
 		last = -1
 	}
 	return previous, last
+}
+
+func isSideCall(request llm.Request) bool {
+	return request.Purpose != "" && request.Purpose != llm.PurposeDelegate
 }
 
 // ThinkingBudget turns an effort into tokens, for models that have no levels.
@@ -127,7 +156,8 @@ func Unsendable(err error) error {
 // Usage splits a count of prompt tokens that includes the cached ones.
 func Usage(prompt, cacheRead, cacheWrite, output int) llm.Usage {
 	cacheRead, cacheWrite = max(cacheRead, 0), max(cacheWrite, 0)
-	return llm.Usage{Input: max(prompt-cacheRead-cacheWrite, 0), CacheRead: cacheRead, CacheWrite: cacheWrite, Output: max(output, 0)}
+	input := max(prompt-cacheRead-cacheWrite, 0)
+	return llm.Usage{Input: input, CacheRead: cacheRead, CacheWrite: cacheWrite, Output: max(output, 0)}
 }
 
 // SafeName returns a call's id or name in a form that the makers' APIs accept.
