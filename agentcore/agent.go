@@ -29,7 +29,7 @@ import (
 )
 
 // DefaultMaxIterations bounds a conversation whose Spec sets no limit.
-const DefaultMaxIterations = 500
+const DefaultMaxIterations = 250
 
 // Spec is the serialisable form of an agent. The zero Spec is the default agent.
 type Spec struct {

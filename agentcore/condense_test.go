@@ -170,3 +170,50 @@ func TestAConversationGoesOnAfterAMessageThatIsTooLong(t *testing.T) {
 	wantStatus(t, state, event.Error, "too_long")
 	wantStatus(t, must(conversation.Ask(t.Context(), "Never mind that.")), event.Finished, "")
 }
+
+func TestCondensingGoesByTheProvidersCount(t *testing.T) {
+	t.Parallel()
+	signature := &llm.Native{Data: []byte(`"` + strings.Repeat("c2ln", 20_000) + `"`)}
+	for counted, want := range map[int]bool{500: false, 9000: true} {
+		var steps []llmtest.Step
+		for i, step := range words(100, 101, 102, 1000, 1001, 1002) {
+			steps = append(steps, func(request llm.Request) (llm.Response, error) {
+				response, err := step(request)
+				response.Message.Native = signature
+				response.Usage = llm.Usage{Input: (i + 1) * counted, Output: 10}
+				return response, err
+			})
+		}
+		spec := agentcore.Spec{Tools: []tool.Spec{}}
+		spec.Condenser.MaxTokens = 16_000
+		conversation := converse(t, t.TempDir(), scripted(spec, narrow(1e6, llmtest.Say("Notes."), steps...), wordy))
+		wantStatus(t, must(conversation.Ask(t.Context(), "Go.")), event.Finished, "")
+		if got := condensations(conversation.Events()); got > 0 != want {
+			t.Errorf("at %d tokens a step: %d condensations", counted, got)
+		}
+	}
+}
+
+func TestASummaryThatWasCutOffOrRefusedIsNotAccepted(t *testing.T) {
+	t.Parallel()
+	for _, api := range fakemodel.APIs() {
+		for _, stop := range []llm.StopReason{llm.StopTruncated, llm.StopRefused} {
+			steps := llmtest.New(append(words(1500, 1501, 1502, 1503), llmtest.Say("Done."))...)
+			script := llmtest.New().ThenAlways(func(request llm.Request) (llm.Response, error) {
+				if len(request.Tools) == 0 {
+					return llm.Response{Message: llm.Message{Text: "The cause is not"}, Stop: stop}, nil
+				}
+				return steps.Complete(t.Context(), request)
+			})
+			server := fakemodel.Start(script)
+			t.Cleanup(server.Close)
+			spec := server.Spec(api)
+			spec.ContextWindow = 12_000
+			conversation := converse(t, t.TempDir(), scripted(agentcore.Spec{Tools: []tool.Spec{}}, must(provider.Open(spec)), wordy))
+			wantStatus(t, must(conversation.Ask(t.Context(), "Go.")), event.Finished, "")
+			if task := script.Requests()[len(script.Requests())-1].Messages[0].Text; strings.Contains(task, "The cause is not") || !strings.Contains(task, "Call: probe") {
+				t.Errorf("%s, %s: the model saw %.300s", api, stop, task)
+			}
+		}
+	}
+}

@@ -74,7 +74,7 @@ func TestMaxCostHoldsForAModelWithNoKnownPrice(t *testing.T) {
 	defer server.Close()
 	spec := agentcore.Spec{Model: llm.Spec{Model: "unheard-of", BaseURL: server.URL, APIKey: fakemodel.Key}, Limits: agentcore.Limits{MaxCost: 0.25}}
 	state := must(converse(t, t.TempDir(), must(agentcore.NewAgent(spec, agentcore.WithTool(echo)))).Ask(t.Context(), "Go."))
-	if wantStatus(t, state, event.Paused, "max-cost"); state.Cost < 0.15 || state.Cost > 0.25 {
+	if wantStatus(t, state, event.Paused, "max-cost"); state.Cost < 0.15 || state.Cost > 0.25 || !strings.Contains(state.Detail, "(a guess) is spent") {
 		t.Errorf("%+v", state.Totals)
 	}
 }

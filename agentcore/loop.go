@@ -39,9 +39,10 @@ func (c *Conversation) Run(ctx context.Context) (State, error) {
 		err = c.step(runCtx, began)
 	}
 	status, err := conclude(runCtx, err)
-	err = cmp.Or(err, c.log.Append(status))
+	unlogged := c.log.Append(status)
 	state := c.State()
-	return state, cmp.Or(err, c.release())
+	unreleased := c.release()
+	return state, cmp.Or(err, unlogged, unreleased)
 }
 
 // step does the one thing that the log calls for next.
@@ -59,6 +60,13 @@ func (c *Conversation) step(ctx context.Context, began time.Time) error {
 		return c.stop(ctx)
 	}
 	if err := c.interruption(ctx); err != nil {
+		return err
+	}
+	if err := read(c, (*replay).refusal); err != nil {
+		return err
+	}
+	condensed, err := c.makeRoom(ctx)
+	if condensed || err != nil {
 		return err
 	}
 	if err := c.steer(ctx, began); err != nil {
@@ -85,7 +93,8 @@ func (c *Conversation) withTimeout(ctx context.Context) (context.Context, contex
 	if timeout == 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, timeout, &budget.Exhausted{Limit: budget.Timeout, Detail: fmt.Sprintf("the limit of %s was reached", timeout)})
+	detail := fmt.Sprintf("the limit of %s was reached", timeout)
+	return context.WithTimeoutCause(ctx, timeout, &budget.Exhausted{Limit: budget.Timeout, Detail: detail})
 }
 
 func (c *Conversation) interruption(ctx context.Context) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/agentcore/stuck"
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // State is where a conversation stands.
@@ -35,6 +36,8 @@ const (
 	causeBlocked    = "blocked"
 )
 
+const maxRefusal = 500
+
 // replay is everything that the loop knows, and it is all derived from the log.
 type replay struct {
 	seen     int
@@ -43,12 +46,13 @@ type replay struct {
 	detector stuck.Detector
 	policy   security.Policy
 
-	inbox     []letter       // sent during a step, and not yet in the history
-	approved  string         // the call that may run without confirmation
-	unheard   bool           // a message has come since the last reply
-	concluded bool           // the agent has had its last word
-	owesReply llm.StopReason // set after a reply that neither acts nor answers
-	wrappedUp bool
+	inbox      []letter       // sent during a step, and not yet in the history
+	approved   string         // the call that may run without confirmation
+	unheard    bool           // a message has come since the last reply
+	concluded  bool           // the agent has had its last word
+	owesReply  llm.StopReason // set after a reply that neither acts nor answers
+	refusedFor string         // the provider's reason, if that reply was refused
+	wrappedUp  bool
 
 	asked, replied bool // there has been a message, and a reply
 	accepted       bool // no interceptor objected to the last word
@@ -84,7 +88,8 @@ func (r *replay) apply(e event.Event) {
 		r.applyReply(payload)
 	case event.Observation:
 		if payload.Finished && !r.unheard {
-			r.concluded, r.state.Answer, r.state.Result = true, payload.Text, payload.Data
+			r.concluded = true
+			r.state.Answer, r.state.Result = payload.Text, payload.Data
 		}
 	case event.Approval:
 		r.approved = payload.CallID
@@ -110,7 +115,9 @@ func (r *replay) applyNote(seq int, note event.Note) {
 }
 
 func (r *replay) applyMessage(cause string) {
-	r.asked, r.unheard, r.concluded, r.accepted, r.owesReply = true, true, false, false, ""
+	r.asked, r.unheard = true, true
+	r.concluded, r.accepted = false, false
+	r.owesReply = ""
 	r.state.Answer, r.state.Result = "", nil
 	r.leave(event.Finished, event.Stuck)
 	r.wrappedUp = cause == causeWrapUp || r.wrappedUp && cause != ""
@@ -133,7 +140,9 @@ func (r *replay) applyContext(seq int, cause string) {
 }
 
 func (r *replay) applyReply(reply event.Reply) {
-	r.replied, r.unheard, r.approved, r.owesReply = true, false, "", ""
+	r.replied, r.unheard = true, false
+	r.approved, r.owesReply = "", ""
+	r.refusedFor = reply.Refusal
 	switch {
 	case len(reply.Message.Calls) > 0:
 	case reply.Stop == llm.StopComplete && reply.Message.Text != "":
@@ -141,6 +150,18 @@ func (r *replay) applyReply(reply event.Reply) {
 	default:
 		r.owesReply = reply.Stop
 	}
+}
+
+// refusal returns an error from a refused reply on, until the next message.
+func (r *replay) refusal() error {
+	if r.owesReply != llm.StopRefused {
+		return nil
+	}
+	message := "the model declined to go on with this task"
+	if r.refusedFor != "" {
+		message += ": " + text.Line(r.refusedFor, maxRefusal)
+	}
+	return &llm.Error{Kind: llm.Refused, Message: message}
 }
 
 // leave makes the conversation idle if it is in one of these states.

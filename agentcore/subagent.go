@@ -99,8 +99,11 @@ func (b billed) Complete(ctx context.Context, request llm.Request) (llm.Response
 		request.Purpose = cmp.Or(request.Purpose, llm.PurposeDelegate)
 	}
 	response, err := b.Model.Complete(ctx, request)
-	return response, cmp.Or(bill(b.log, b.id, response, err), err)
+	unbilled := bill(b.log, b.id, response, err)
+	return response, cmp.Or(unbilled, err)
 }
+
+func (b billed) Describe(ctx context.Context) llm.Info { return llm.Describe(ctx, b.Model) }
 
 func (c *Conversation) openSubLog(kind, task string) (id string, log *event.Log, err error) {
 	c.spawning.Lock()

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
@@ -24,6 +25,8 @@ const (
 	smallestReply = 512
 	// assumedReply is the output limit of a model that states none.
 	assumedReply = 32_000
+	// spareShare of the limit is kept for the steps that wrap the work up.
+	spareShare = 0.025
 )
 
 // Exhausted is the error for a call that a limit does not allow.
@@ -38,6 +41,8 @@ func (e *Exhausted) Error() string { return e.Detail }
 type Amount struct {
 	Steps int
 	Cost  float64
+	// Guessed says that some of Cost comes from a price that is a guess.
+	Guessed bool
 }
 
 // Budget admits a model call only if the limits would hold even with a cold
@@ -49,7 +54,8 @@ type Budget struct {
 	mu       sync.Mutex
 	spent    Amount
 	reserved Amount
-	dearest  float64       // the worst case of the latest call's prompt
+	dearest  float64       // the worst case of the latest prompt
+	recent   [2]float64    // what the latest two steps cost
 	settled  chan struct{} // closed when a call in flight ends
 }
 
@@ -67,8 +73,10 @@ func (b *Budget) Share(steps int) *Budget {
 
 // Complete makes a model call of about promptTokens within the budget, or
 // returns *Exhausted. A call that fails counts only if it cost something.
-func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Request, promptTokens int) (llm.Response, error) {
-	held, err := b.reserve(ctx, model.Info(), &request, promptTokens)
+func (b *Budget) Complete(
+	ctx context.Context, model llm.Model, request llm.Request, promptTokens int,
+) (llm.Response, error) {
+	held, output, err := b.reserve(ctx, model.Info(), request, promptTokens)
 	if err != nil {
 		return llm.Response{}, err
 	}
@@ -76,12 +84,11 @@ func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Requ
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if b.limit.Cost > 0 {
+		request.MaxOutputTokens = output // a model that stands in may have a higher limit of its own
 		request.Wasted = func(dollars float64) {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			held, b.reserved.Cost = held+dollars, b.reserved.Cost+dollars
-			if b.spent.Cost+b.reserved.Cost > b.limit.Cost {
-				stop(&Exhausted{MaxCost, fmt.Sprintf("a reply broke off, and another attempt could pass the limit of $%g", b.limit.Cost)})
+			held += dollars
+			if err := b.waste(dollars); err != nil {
+				stop(err)
 			}
 		}
 	}
@@ -91,48 +98,77 @@ func (b *Budget) Complete(ctx context.Context, model llm.Model, request llm.Requ
 	} else {
 		response, err = model.Complete(ctx, request)
 	}
-
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.reserved = Amount{b.reserved.Steps - 1, b.reserved.Cost - held}
 	if exhausted, ok := errors.AsType[*Exhausted](context.Cause(ctx)); ok && err != nil {
 		err = exhausted
 	}
-	if err == nil || response.Cost > 0 {
-		b.spent = Amount{b.spent.Steps + 1, b.spent.Cost + response.Cost}
-	}
-	close(b.settled)
-	b.settled = make(chan struct{})
+	b.settle(held, request, response, err)
 	return response, err
 }
 
-// reserve waits for calls in flight while only they stand in the way.
-func (b *Budget) reserve(ctx context.Context, info llm.Info, request *llm.Request, promptTokens int) (float64, error) {
-	longest, price := cmp.Or(request.OutputLimit(info), assumedReply), info.Price.At(promptTokens)
-	prompt := float64(promptTokens) * max(price.Input, price.CacheWrite) / 1e6
+func (b *Budget) waste(dollars float64) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserved.Cost += dollars
+	if b.spent.Cost+b.reserved.Cost <= b.limit.Cost {
+		return nil
+	}
+	detail := fmt.Sprintf("a reply broke off, and another attempt could pass the limit of $%g", b.limit.Cost)
+	return &Exhausted{MaxCost, detail}
+}
+
+func (b *Budget) settle(held float64, request llm.Request, response llm.Response, failure error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserved.Steps--
+	b.reserved.Cost -= held
+	if failure == nil || response.Cost > 0 {
+		b.spent.Steps++
+		b.spent.Cost += response.Cost
+		b.spent.Guessed = b.spent.Guessed || response.CostGuessed
+	}
+	if failure == nil && request.Purpose != llm.PurposeSummary {
+		b.recent = [2]float64{b.recent[1], response.Cost}
+	}
+	close(b.settled)
+	b.settled = make(chan struct{})
+}
+
+// reserve returns the dollars that it holds, and the output tokens that they pay
+// for. It waits for calls in flight while only they stand in the way.
+func (b *Budget) reserve(
+	ctx context.Context, info llm.Info, request llm.Request, promptTokens int,
+) (held float64, output int, err error) {
+	longest := cmp.Or(request.OutputLimit(info), assumedReply)
+	price := info.Price.At(promptTokens)
+	prompt := coldCost(info, promptTokens)
 	for {
 		b.mu.Lock()
-		output, err := b.admit(prompt, price.Output/1e6, longest)
+		output, err = b.admit(prompt, price.Output/1e6, longest)
 		alone, settled := b.reserved.Steps == 0, b.settled
 		if err == nil && (alone || output == longest) {
-			held := prompt + float64(output)*price.Output/1e6
-			b.reserved, b.dearest = Amount{b.reserved.Steps + 1, b.reserved.Cost + held}, prompt
+			held = prompt + float64(output)*price.Output/1e6
+			b.reserved.Steps++
+			b.reserved.Cost += held
+			b.dearest = prompt
 			b.mu.Unlock()
-			if b.limit.Cost > 0 { // a model that stands in may have a higher limit of its own
-				request.MaxOutputTokens = output
-			}
-			return held, nil
+			return held, output, nil
 		}
 		b.mu.Unlock()
 		if alone {
-			return 0, err
+			return 0, 0, err
 		}
 		select {
 		case <-settled:
 		case <-ctx.Done():
-			return 0, ctx.Err()
+			return 0, 0, ctx.Err()
 		}
 	}
+}
+
+// coldCost is what a prompt costs if none of it is cached.
+func coldCost(info llm.Info, promptTokens int) float64 {
+	price := info.Price.At(promptTokens)
+	return float64(promptTokens) * max(price.Input, price.CacheWrite) / 1e6
 }
 
 // admit returns how many output tokens the budget can pay for.
@@ -145,12 +181,28 @@ func (b *Budget) admit(promptCost, tokenCost float64, longest int) (int, error) 
 	}
 	left := b.limit.Cost - b.spent.Cost - b.reserved.Cost - promptCost
 	if left < tokenCost*float64(min(smallestReply, longest)) {
-		return 0, &Exhausted{MaxCost, fmt.Sprintf("$%.2f is spent, and another step could pass the limit of $%g", b.spent.Cost, b.limit.Cost)}
+		spent := event.Totals{Cost: b.spent.Cost, CostGuessed: b.spent.Guessed}.Dollars()
+		detail := fmt.Sprintf("%s is spent, and another step could pass the limit of $%g", spent, b.limit.Cost)
+		return 0, &Exhausted{MaxCost, detail}
 	}
 	if left >= tokenCost*float64(longest) {
 		return longest, nil
 	}
 	return int(left / tokenCost), nil
+}
+
+// Expect says how long the next prompt is, so that Near judges by it.
+func (b *Budget) Expect(info llm.Info, promptTokens int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.dearest = coldCost(info, promptTokens)
+}
+
+// short reports whether little is left beside what the next prompt holds back. Of
+// two steps it takes the cheaper, so that one cache miss does not end a run early.
+func (b *Budget) short() bool {
+	spare := max(2*min(b.recent[0], b.recent[1]), spareShare*b.limit.Cost)
+	return b.limit.Cost > 0 && b.limit.Cost-b.spent.Cost-b.dearest < spare
 }
 
 // Near names the limit that leaves room for only a few more steps, if any.
@@ -162,7 +214,7 @@ func (b *Budget) Near() string {
 		return ""
 	case b.limit.Steps > 0 && b.limit.Steps-b.spent.Steps <= min(5, (b.limit.Steps+4)/5):
 		return MaxIterations
-	case b.limit.Cost > 0 && b.spent.Cost+b.dearest >= 0.85*b.limit.Cost:
+	case b.short():
 		return MaxCost
 	case b.parent != nil:
 		return b.parent.Near()

@@ -22,12 +22,14 @@ const (
 	transcriptTokens = 40_000
 	// horizon is the number of further steps over which a summary must pay.
 	horizon = 20
+	// Below leanTokens, a summary costs as much as the money that it frees.
+	leanTokens = 60_000
 )
 
 // Cut returns the index of the first message to keep after the task, or zero
-// if the history should stay as it is. The history is about tokens long;
+// if the history should stay as it is. The request is about tokens long;
 // overflow says that the provider has just refused it.
-func (s Spec) Cut(messages []llm.Message, tokens int, info llm.Info, overflow bool) int {
+func (s Spec) Cut(request llm.Request, tokens int, info llm.Info, overflow bool) int {
 	limit := window(info) - min(info.MaxOutputTokens, window(info)/4)
 	if s.MaxTokens > 0 {
 		limit = min(limit, s.MaxTokens)
@@ -35,21 +37,40 @@ func (s Spec) Cut(messages []llm.Message, tokens int, info llm.Info, overflow bo
 	if s.Disabled || !overflow && tokens < limit && !pays(tokens, info.Price) {
 		return 0
 	}
-	keep := tailStart(messages, min(keptTokens, min(tokens, limit)/4))
+	messages := request.Messages
+	size := min(tokens, limit)
+	keep := tailStart(messages, min(keptTokens, size/4))
 	if keep == len(messages) { // the model has yet to read the last results, so they get more room
-		keep = max(tailStart(messages, min(tokens, limit)/2), len(messages)-2)
+		keep = max(tailStart(messages, size/2), len(messages)-2)
 	}
-	if keep <= 1 && overflow {
-		keep = len(messages)
-	}
-	if keep <= 1 {
+	switch {
+	case keep <= 1 && overflow && len(messages) > 1:
+		return len(messages)
+	case keep <= 1:
 		return 0
+	case !overflow && freed(request, tokens, keep) < tokens/5:
+		return 0 // a history that is nearly all task would be condensed at every step, for nothing
 	}
-	// A history that is nearly all task would be condensed at every step, for nothing.
-	if !overflow && llm.EstimateTokens(llm.Request{Messages: messages[1:keep]}) < tokens/5 {
+	return keep
+}
+
+// CutForCost is Cut for a run that is short of money. A budget holds back the
+// price of the whole prompt with a cold cache, and a short history frees most of it.
+func (s Spec) CutForCost(request llm.Request, tokens int) int {
+	messages := request.Messages
+	keep := min(tailStart(messages, min(keptTokens/2, tokens/8)), len(messages)-2)
+	if s.Disabled || tokens < leanTokens || keep <= 1 || freed(request, tokens, keep) < tokens*2/3 {
 		return 0
 	}
 	return keep
+}
+
+// freed returns how many tokens go with the messages before keep. The provider's
+// count includes their reasoning, which their text does not show.
+func freed(request llm.Request, tokens, keep int) int {
+	visible := llm.EstimateTokens(llm.Request{Messages: request.Messages[1:keep]})
+	hidden := max(tokens-llm.EstimateTokens(request), 0)
+	return visible + hidden
 }
 
 // window assumes a common size for a model that states none.
@@ -62,7 +83,8 @@ func pays(tokens int, price llm.Price) bool {
 		reread = price.Input
 	}
 	saved := float64(horizon*(tokens-keptTokens-summaryTokens)) * reread
-	cost := transcriptTokens*price.Input + summaryTokens*price.Output + keptTokens*max(price.Input, price.CacheWrite)
+	cost := transcriptTokens*price.Input + summaryTokens*price.Output
+	cost += keptTokens * max(price.Input, price.CacheWrite)
 	return tokens >= worthwhileTokens && saved > 2*cost
 }
 
@@ -70,7 +92,8 @@ func pays(tokens int, price llm.Price) bool {
 func tailStart(messages []llm.Message, budget int) int {
 	start := len(messages)
 	for i := len(messages) - 1; i > 0; i-- {
-		if budget -= messages[i].EstimateTokens(); budget < 0 {
+		budget -= messages[i].EstimateTokens()
+		if budget < 0 {
 			break
 		}
 		if messages[i].Role == llm.Assistant {

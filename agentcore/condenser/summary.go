@@ -12,16 +12,22 @@ import (
 const bytesPerToken = 3
 
 // SummaryRequest asks for a summary of messages, which begin with the task.
-// They go as plain text, so any model can answer and none can call a tool.
-func SummaryRequest(messages []llm.Message, info llm.Info) llm.Request {
+// They go as plain text, so any model can answer and none can call a tool. A lean
+// request quotes less of them, to save money.
+func SummaryRequest(messages []llm.Message, info llm.Info, lean bool) llm.Request {
 	budget := min(transcriptTokens, window(info)/2) * bytesPerToken
+	if lean {
+		budget /= 2
+	}
 	// The end of the first message holds the previous summary.
 	task := text.Middle(messages[0].Text, budget/3)
+	quoted := "Task: " + task + "\n" + transcript(messages[1:], budget-len(task))
 	return llm.Request{
-		Purpose:         llm.PurposeSummary,
-		System:          prompts.Render("agent/summarize", nil),
-		Messages:        []llm.Message{{Role: llm.User, Text: "Task: " + task + "\n" + transcript(messages[1:], budget-len(task))}},
-		MaxOutputTokens: min(2*summaryTokens, window(info)/4),
+		Purpose:  llm.PurposeSummary,
+		System:   prompts.Render("agent/summarize", nil),
+		Messages: []llm.Message{{Role: llm.User, Text: quoted}},
+		// The model's reasoning counts towards this too.
+		MaxOutputTokens: min(4*summaryTokens, window(info)/4),
 	}
 }
 

@@ -57,6 +57,8 @@ type SideCall struct {
 	Model   string    `json:"model"`
 	Usage   llm.Usage `json:"usage"`
 	Cost    float64   `json:"cost"`
+	// CostGuessed says that Cost comes from a price that is a guess.
+	CostGuessed bool `json:"cost_guessed,omitempty"`
 }
 
 func (s SideCall) masked(Mask) Payload { return s }

@@ -48,6 +48,7 @@ func (m Message) masked(mask Mask) Payload {
 type Reply llm.Response
 
 func (r Reply) masked(mask Mask) Payload {
+	r.Refusal = mask(r.Refusal)
 	message := &r.Message
 	message.Text = mask(message.Text)
 	message.Calls = slices.Clone(message.Calls)

@@ -39,9 +39,12 @@ func (h *History) Apply(e event.Event) {
 	case event.Reply:
 		h.addReply(e.Seq, payload)
 	case event.Observation:
-		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: payload.Text, Images: payload.Images, IsError: payload.IsError})
+		h.addResult(e.Seq, llm.Result{
+			CallID: payload.CallID, Text: payload.Text, Images: payload.Images, IsError: payload.IsError,
+		})
 	case event.Rejection:
-		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: prompts.Render("agent/rejected", payload), IsError: true})
+		text := prompts.Render("agent/rejected", payload)
+		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: text, IsError: true})
 	case event.Condensation:
 		h.condense(payload)
 	}
@@ -65,10 +68,13 @@ func (h *History) Request() llm.Request {
 // Seq returns the position in the log at which the message with this index begins.
 func (h *History) Seq(index int) int { return h.seqs[index] }
 
-// Tokens estimates the size of the next request, erring high.
+// Tokens returns the size of the next request: the provider's last count, and a
+// high estimate of what has come since.
 func (h *History) Tokens() int {
-	whole := llm.EstimateTokens(llm.Request{System: h.briefing.System, Tools: h.briefing.Tools, Messages: h.messages})
-	return max(whole, h.measured+llm.EstimateTokens(llm.Request{Messages: h.messages[h.measuredUpTo:]}))
+	if h.measured == 0 {
+		return llm.EstimateTokens(llm.Request{System: h.briefing.System, Tools: h.briefing.Tools, Messages: h.messages})
+	}
+	return h.measured + llm.EstimateTokens(llm.Request{Messages: h.messages[h.measuredUpTo:]})
 }
 
 // Pending returns the calls of the last reply that have no result yet.
@@ -92,7 +98,7 @@ func (h *History) lastStep() ([]llm.Call, []llm.Result) {
 // userTurn returns the user message that is being put together.
 func (h *History) userTurn(seq int) *llm.Message {
 	if n := len(h.messages); n == 0 || h.messages[n-1].Role != llm.User {
-		h.messages, h.seqs = append(h.messages, llm.Message{Role: llm.User}), append(h.seqs, seq)
+		h.add(seq, llm.Message{Role: llm.User})
 	}
 	return &h.messages[len(h.messages)-1]
 }
@@ -113,9 +119,18 @@ func (h *History) addReply(seq int, reply event.Reply) {
 	if reply.Message.Text == "" && len(reply.Message.Calls) == 0 {
 		return
 	}
-	h.replied, reply.Message.Role = true, llm.Assistant
-	h.messages, h.seqs = append(h.messages, reply.Message), append(h.seqs, seq)
-	h.measured, h.measuredUpTo = reply.Usage.Prompt()+reply.Usage.Output, len(h.messages)
+	h.replied = true
+	reply.Message.Role = llm.Assistant
+	h.add(seq, reply.Message)
+	if reply.Usage.Prompt() > 0 {
+		h.measured = reply.Usage.Prompt() + reply.Usage.Output
+		h.measuredUpTo = len(h.messages)
+	}
+}
+
+func (h *History) add(seq int, message llm.Message) {
+	h.messages = append(h.messages, message)
+	h.seqs = append(h.seqs, seq)
 }
 
 // addResult keeps results in the order of their calls, whichever ended first.
@@ -143,8 +158,10 @@ func (h *History) condense(condensation event.Condensation) {
 	notes := prompts.Render("agent/summary", map[string]any{
 		"Summary": h.summary, "Request": request.Text, "Unread": keep == len(h.messages) && len(lastResults) > 0,
 	})
-	h.messages, h.seqs = slices.Delete(h.messages, 1, keep), slices.Delete(h.seqs, 1, keep)
-	h.messages[0].Text, h.messages[0].Images = paragraphs(h.task.Text, notes), slices.Concat(h.task.Images, request.Images)
+	h.messages = slices.Delete(h.messages, 1, keep)
+	h.seqs = slices.Delete(h.seqs, 1, keep)
+	h.messages[0].Text = paragraphs(h.task.Text, notes)
+	h.messages[0].Images = slices.Concat(h.task.Images, request.Images)
 	h.prefixChanged()
 }
 

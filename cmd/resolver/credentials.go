@@ -27,6 +27,7 @@ func credentials(get getenv, keys ...string) []string {
 	for _, name := range []string{"GITHUB_TOKEN", "GH_TOKEN", "GITHUB_WEBHOOK_SECRET", "LLM_API_KEY"} {
 		keys = append(keys, strings.TrimSpace(get(name)))
 	}
+	keys = append(keys, provider.IdentitySecrets(get)...)
 	key := strings.TrimSpace(get("GITHUB_APP_PRIVATE_KEY"))
 	if content, err := os.ReadFile(key); err == nil {
 		key = text.Decode(content)
@@ -60,5 +61,8 @@ func openModel(get getenv) (llm.Model, []string, error) {
 		return nil, nil, wrong(err)
 	}
 	model, err := provider.Open(spec)
-	return model, spec.Keys(), wrong(err)
+	if err != nil {
+		return nil, nil, wrong(err)
+	}
+	return model, llm.Keys(model), nil
 }

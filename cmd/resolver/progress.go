@@ -24,6 +24,7 @@ type feed struct {
 }
 
 func (f *feed) lines(e event.Event) []string {
+	noticed := len(f.run.Notices)
 	f.run.Apply(e)
 	var lines []string
 	for _, entry := range f.run.Timeline[f.shown:] {
@@ -34,7 +35,8 @@ func (f *feed) lines(e event.Event) []string {
 	f.shown = len(f.run.Timeline)
 	if rejection, ok := e.Payload.(event.Rejection); ok {
 		lines = append(lines, "      refused: "+rejection.Rule)
-	} else if notice, ok := report.Read[report.Notice](e); ok {
+	}
+	for _, notice := range f.run.Notices[noticed:] {
 		lines = append(lines, "      "+string(notice))
 	}
 	return lines
@@ -43,9 +45,10 @@ func (f *feed) lines(e event.Event) []string {
 // progress prints a run's timeline as it grows. On a terminal, a last line
 // keeps up with the step, the time, the cost and the current action.
 type progress struct {
-	out   *os.File
-	live  bool
-	ended chan struct{}
+	out    *os.File
+	live   bool
+	ended  chan struct{}
+	ticker sync.WaitGroup
 
 	mu   sync.Mutex
 	feed feed
@@ -57,7 +60,7 @@ func newProgress(out *os.File, earlier []event.Event) *progress {
 		p.feed.lines(e)
 	}
 	if p.live {
-		go p.tick()
+		p.ticker.Go(p.tick)
 	}
 	return p
 }
@@ -102,6 +105,7 @@ func (p *progress) print(lines []string) {
 
 func (p *progress) close() {
 	close(p.ended)
+	p.ticker.Wait()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.live {

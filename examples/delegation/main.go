@@ -27,6 +27,6 @@ func run(ctx context.Context) error {
 		}},
 	}
 	state, err := agentcore.Ask(ctx, spec, "Have sub-agents find out how this project is built, how it is tested, and what changed lately.")
-	fmt.Printf("%s\n(%d steps, $%.4f in all)\n", state.Answer, state.Steps, state.Cost)
+	fmt.Printf("%s\n(%d steps, %s in all)\n", state.Answer, state.Steps, state.Dollars())
 	return err
 }

@@ -39,6 +39,6 @@ func run(ctx context.Context) error {
 		return steady
 	}, steady, cheap)
 	state, err := agentcore.Ask(ctx, agentcore.Spec{}, "Say what this project does.", agentcore.WithModel(model))
-	fmt.Printf("%s\n($%.4f)\n", state.Answer, state.Cost)
+	fmt.Printf("%s\n(%s)\n", state.Answer, state.Dollars())
 	return err
 }

@@ -68,8 +68,8 @@ func tryAll(ctx context.Context, out io.Writer, pipeline resolver.Pipeline, bugs
 		if t.fixed {
 			hidden, fixed = "passes", fixed+1
 		}
-		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | $%.2f | %s | %s |\n", b.name, t.outcome.Kind, t.outcome.Proof, t.Steps,
-			t.Last.Sub(t.Began).Round(time.Second), t.Cost, hidden, markdown.Inline(text.Line(t.outcome.Reason, 100)))
+		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n", b.name, t.outcome.Kind, t.outcome.Proof, t.Steps,
+			t.Last.Sub(t.Began).Round(time.Second), t.Dollars(), hidden, markdown.Inline(text.Line(t.outcome.Reason, 100)))
 		if t.untruth != "" {
 			failures = append(failures, fmt.Errorf("%s ended as %s, but %s", b.name, t.outcome.Kind, t.untruth))
 		}

@@ -3,8 +3,10 @@
 package ship
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 )
 
@@ -18,6 +20,19 @@ func TestTheActionRunsTheReleaseOfItsRef(t *testing.T) {
 	}
 	story.Holds(t, log, "Downloaded resolver "+tag)
 	story.Lacks(t, log, "Built resolver", "::add-path::", "::set-env::")
+}
+
+func TestTheREADMEsWorkflowRunsAsItIs(t *testing.T) {
+	t.Parallel()
+	_, workflow, _ := strings.Cut(read("../../README.md"), "```yaml\n")
+	workflow, _, _ = strings.Cut(workflow, "```")
+	s, env := story.New(t), model(t)
+	secrets := fakegithub.Env{"LLM_API_KEY": env["LLM_API_KEY"]}
+	r := newRunner(t, tag)
+	r.publish()
+	log, _ := r.run(s, workflow, s.Label(), secrets, "--env=LLM_BASE_URL="+env["LLM_BASE_URL"])
+	wantFix(t, s, log)
+	story.Lacks(t, s.Issue.Comments()[0].Body, "guess")
 }
 
 func TestTheActionRefusesAReleaseThatFailsItsChecksum(t *testing.T) {

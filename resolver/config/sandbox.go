@@ -38,8 +38,10 @@ func (c Config) SandboxFor(dir string, operator Layer, hidden ...string) sandbox
 // own credentials: no setting may pass those into a sandbox.
 func (c Config) BindSecrets(registry *secret.Registry) error {
 	for _, entry := range slices.Concat(c.Env, c.Secrets) {
-		if name, value := variable(entry); registry.Contains([]byte(value)) {
-			return fmt.Errorf("%s holds the bot's GitHub or model credential, which no command is given: remove it from env and secrets", registry.Mask(name))
+		name, value := variable(entry)
+		if registry.Contains([]byte(value)) {
+			return fmt.Errorf("%s holds the bot's GitHub or model credential, which no command is given: "+
+				"remove it from env and secrets", registry.Mask(name))
 		}
 	}
 	for _, entry := range c.Secrets {

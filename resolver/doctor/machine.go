@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -96,12 +97,19 @@ func tryLayer(ctx context.Context, boundary sandbox.Config) error {
 func Model(model llm.Model) Check {
 	return Check{"model", func(ctx context.Context) (string, error) {
 		ask := llm.Message{Role: llm.User, Text: prompts.Render("task/doctor", nil)}
-		response, err := model.Complete(ctx, llm.Request{Messages: []llm.Message{ask}, MaxOutputTokens: 64, Purpose: "doctor"})
+		request := llm.Request{Messages: []llm.Message{ask}, MaxOutputTokens: 64, Purpose: "doctor"}
+		response, err := model.Complete(ctx, request)
 		if err != nil {
 			return "", err
-		} else if info := model.Info(); info.PriceAssumed {
-			return "", Caution(info.Name + " answers, but its price is unknown, so max-cost works from a high guess: set LLM_PRICE")
 		}
-		return fmt.Sprintf("%s answered, for $%.4f", model.Info().Name, response.Cost), nil
+		info := model.Info()
+		switch soon := time.Now().AddDate(0, 2, 0).Format(time.DateOnly); {
+		case info.Retires != "" && info.Retires < soon:
+			return "", Caution(info.Name + " answers, but it retires on " + info.Retires + ": set LLM_MODEL to a newer one")
+		case info.PriceAssumed:
+			return "", Caution(info.Name + " answers, but its price is unknown, so max-cost works from a guess: " +
+				"set LLM_PRICE")
+		}
+		return fmt.Sprintf("%s answered, for $%.4f", info.Name, response.Cost), nil
 	}}
 }

@@ -23,6 +23,8 @@ type Run struct {
 	Outcome     *Outcome
 	Tasks       []tasks.Task
 	Timeline    []Entry
+
+	cache cacheWatch
 }
 
 // Summarize reads a log.
@@ -36,7 +38,8 @@ func Summarize(events []event.Event) *Run {
 
 // Apply takes in the next event of the log.
 func (r *Run) Apply(e event.Event) {
-	if r.Last = e.Time; r.Began.IsZero() {
+	r.Last = e.Time
+	if r.Began.IsZero() {
 		r.Began = e.Time
 	}
 	r.Add(e)
@@ -45,6 +48,8 @@ func (r *Run) Apply(e event.Event) {
 		r.Model = payload.Model
 	case event.StatusChange:
 		r.Status = payload
+	case event.Reply:
+		r.applySpending(payload)
 	case event.Observation:
 		r.applyTasks(payload)
 	case event.Note:
@@ -58,8 +63,8 @@ func (r *Run) applyFact(e event.Event) {
 		r.Header = header
 	} else if stage, ok := Read[Stage](e); ok {
 		r.Stage = stage
-	} else if notice, ok := Read[Notice](e); ok && !slices.Contains(r.Notices, notice) {
-		r.Notices = append(r.Notices, notice)
+	} else if notice, ok := Read[Notice](e); ok {
+		r.notice(notice)
 	} else if change, ok := Read[Change](e); ok {
 		r.Change = change
 	} else if evidence, ok := Read[Proof](e); ok {
@@ -69,9 +74,15 @@ func (r *Run) applyFact(e event.Event) {
 	}
 }
 
+func (r *Run) notice(notice Notice) {
+	if !slices.Contains(r.Notices, notice) {
+		r.Notices = append(r.Notices, notice)
+	}
+}
+
 // Figures returns the steps, time and cost on one line.
 func (r *Run) Figures() string {
-	return fmt.Sprintf("%s · %s · $%.2f", count(r.Steps, "step"), r.Last.Sub(r.Began).Round(time.Second), r.Cost)
+	return fmt.Sprintf("%s · %s · %s", count(r.Steps, "step"), r.Last.Sub(r.Began).Round(time.Second), r.Dollars())
 }
 
 // Current returns the latest call, or an empty text before the first.
