@@ -88,12 +88,12 @@ func (p *payload) subject() *subject {
 
 // text is where an event may hold a command, or nil.
 func (p *payload) text() *string {
-	switch {
-	case p.Action == "opened":
+	switch p.Action {
+	case "opened":
 		return &p.subject().Body
-	case p.Action == "submitted":
+	case "submitted":
 		return &p.Review.Body
-	case p.Action == "created":
+	case "created":
 		return &p.Comment.Body
 	}
 	return nil
