@@ -23,7 +23,10 @@ type listing struct {
 	Filter store.Filter `json:"-"`
 }
 
-type row struct{ store.Run }
+type row struct {
+	store.Run
+	CostGuessed bool `json:"cost-guessed,omitempty"`
+}
 
 // Time is how long the run took, or has taken so far.
 func (r row) Time() string {
@@ -74,7 +77,11 @@ func (s *site) list(r *http.Request) (listing, error) {
 		l.Next = "?" + query.Encode()
 	}
 	for _, run := range runs {
-		l.Runs = append(l.Runs, row{run})
+		guessed, err := s.guesses.of(r.Context(), s.Store, run)
+		if err != nil {
+			return l, err
+		}
+		l.Runs = append(l.Runs, row{run, guessed})
 	}
 	return l, err
 }
