@@ -48,7 +48,8 @@ func (c *Conversation) assess(call llm.Call, action security.Action) (security.A
 	action.Dir = cmp.Or(action.Dir, action.Root)
 	assessment := c.agent.analyzer.Assess(action)
 	assessment.Risk = cmp.Or(assessment.Risk, security.Unknown)
-	return assessment, read(c, func(r *replay) bool { return r.approved != call.ID && r.policy.Confirms(assessment.Risk) })
+	held := read(c, func(r *replay) bool { return r.approved != call.ID && r.policy.Confirms(assessment.Risk) })
+	return assessment, held
 }
 
 func (c *Conversation) hold(call llm.Call, assessment security.Assessment) error {
@@ -63,15 +64,21 @@ func (c *Conversation) execute(ctx context.Context, call llm.Call, invocation to
 	moment := intercept.Moment{Point: intercept.BeforeTool, Call: call, Action: invocation.Action}
 	valid := invocation.Action.Tool != ""
 	if valid {
-		if block, err := c.consult(ctx, moment); err != nil {
+		block, err := c.consult(ctx, moment)
+		if err != nil {
 			return err // the call stays pending, and has not run
-		} else if block != nil {
-			return c.log.Append(event.Rejection{CallID: call.ID, Tool: call.Name, Assessment: security.Assessment{Rule: block.By, Reason: block.Reason}})
+		}
+		if block != nil {
+			assessment := security.Assessment{Rule: block.By, Reason: block.Reason}
+			return c.log.Append(event.Rejection{CallID: call.ID, Tool: call.Name, Assessment: assessment})
 		}
 	}
 	observation, err := safely(ctx, invocation)
 	if err != nil {
-		return cmp.Or(c.observe(call, interrupted()), fmt.Errorf("the %s tool: %w", call.Name, err))
+		if err := c.observe(call, interrupted()); err != nil {
+			return err
+		}
+		return fmt.Errorf("the %s tool: %w", call.Name, err)
 	}
 	if err := c.observe(call, observation); err != nil || !valid {
 		return err

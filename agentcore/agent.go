@@ -110,7 +110,8 @@ func WithTool(added tool.Tool) Option {
 		a.factories[name] = func(context.Context, tool.Env, json.RawMessage) ([]tool.Tool, error) {
 			return []tool.Tool{added}, nil
 		}
-		if a.given = append(a.given, name); a.toolIndex(name) < 0 {
+		a.given = append(a.given, name)
+		if a.toolIndex(name) < 0 {
 			a.spec.Tools = append(a.spec.Tools, tool.Spec{Name: name})
 		}
 	}
@@ -173,18 +174,27 @@ func (a *Agent) validate() error {
 	}
 	for _, spec := range a.spec.Tools {
 		if a.factories[spec.Name] == nil && spec.Name != delegate.Name {
-			return fmt.Errorf("unknown tool %q: the tools are %s, %s", spec.Name, strings.Join(slices.Sorted(maps.Keys(a.factories)), ", "), delegate.Name)
+			known := strings.Join(slices.Sorted(maps.Keys(a.factories)), ", ")
+			return fmt.Errorf("unknown tool %q: the tools are %s, %s", spec.Name, known, delegate.Name)
 		}
 	}
-	return cmp.Or(a.spec.Policy.Validate(), a.spec.Skills.Validate(), a.spec.Hooks.Validate(), delegate.Validate(a.spec.SubAgents))
+	return errors.Join(
+		a.spec.Policy.Validate(),
+		a.spec.Skills.Validate(),
+		a.spec.Hooks.Validate(),
+		delegate.Validate(a.spec.SubAgents),
+	)
 }
 
 func (s Spec) clone() Spec {
-	s.Model, s.Tools = s.Model.Clone(), slices.Clone(s.Tools)
+	s.Model = s.Model.Clone()
+	s.Tools = slices.Clone(s.Tools)
 	for i, spec := range s.Tools {
 		s.Tools[i].Options = slices.Clone(spec.Options)
 	}
-	s.Skills, s.Hooks, s.SubAgents = s.Skills.Clone(), s.Hooks.Clone(), slices.Clone(s.SubAgents)
+	s.Skills = s.Skills.Clone()
+	s.Hooks = s.Hooks.Clone()
+	s.SubAgents = slices.Clone(s.SubAgents)
 	for i, agent := range s.SubAgents {
 		s.SubAgents[i].Tools = slices.Clone(agent.Tools)
 	}

@@ -33,8 +33,11 @@ type Session interface {
 // closes with the conversation:
 //
 //	NewConversationIn(ctx, agent, sandbox.Open, sandbox.Config{Dir: ".", Image: "golang"})
-func NewConversationIn[Config any](ctx context.Context, agent *Agent, open func(context.Context, Config) (workspace.Workspace, error),
-	config Config, options ...ConversationOption) (*Conversation, error) {
+func NewConversationIn[Config any](
+	ctx context.Context, agent *Agent,
+	open func(context.Context, Config) (workspace.Workspace, error), config Config,
+	options ...ConversationOption,
+) (*Conversation, error) {
 	where, err := open(ctx, config)
 	if err != nil {
 		return nil, err
@@ -56,8 +59,10 @@ func (c *Conversation) SetSecret(name, value string) error {
 // neither argument, since the two may have been swapped.
 func CheckSecret(name, value string) error {
 	const maxName, maxLength = 256, 64 << 10
-	if name == "" || len(name) > maxName || strings.Trim(name, letters+digits) != "" || strings.Contains(digits, name[:1]) {
-		return fmt.Errorf("a secret's name must be a variable's: up to %d letters, digits and underscores, and no digit first", maxName)
+	plain := name != "" && strings.Trim(name, letters+digits) == ""
+	if !plain || len(name) > maxName || strings.Contains(digits, name[:1]) {
+		return fmt.Errorf("a secret's name must be a variable's: "+
+			"up to %d letters, digits and underscores, and no digit first", maxName)
 	}
 	if len(value) > maxLength || strings.ContainsRune(value, 0) {
 		return fmt.Errorf("a secret's value must have no NUL byte and at most %d bytes", maxLength)

@@ -24,14 +24,17 @@ import (
 const topicSubAgent = "sub-agent"
 
 // spawn implements delegate.Spawn.
-func (c *Conversation) spawn(ctx context.Context, kind delegate.Agent, task string) (report delegate.Report, err error) {
+func (c *Conversation) spawn(
+	ctx context.Context, kind delegate.Agent, task string,
+) (report delegate.Report, err error) {
 	id, log, err := c.openSubLog(kind.Name, task)
 	if err != nil {
 		return report, err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	child, err := NewConversation(ctx, c.subAgent(kind, id), WithWorkspace(c.workspace), WithLog(log), WithSecrets(c.secrets),
-		func(child *Conversation) { child.parent, child.kind = c, kind.Name })
+	asChild := func(child *Conversation) { child.parent, child.kind = c, kind.Name }
+	child, err := NewConversation(ctx, c.subAgent(kind, id),
+		WithWorkspace(c.workspace), WithLog(log), WithSecrets(c.secrets), asChild)
 	if err != nil {
 		return report, err
 	}
@@ -63,7 +66,8 @@ func (c *Conversation) subAgent(kind delegate.Agent, id string) *Agent {
 		wanted = delegate.ReadOnlyTools()
 	}
 	for i, name := range c.tools.names {
-		if slices.Contains([]string{delegate.Name, "finish", "skill"}, name) || !slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(w, name) }) {
+		isWanted := slices.ContainsFunc(wanted, func(w string) bool { return strings.EqualFold(w, name) })
+		if !isWanted || slices.Contains([]string{delegate.Name, "finish", "skill"}, name) {
 			continue
 		}
 		// A tool of its own has its own shell, processes or page. Any other is lent.
@@ -109,7 +113,8 @@ func (c *Conversation) openSubLog(kind, task string) (id string, log *event.Log,
 	c.spawning.Lock()
 	defer c.spawning.Unlock()
 	id = c.nextSubAgentID()
-	if err := c.log.Append(event.Note{Topic: topicSubAgent, Text: fmt.Sprintf("%s (%s): %s", id, kind, text.Line(c.secrets.Mask(task), 200))}); err != nil {
+	line := fmt.Sprintf("%s (%s): %s", id, kind, text.Line(c.secrets.Mask(task), 200))
+	if err := c.log.Append(event.Note{Topic: topicSubAgent, Text: line}); err != nil {
 		return "", nil, err
 	}
 	if path := c.subLogPath(id); path != "" {

@@ -76,7 +76,9 @@ type Observation struct {
 }
 
 func (o Observation) masked(mask Mask) Payload {
-	o.Tool, o.Text, o.Data = mask(o.Tool), mask(o.Text), mask.json(o.Data)
+	o.Tool = mask(o.Tool)
+	o.Text = mask(o.Text)
+	o.Data = mask.json(o.Data)
 	return o
 }
 

@@ -24,7 +24,9 @@ func EstimateTokens(request Request) int {
 
 // EstimateTokens returns this message's share of [EstimateTokens].
 func (m Message) EstimateTokens() int {
-	size, parts, images := len(m.Text), 1+len(m.Calls)+len(m.Results), len(m.Images)
+	size := len(m.Text)
+	parts := 1 + len(m.Calls) + len(m.Results)
+	images := len(m.Images)
 	for _, call := range m.Calls {
 		size += len(call.Name) + len(call.Arguments)
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,7 +38,8 @@ func agentServerCommand() *cobra.Command {
 	flags.IntVar(&limits.Conversations, "max-conversations", 0, "How many conversations to keep. (default 1000)")
 	flags.IntVar(&limits.Sandboxes, "max-sandboxes", 0, "How many sandboxes may be open at once. (default 32)")
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	addSettings(command, "start", "allow-hosts", "image", "env", "secrets", "mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
+	addSettings(command, "start", "allow-hosts", "image", "env", "secrets",
+		"mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		agents, err := newAgentServer(command, limits)
 		if err != nil {
@@ -55,7 +57,8 @@ func agentServerCommand() *cobra.Command {
 
 func newAgentServer(command *cobra.Command, limits server.Limits) (*server.Server, error) {
 	if os.Getenv(agentServerKey) == "" {
-		return nil, fmt.Errorf("set %s to the key that clients must send: make one with openssl rand -hex 32", agentServerKey)
+		return nil, fmt.Errorf("set %s to the key that clients must send: make one with openssl rand -hex 32",
+			agentServerKey)
 	}
 	operator, err := operatorSettings(command)
 	if err != nil {
@@ -79,16 +82,26 @@ func newAgentServer(command *cobra.Command, limits server.Limits) (*server.Serve
 	})
 }
 
-func serveAgents(ctx context.Context, agents *server.Server, listener net.Listener, certificate, privateKey string) (err error) {
-	web := &http.Server{Handler: agents, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
+func serveAgents(
+	ctx context.Context, agents *server.Server, listener net.Listener, certificate, privateKey string,
+) (err error) {
+	web := &http.Server{
+		Handler:           agents,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
 	failed := make(chan error, 1)
-	go func() {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() {
 		if certificate != "" {
 			failed <- wrong(web.ServeTLS(listener, certificate, privateKey))
 		} else {
 			failed <- web.Serve(listener)
 		}
-	}()
+	})
 	select {
 	case err = <-failed:
 	case <-ctx.Done():

@@ -17,8 +17,14 @@ type getenv func(name string) string
 
 func gitHubOptions(get getenv) github.Options {
 	return github.Options{
-		Endpoints: github.Endpoints{API: get("GITHUB_API_URL"), GraphQL: get("GITHUB_GRAPHQL_URL"), Server: get("GITHUB_SERVER_URL")},
-		Token:     strings.TrimSpace(get("GITHUB_TOKEN")), AppID: get("GITHUB_APP_ID"), PrivateKey: get("GITHUB_APP_PRIVATE_KEY"),
+		Endpoints: github.Endpoints{
+			API:     get("GITHUB_API_URL"),
+			GraphQL: get("GITHUB_GRAPHQL_URL"),
+			Server:  get("GITHUB_SERVER_URL"),
+		},
+		Token:      strings.TrimSpace(get("GITHUB_TOKEN")),
+		AppID:      get("GITHUB_APP_ID"),
+		PrivateKey: get("GITHUB_APP_PRIVATE_KEY"),
 	}
 }
 
@@ -44,7 +50,10 @@ func hideCredentials(secrets *secret.Registry, get getenv, keys ...string) {
 // credentialFiles lists the files that variables name as keys. They may lie in
 // a folder that a sandbox shows, such as /etc.
 func credentialFiles(get getenv) (paths []string) {
-	for _, name := range []string{"GITHUB_APP_PRIVATE_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
+	for _, name := range []string{
+		"GITHUB_APP_PRIVATE_KEY", "GOOGLE_APPLICATION_CREDENTIALS",
+		"AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
+	} {
 		path := strings.TrimSpace(get(name))
 		if _, err := os.Stat(path); err == nil {
 			path, _ = filepath.Abs(path) // the file was just found by this path

@@ -21,14 +21,17 @@ func doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor [OWNER/REPO]",
 		Short: "Check git, the settings, the sandbox, the credentials and the model",
-		Long: "Check git, the settings, the sandbox, the credentials and the model. It writes nothing to GitHub, and makes one tiny model call.\n" +
+		Long: "Check git, the settings, the sandbox, the credentials and the model. " +
+			"It writes nothing to GitHub, and makes one tiny model call.\n" +
 			"Without OWNER/REPO, the repository is this folder's origin.",
 		Args: cobra.MaximumNArgs(1),
 	}
 	asJSON := command.Flags().Bool("json", false, "Print a line of JSON for each check.")
 	addSettings(command, "image", "mounts", "sandbox", "state-dir")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		ctx, get, secrets := command.Context(), personalEnv(command.Context()), secret.NewRegistry()
+		ctx := command.Context()
+		get := personalEnv(ctx)
+		secrets := secret.NewRegistry()
 		checks, err := projectChecks(command)
 		if err != nil {
 			return err
@@ -38,8 +41,9 @@ func doctorCommand() *cobra.Command {
 			return err
 		}
 		defer revoke()
+		checks = append(checks, remote...)
 		model, keys, err := openModel(get)
-		if checks = append(checks, remote...); err != nil {
+		if err != nil {
 			checks = append(checks, doctor.Known("model", err))
 		} else {
 			checks = append(checks, doctor.Model(model))
@@ -61,22 +65,27 @@ func projectChecks(command *cobra.Command) ([]doctor.Check, error) {
 	return []doctor.Check{doctor.Git(), settings, doctor.Sandbox(here.settings, here.operator)}, nil
 }
 
-func gitHubChecks(ctx context.Context, get getenv, args []string, secrets *secret.Registry) (_ []doctor.Check, revoke func(), _ error) {
+func gitHubChecks(
+	ctx context.Context, get getenv, args []string, secrets *secret.Registry,
+) (_ []doctor.Check, revoke func(), _ error) {
 	host, err := github.New(gitHubOptions(get))
 	if err != nil {
 		return []doctor.Check{doctor.Known("github", fmt.Errorf("%w, or log in with gh", err))}, func() {}, nil
 	}
-	access, known := scaffold.Origin(ctx, host.Endpoints().Server)
+	server := host.Endpoints().Server
+	access, known := scaffold.Origin(ctx, server)
 	if len(args) > 0 {
-		if access, known = scaffold.ParseRepository(args[0], host.Endpoints().Server); !known {
-			return nil, nil, wrong(fmt.Errorf("%q is not a repository on %s: write OWNER/REPO", args[0], host.Endpoints().Server))
+		access, known = scaffold.ParseRepository(args[0], server)
+		if !known {
+			return nil, nil, wrong(fmt.Errorf("%q is not a repository on %s: write OWNER/REPO", args[0], server))
 		}
 	}
 	access.OnToken = secrets.Hide
 	client := host.Client(access)
 	repository := doctor.Repository(host, client)
 	if !known {
-		repository = doctor.Known(repository.Name, doctor.Caution("not checked, since this folder has no origin on that server: run resolver doctor OWNER/REPO"))
+		const reason = "not checked, since this folder has no origin on that server: run resolver doctor OWNER/REPO"
+		repository = doctor.Known(repository.Name, doctor.Caution(reason))
 	}
 	revoke = func() { _ = client.Revoke(ctx) } // a token that is not revoked expires within the hour
 	return []doctor.Check{doctor.Credentials(host, client), repository}, revoke, nil
@@ -90,7 +99,8 @@ func examine(command *cobra.Command, checks []doctor.Check, secrets *secret.Regi
 		if asJSON {
 			_ = json.NewEncoder(os.Stdout).Encode(finding) // the exit status still tells
 		} else {
-			fmt.Printf("%-8s %-11s %s\n", finding.Status, finding.Check, text.Printable(text.Line(finding.Detail, 2000)))
+			detail := text.Printable(text.Line(finding.Detail, 2000))
+			fmt.Printf("%-8s %-11s %s\n", finding.Status, finding.Check, detail)
 		}
 	})
 	return status

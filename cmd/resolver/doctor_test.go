@@ -47,6 +47,8 @@ func TestTheDoctorNamesTheRemedyForEachFault(t *testing.T) {
 		{"failed git install git", 1, func(*story.Story) env { return env{"PATH": t.TempDir()} }},
 		{"failed github cannot find out whom", 1, func(*story.Story) env { return env{"GITHUB_TOKEN": "ghp_wrongwrongwrong"} }},
 		{"LLM_API_KEY", 1, func(*story.Story) env { return env{"LLM_API_KEY": "sk-wrongwrongwrong"} }},
+		{"works from a guess: set LLM_PRICE", 0, func(*story.Story) env { return env{"LLM_MODEL": "claude-sonnet-99"} }},
+		{"retires on 2026-11-30", 0, func(*story.Story) env { return env{"LLM_MODEL": "claude-sonnet-4-5"} }},
 		{"failed sandbox", 1, func(*story.Story) env { return env{"RESOLVER_STATE_DIR": os.DevNull} }},
 		{"cannot push to acme/calc", 1, func(s *story.Story) env { return env{"GITHUB_TOKEN": s.GitHub.UserToken(story.Reporter)} }},
 		{`on main, .github/resolver.yml: line 1: "chek" is not a setting`, 1, func(s *story.Story) env {

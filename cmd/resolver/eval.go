@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -26,24 +27,27 @@ type evalOptions struct {
 func evalCommand() *cobra.Command {
 	var o evalOptions
 	command := &cobra.Command{
-		Use:     "eval FILE",
-		Short:   "Run SWE-bench instances and write predictions; run it again to resume",
-		Example: "  resolver eval verified.jsonl --limit 20 --max-cost 1\n  resolver eval verified.jsonl --repos ~/clones --output sonnet.jsonl",
-		Args:    cobra.ExactArgs(1),
+		Use:   "eval FILE",
+		Short: "Run SWE-bench instances and write predictions; run it again to resume",
+		Example: "  resolver eval verified.jsonl --limit 20 --max-cost 1\n" +
+			"  resolver eval verified.jsonl --repos ~/clones --output sonnet.jsonl",
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			o.file = args[0]
 			return o.run(command)
 		},
 	}
 	flags := command.Flags()
-	flags.StringVarP(&o.output, "output", "o", "predictions.jsonl", "The predictions. Instances that it holds are not run again.")
+	flags.StringVarP(&o.output, "output", "o", "predictions.jsonl",
+		"The predictions. Instances that it holds are not run again.")
 	flags.StringVar(&o.clones, "repos", "", "A folder of clones to use in place of GitHub.")
 	flags.StringSliceVar(&o.only, "instance", nil, "Run only the instances with these ids.")
 	flags.IntVar(&o.limit, "limit", 0, "Run only the first so many instances.")
 	flags.IntVar(&o.workers, "workers", 4, "How many instances run at once.")
 	flags.BoolVar(&o.asJSON, "json", false, "Print the totals as JSON.")
-	addSettings(command, "setup", "check", "start", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts", "allow-commands",
-		"deny-commands", "image", "tools", "env", "secrets", "mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
+	addSettings(command, "setup", "check", "start", "max-iterations", "max-cost", "timeout",
+		"protected-paths", "allow-hosts", "allow-commands", "deny-commands", "image", "tools",
+		"env", "secrets", "mounts", "forward-ports", "registry-auth", "sandbox", "state-dir")
 	return command
 }
 
@@ -57,12 +61,22 @@ func (o evalOptions) run(command *cobra.Command) error {
 		return err
 	}
 	defer evaluation.Output.Close()
-	progress := &evalProgress{out: os.Stderr, total: len(instances), ended: evaluation.Output.Tally(instances).Predictions, running: map[string]*report.Run{}}
+	progress := &evalProgress{
+		out:     os.Stderr,
+		total:   len(instances),
+		ended:   evaluation.Output.Tally(instances).Predictions,
+		running: map[string]*report.Run{},
+	}
 	evaluation.Watcher = progress
 	ctx, stop := context.WithCancel(command.Context())
-	go progress.follow(ctx)
+	var following sync.WaitGroup
+	following.Go(func() { progress.follow(ctx) })
 	err = evaluation.Run(ctx, instances)
 	stop()
+	following.Wait()
+	if evaluation.Pipeline.Model.Info().PriceAssumed {
+		fmt.Fprintln(os.Stderr, "The model's price is not known, so the cost is a guess. Set LLM_PRICE.")
+	}
 
 	tally := evaluation.Output.Tally(instances)
 	if missing := tally.Instances - tally.Predictions; err == nil && missing > 0 {
@@ -111,7 +125,12 @@ func (o evalOptions) open(command *cobra.Command) (*eval.Evaluation, error) {
 			hidden = append(hidden, absolute)
 		}
 	}
-	pipeline := &resolver.Pipeline{Model: model, Credentials: credentials(os.Getenv, keys...), CredentialFiles: hidden, Settings: settings}
+	pipeline := &resolver.Pipeline{
+		Model:           model,
+		Credentials:     credentials(os.Getenv, keys...),
+		CredentialFiles: hidden,
+		Settings:        settings,
+	}
 	if err := pipeline.Check(command.Context()); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,8 @@ func (p *evalProgress) Event(id string, e event.Event) {
 func (p *evalProgress) Ended(id string, prediction eval.Prediction, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ended++; err != nil {
+	p.ended++
+	if err != nil {
 		p.print(id, "not run: "+err.Error())
 	} else {
 		outcome := resolver.Outcome{Kind: prediction.Outcome, Proof: prediction.Proof, Reason: prediction.Reason}

@@ -28,8 +28,10 @@ func initCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	var call initCall
-	command.Flags().StringVar(&call.setup, "setup", "", "Write this `command` as the setting setup, in place of the detected one.")
-	command.Flags().StringVar(&call.check, "check", "", "Write this `command` as the setting check, in place of the detected one.")
+	command.Flags().StringVar(&call.setup, "setup", "",
+		"Write this `command` as the setting setup, in place of the detected one.")
+	command.Flags().StringVar(&call.check, "check", "",
+		"Write this `command` as the setting check, in place of the detected one.")
 	command.Flags().BoolVar(&call.force, "force", false, "Replace a workflow file that differs.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		here, _ := syscall.Getwd() // a folder that is gone is in no repository
@@ -68,7 +70,9 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 	if err != nil {
 		return config.Config{}, err
 	}
-	settings, detected, survey := config.Merge(file), proof.Detect(root.FS(), nil), scaffold.Look(root.FS())
+	settings := config.Merge(file)
+	detected := proof.Detect(root.FS(), nil)
+	survey := scaffold.Look(root.FS())
 	files := []scaffold.File{{Path: scaffold.WorkflowFile, Content: scaffold.Workflow(survey.CI), Replace: c.force}}
 	switch given, has := c.setup != "" || c.check != "", scaffold.HasSettings(root.FS()); {
 	case given && has:
@@ -92,9 +96,12 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 		}
 		c.printf("%s %s\n", map[bool]string{true: "Wrote", false: "Kept"}[changed], file.Path)
 	}
-	c.printf("\n  setup    %s\n", describe(cmp.Or(c.setup, string(settings.Setup)), detected.Setup, "nothing to install"))
-	c.printf("  check    %s\n", describe(cmp.Or(c.check, string(settings.Check)), detected.Check, "none found, so fixes are unverified until you set one in "+config.File))
-	c.printf("  repairs  %s\n", cmp.Or(strings.Join(survey.CI, ", "), "nothing yet, since no workflow runs on pushes or pull requests"))
+	const noCheck = "none found, so fixes are unverified until you set one in " + config.File
+	const noCI = "nothing yet, since no workflow runs on pushes or pull requests"
+	setup := describe(cmp.Or(c.setup, string(settings.Setup)), detected.Setup, "nothing to install")
+	check := describe(cmp.Or(c.check, string(settings.Check)), detected.Check, noCheck)
+	repairs := cmp.Or(strings.Join(survey.CI, ", "), noCI)
+	c.printf("\n  setup    %s\n  check    %s\n  repairs  %s\n", setup, check, repairs)
 	for _, rival := range survey.Rivals {
 		c.printf("\n%s answers the same label. Remove it, or each issue is fixed twice.\n", rival)
 	}
@@ -130,7 +137,8 @@ Steps that remain:
 `, shellWord(settings.Label), shellWord(settings.ReviewLabel))
 	defaults := config.Merge()
 	for _, name := range [][3]string{
-		{"RESOLVER_LABEL", settings.Label, defaults.Label}, {"RESOLVER_REVIEW_LABEL", settings.ReviewLabel, defaults.ReviewLabel},
+		{"RESOLVER_LABEL", settings.Label, defaults.Label},
+		{"RESOLVER_REVIEW_LABEL", settings.ReviewLabel, defaults.ReviewLabel},
 		{"RESOLVER_COMMAND", settings.Command, defaults.Command},
 	} {
 		if name[1] != name[2] { // a workflow's conditions cannot read the settings file

@@ -26,7 +26,13 @@ func newPipeline(get getenv, settings config.Layer) (*resolver.Pipeline, error) 
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, wrong(errors.New("git is not on PATH: install it"))
 	}
-	pipeline := &resolver.Pipeline{GitHub: host, Model: model, Credentials: credentials(get, keys...), CredentialFiles: credentialFiles(get), Settings: settings}
+	pipeline := &resolver.Pipeline{
+		GitHub:          host,
+		Model:           model,
+		Credentials:     credentials(get, keys...),
+		CredentialFiles: credentialFiles(get),
+		Settings:        settings,
+	}
 	return pipeline, pipeline.Check(context.Background())
 }
 
@@ -47,7 +53,9 @@ type ended struct {
 }
 
 // carryOut runs a request with a log in the state folder, and shows each event.
-func carryOut(ctx context.Context, pipeline *resolver.Pipeline, request resolver.Request, show func(event.Event)) (ended, error) {
+func carryOut(
+	ctx context.Context, pipeline *resolver.Pipeline, request resolver.Request, show func(event.Event),
+) (ended, error) {
 	end := ended{folder: state.Folder(config.Merge(pipeline.Settings).StateDir), id: state.NewRunID()}
 	log, err := openLog(end.folder, end.id)
 	if err != nil {

@@ -18,11 +18,13 @@ func addSettings(command *cobra.Command, names ...string) {
 		}
 		value := &settingFlag{setting: setting}
 		flag := command.Flags().VarPF(value, setting.Name, "", setting.Help)
-		if flag.DefValue = setting.Default; setting.Type.Kind() == reflect.Bool {
+		flag.DefValue = setting.Default
+		if setting.Type.Kind() == reflect.Bool {
 			flag.NoOptDefVal = "true"
 		}
 		if len(setting.Choices) > 0 {
-			_ = command.RegisterFlagCompletionFunc(setting.Name, cobra.FixedCompletions(setting.Choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+			choices := cobra.FixedCompletions(setting.Choices, cobra.ShellCompDirectiveNoFileComp)
+			_ = command.RegisterFlagCompletionFunc(setting.Name, choices) // the flag exists
 		}
 	}
 }

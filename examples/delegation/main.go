@@ -26,7 +26,8 @@ func run(ctx context.Context) error {
 			Name: "historian", Description: "Answers questions from the git history.", Tools: []string{"bash"},
 		}},
 	}
-	state, err := agentcore.Ask(ctx, spec, "Have sub-agents find out how this project is built, how it is tested, and what changed lately.")
+	const task = "Have sub-agents find out how this project is built, how it is tested, and what changed lately."
+	state, err := agentcore.Ask(ctx, spec, task)
 	fmt.Printf("%s\n(%d steps, %s in all)\n", state.Answer, state.Steps, state.Dollars())
 	return err
 }

@@ -51,8 +51,14 @@ func demo(ctx context.Context, out io.Writer, getenv func(string) string) error 
 	}
 	defer os.RemoveAll(folder)
 	host, err := github.New(github.Options{Endpoints: github.Endpoints{API: server.APIURL}, Token: repo.ActionsToken()})
+	if err != nil {
+		return err
+	}
 	pipeline := &resolver.Pipeline{GitHub: host}
-	if err := errors.Join(err, pipeline.Settings.Set("state-dir", folder), chooseModel(out, pipeline, getenv)); err != nil {
+	if err := pipeline.Settings.Set("state-dir", folder); err != nil {
+		return err
+	}
+	if err := chooseModel(out, pipeline, getenv); err != nil {
 		return err
 	}
 
@@ -88,11 +94,18 @@ func chooseModel(out io.Writer, pipeline *resolver.Pipeline, getenv func(string)
 		pipeline.Model, err = provider.Open(spec)
 		return err
 	}
-	fmt.Fprintln(out, "The model is scripted; set LLM_MODEL and LLM_API_KEY for a real one. It runs only this demo's own code, so it needs no sandbox.")
+	fmt.Fprintln(out, "The model is scripted; set LLM_MODEL and LLM_API_KEY for a real one. "+
+		"It runs only this demo's own code, so it needs no sandbox.")
 	pipeline.Model = llmtest.New(sample.Fix()...)
 	// Without the machine's build cache, the standard library would be compiled anew.
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
-	return errors.Join(err, pipeline.Settings.Set("sandbox", "none"), pipeline.Settings.Set("env", "GOCACHE="+string(cache)))
+	if err != nil {
+		return err
+	}
+	if err := pipeline.Settings.Set("sandbox", "none"); err != nil {
+		return err
+	}
+	return pipeline.Settings.Set("env", "GOCACHE="+string(cache))
 }
 
 func section(out io.Writer, title, body string) {

@@ -18,7 +18,8 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: remote URL")
 	}
-	if err := run(context.Background(), client.Server{URL: os.Args[1], Key: os.Getenv("RESOLVER_AGENT_SERVER_KEY")}); err != nil {
+	server := client.Server{URL: os.Args[1], Key: os.Getenv("RESOLVER_AGENT_SERVER_KEY")}
+	if err := run(context.Background(), server); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -22,7 +22,11 @@ func main() {
 }
 
 func open(variable string) (llm.Model, error) {
-	return provider.Open(llm.Spec{Model: os.Getenv(variable), APIKey: os.Getenv("LLM_API_KEY"), BaseURL: os.Getenv("LLM_BASE_URL")})
+	return provider.Open(llm.Spec{
+		Model:   os.Getenv(variable),
+		APIKey:  os.Getenv("LLM_API_KEY"),
+		BaseURL: os.Getenv("LLM_BASE_URL"),
+	})
 }
 
 func run(ctx context.Context) error {

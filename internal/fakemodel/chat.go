@@ -68,7 +68,8 @@ func (chatFormat) decode(_ *http.Request, data []byte) (*transcript, error) {
 	case strings.HasPrefix(body.Model, "gpt-5.6") && len(body.Tools) > 0 && body.Effort != "none":
 		return nil, errors.New("function tools with reasoning_effort are not supported in /v1/chat/completions")
 	}
-	t := &transcript{model: body.Model, Request: llm.Request{MaxOutputTokens: cmp.Or(body.MaxTokens, body.MaxCompletionTokens), CacheKey: body.CacheKey}}
+	limit := cmp.Or(body.MaxTokens, body.MaxCompletionTokens)
+	t := &transcript{model: body.Model, Request: llm.Request{MaxOutputTokens: limit, CacheKey: body.CacheKey}}
 	for _, tool := range body.Tools {
 		t.declare(tool.Function.Name, tool.Function.Description, tool.Function.Schema)
 	}
@@ -132,20 +133,29 @@ func (chatFormat) events(t *transcript, response llm.Response) []object {
 		deltas = append(deltas, object{"content": piece})
 	}
 	for i, call := range response.Message.Calls {
-		deltas = append(deltas, object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}}})
+		function := object{"name": call.Name, "arguments": ""}
+		opening := object{"index": i, "id": call.ID, "type": "function", "function": function}
+		deltas = append(deltas, object{"tool_calls": []object{opening}})
 		for _, piece := range halves(call.Arguments) {
-			deltas = append(deltas, object{"tool_calls": []object{{"index": i, "function": object{"arguments": piece}}}})
+			more := object{"index": i, "function": object{"arguments": piece}}
+			deltas = append(deltas, object{"tool_calls": []object{more}})
 		}
 	}
 	var events []object
 	for _, delta := range deltas {
-		events = append(events, object{"object": "chat.completion.chunk", "choices": []object{{"index": 0, "delta": delta, "finish_reason": nil}}})
+		events = append(events, chatChunk(delta, nil))
 	}
 	usage, stop := response.Usage, stopWord(response, "stop", "tool_calls", "length", "content_filter")
-	return append(events,
-		object{"object": "chat.completion.chunk", "choices": []object{{"index": 0, "delta": object{}, "finish_reason": stop}}},
+	return append(events, chatChunk(object{}, stop),
 		object{"object": "chat.completion.chunk", "choices": []object{}, "usage": object{
-			"prompt_tokens": usage.Prompt(), "completion_tokens": usage.Output, "total_tokens": usage.Prompt() + usage.Output,
+			"prompt_tokens":         usage.Prompt(),
+			"completion_tokens":     usage.Output,
+			"total_tokens":          usage.Prompt() + usage.Output,
 			"prompt_tokens_details": object{"cached_tokens": usage.CacheRead, "cache_write_tokens": usage.CacheWrite},
 		}})
+}
+
+func chatChunk(delta object, finish any) object {
+	choice := object{"index": 0, "delta": delta, "finish_reason": finish}
+	return object{"object": "chat.completion.chunk", "choices": []object{choice}}
 }

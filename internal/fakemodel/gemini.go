@@ -102,7 +102,8 @@ func (p geminiPart) addTo(t *transcript, role llm.Role) error {
 		if p.FunctionCall.Args == nil {
 			p.FunctionCall.Args = []byte("{}")
 		}
-		return t.call(fmt.Sprintf("gemini_%d_%d", position, len(message.Calls)), p.FunctionCall.Name, string(p.FunctionCall.Args))
+		id := fmt.Sprintf("gemini_%d_%d", position, len(message.Calls))
+		return t.call(id, p.FunctionCall.Name, string(p.FunctionCall.Args))
 	case p.FunctionResponse != nil && position > 0:
 		calls, n := t.Messages[position-1].Calls, len(message.Results)
 		if n >= len(calls) || calls[n].Name != p.FunctionResponse.Name {
@@ -158,7 +159,8 @@ func (geminiFormat) failure(kind llm.ErrorKind, message string) (int, object) {
 			"details": []object{{"violations": []object{{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}}}},
 		}
 	case llm.Unavailable:
-		status, failure = http.StatusServiceUnavailable, object{"status": "UNAVAILABLE", "message": "The model is overloaded."}
+		status = http.StatusServiceUnavailable
+		failure = object{"status": "UNAVAILABLE", "message": "The model is overloaded."}
 	}
 	failure["code"] = status
 	return status, object{"error": failure}

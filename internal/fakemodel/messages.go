@@ -119,7 +119,8 @@ func (b messagesBlock) addTo(t *transcript, role llm.Role) error {
 	case b.Type == "tool_result" && role == llm.User && (!b.IsError || len(blocksOf(b.Content)) > 0):
 		result := llm.Result{CallID: b.CallID, IsError: b.IsError}
 		for _, inner := range blocksOf(b.Content) {
-			if result.Text += inner.Text; inner.Type == "image" {
+			result.Text += inner.Text
+			if inner.Type == "image" {
 				if err := t.image(&result.Images, inner.Source.MediaType, inner.Source.Data); err != nil {
 					return err
 				}
@@ -134,13 +135,17 @@ func (messagesFormat) events(t *transcript, response llm.Response) []object {
 	usage := response.Usage
 	events := []object{{"type": "message_start", "message": object{
 		"id": "msg_fake", "type": "message", "role": "assistant", "model": t.model, "content": []object{},
-		"usage": object{"input_tokens": usage.Input, "cache_read_input_tokens": usage.CacheRead, "cache_creation_input_tokens": usage.CacheWrite, "output_tokens": 1},
+		"usage": object{
+			"input_tokens": usage.Input, "output_tokens": 1,
+			"cache_read_input_tokens": usage.CacheRead, "cache_creation_input_tokens": usage.CacheWrite,
+		},
 	}}, {"type": "ping"}}
 	index := 0
 	block := func(opening object, kind, field, text string, more ...object) {
 		events = append(events, object{"type": "content_block_start", "index": index, "content_block": opening})
 		pieces := halves(text)
-		for _, delta := range append([]object{{"type": kind, field: pieces[0]}, {"type": kind, field: pieces[1]}}, more...) {
+		deltas := []object{{"type": kind, field: pieces[0]}, {"type": kind, field: pieces[1]}}
+		for _, delta := range append(deltas, more...) {
 			events = append(events, object{"type": "content_block_delta", "index": index, "delta": delta})
 		}
 		events = append(events, object{"type": "content_block_stop", "index": index})
@@ -152,7 +157,8 @@ func (messagesFormat) events(t *transcript, response llm.Response) []object {
 		block(object{"type": "text", "text": ""}, "text_delta", "text", response.Message.Text)
 	}
 	for _, call := range response.Message.Calls {
-		block(object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}, "input_json_delta", "partial_json", call.Arguments)
+		opening := object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}
+		block(opening, "input_json_delta", "partial_json", call.Arguments)
 	}
 	stop := stopWord(response, "end_turn", "tool_use", "max_tokens", "refusal")
 	delta := object{"stop_reason": stop}
@@ -170,7 +176,8 @@ func (messagesFormat) failure(kind llm.ErrorKind, message string) (int, object) 
 	case llm.TooLong:
 		failure["message"] = "prompt is too long: " + message
 	case llm.Unauthorized:
-		status, failure = http.StatusUnauthorized, object{"type": "authentication_error", "message": "invalid x-api-key"}
+		status = http.StatusUnauthorized
+		failure = object{"type": "authentication_error", "message": "invalid x-api-key"}
 	case llm.NoCredit:
 		status, failure = http.StatusTooManyRequests, object{
 			"type": "rate_limit_error", "message": "You have reached your monthly limit.",

@@ -26,15 +26,18 @@ func (openAIFormat) failure(kind llm.ErrorKind, message string) (int, object) {
 	case llm.TooLong:
 		failure["code"] = "context_length_exceeded"
 	case llm.Unauthorized:
-		status, failure["code"], failure["message"] = http.StatusUnauthorized, "invalid_api_key", "Incorrect API key provided."
+		status = http.StatusUnauthorized
+		failure["code"], failure["message"] = "invalid_api_key", "Incorrect API key provided."
 	case llm.NoCredit:
 		status, failure = http.StatusTooManyRequests, object{
-			"type": "insufficient_quota", "code": "credit_balance_exhausted", "message": "You have no credits remaining.",
+			"type": "insufficient_quota", "code": "credit_balance_exhausted",
+			"message": "You have no credits remaining.",
 		}
 	case llm.Refused: // inside a stream it has no type
 		failure = object{"code": "cyber_policy", "message": "This request was flagged for possible cybersecurity risk."}
 	case llm.Unavailable:
-		status, failure = http.StatusServiceUnavailable, object{"type": "server_error", "message": "The server is overloaded."}
+		status = http.StatusServiceUnavailable
+		failure = object{"type": "server_error", "message": "The server is overloaded."}
 	}
 	return status, object{"error": failure}
 }
@@ -110,12 +113,15 @@ func (responsesFormat) decode(_ *http.Request, data []byte) (*transcript, error)
 		return nil, err
 	}
 	if !body.Stream || body.Store == nil || *body.Store || body.MaxTokens < 16 || len(body.CacheKey) > 64 {
-		return nil, errors.New("stream, store: false, 16 or more max_output_tokens and a cache key of at most 64 bytes are required")
+		return nil, errors.New("stream, store: false, 16 or more max_output_tokens " +
+			"and a cache key of at most 64 bytes are required")
 	}
 	if body.Reasoning.Effort == "none" && strings.HasPrefix(body.Model, "gpt-6.") {
 		return nil, errors.New("unsupported value: 'reasoning.effort' does not support 'none' with this model")
 	}
-	t := &transcript{model: body.Model, Request: llm.Request{System: body.Instructions, MaxOutputTokens: body.MaxTokens, CacheKey: body.CacheKey}}
+	t := &transcript{model: body.Model, Request: llm.Request{
+		System: body.Instructions, MaxOutputTokens: body.MaxTokens, CacheKey: body.CacheKey,
+	}}
 	for _, tool := range body.Tools {
 		definition, err := tool.definition(body.Model)
 		if err != nil {
@@ -132,9 +138,11 @@ func (responsesFormat) decode(_ *http.Request, data []byte) (*transcript, error)
 		}
 		callTypes[item.CallID] = item.Type
 		if item.Type == "reasoning" && (i+1 == len(body.Input) || body.Input[i+1].ID == "") {
-			return nil, fmt.Errorf("item %s of type 'reasoning' was provided without its required following item", item.ID)
+			return nil, fmt.Errorf("item %s of type 'reasoning' was provided without its required following item",
+				item.ID)
 		}
-		if reasoned = item.Type == "reasoning" || reasoned && item.ID != ""; item.ID != "" && !reasoned {
+		reasoned = item.Type == "reasoning" || reasoned && item.ID != ""
+		if item.ID != "" && !reasoned {
 			return nil, fmt.Errorf("item %s was provided without its required 'reasoning' item", item.ID)
 		}
 		if err := item.addTo(t); err != nil {
@@ -172,7 +180,8 @@ func (item responsesItem) addTo(t *transcript) error {
 func readResponsesParts(t *transcript, content parts[responsesPart], text *string, images *[]llm.Image) error {
 	*text = content.text
 	for _, part := range content.list {
-		if *text += part.Text; part.Type == "input_image" {
+		*text += part.Text
+		if part.Type == "input_image" {
 			if err := t.imageURL(images, part.ImageURL); err != nil {
 				return err
 			}
@@ -194,10 +203,12 @@ func (responsesFormat) events(t *transcript, response llm.Response) []object {
 	for _, call := range response.Message.Calls {
 		items = append(items, callItem(t, call))
 	}
-	events := []object{{"type": "response.created", "response": object{"status": "in_progress", "output": []object{}, "error": nil, "usage": nil}}}
+	created := object{"status": "in_progress", "output": []object{}, "error": nil, "usage": nil}
+	events := []object{{"type": "response.created", "response": created}}
 	for i, item := range items { // an item is incomplete when it is added
+		added := object{"type": item["type"], "id": item["id"]}
 		events = append(events,
-			object{"type": "response.output_item.added", "output_index": i, "item": object{"type": item["type"], "id": item["id"]}},
+			object{"type": "response.output_item.added", "output_index": i, "item": added},
 			object{"type": "response.output_item.done", "output_index": i, "item": item})
 	}
 	usage := response.Usage

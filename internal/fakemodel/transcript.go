@@ -74,7 +74,8 @@ func (t *transcript) result(result llm.Result) error {
 // image checks a picture and adds it to a list.
 func (t *transcript) image(to *[]llm.Image, mediaType, encoded string) error {
 	data, err := base64.StdEncoding.DecodeString(encoded)
-	switch t.images++; {
+	t.images++
+	switch {
 	case err != nil || http.DetectContentType(data) != mediaType:
 		return fmt.Errorf("the image does not match the media type %q", mediaType)
 	case len(encoded) > maxImageBytes || t.images > maxImages:

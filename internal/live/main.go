@@ -48,7 +48,9 @@ func live(ctx context.Context, names []string, required int) error {
 	if pipeline.Model, err = provider.Open(spec); err != nil {
 		return err
 	}
-	err = pipeline.Settings.SetFrom(func(s config.Setting) (string, []string) { return s.Variable(), []string{os.Getenv(s.Variable())} })
+	err = pipeline.Settings.SetFrom(func(s config.Setting) (string, []string) {
+		return s.Variable(), []string{os.Getenv(s.Variable())}
+	})
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,8 @@ func live(ctx context.Context, names []string, required int) error {
 }
 
 func tryAll(ctx context.Context, out io.Writer, pipeline resolver.Pipeline, bugs []bug, required int) error {
-	fmt.Fprintln(out, "| Bug | Outcome | Proof | Steps | Time | Cost | Hidden test | Reason |\n|---|---|---|---|---|---|---|---|")
+	fmt.Fprintln(out, "| Bug | Outcome | Proof | Steps | Time | Cost | Hidden test | Reason |")
+	fmt.Fprintln(out, "|---|---|---|---|---|---|---|---|")
 	var failures []error
 	fixed := 0
 	for _, b := range bugs {
@@ -68,8 +71,10 @@ func tryAll(ctx context.Context, out io.Writer, pipeline resolver.Pipeline, bugs
 		if t.fixed {
 			hidden, fixed = "passes", fixed+1
 		}
-		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n", b.name, t.outcome.Kind, t.outcome.Proof, t.Steps,
-			t.Last.Sub(t.Began).Round(time.Second), t.Dollars(), hidden, markdown.Inline(text.Line(t.outcome.Reason, 100)))
+		took := t.Last.Sub(t.Began).Round(time.Second)
+		reason := markdown.Inline(text.Line(t.outcome.Reason, 100))
+		fmt.Fprintf(out, "| %s | %s | %s | %d | %s | %s | %s | %s |\n",
+			b.name, t.outcome.Kind, t.outcome.Proof, t.Steps, took, t.Dollars(), hidden, reason)
 		if t.untruth != "" {
 			failures = append(failures, fmt.Errorf("%s ended as %s, but %s", b.name, t.outcome.Kind, t.untruth))
 		}

@@ -41,7 +41,8 @@ func try(ctx context.Context, pipeline resolver.Pipeline, b bug) (trial, error) 
 	repo.Grant(fakegithub.Write, "maintainer")
 	issue := repo.OpenIssue("reporter", b.title, b.body)
 	labeled := issue.AddLabel("maintainer", "fix-me")
-	if pipeline.GitHub, err = github.New(github.Options{Endpoints: github.Endpoints{API: server.APIURL}, Token: repo.ActionsToken()}); err != nil {
+	options := github.Options{Endpoints: github.Endpoints{API: server.APIURL}, Token: repo.ActionsToken()}
+	if pipeline.GitHub, err = github.New(options); err != nil {
 		return trial{}, err
 	}
 	request, err := pipeline.ForEvent(ctx, labeled.Name, labeled.Payload)

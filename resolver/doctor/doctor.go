@@ -63,7 +63,8 @@ func (c Check) find(ctx context.Context) Finding {
 	if _, mild := errors.AsType[Caution](err); mild {
 		return Finding{c.Name, Warning, err.Error()}
 	} else if errors.Is(err, context.DeadlineExceeded) {
-		return Finding{c.Name, Failed, fmt.Sprintf("no answer in time: check the address, the proxy and the network (%v)", err)}
+		detail := fmt.Sprintf("no answer in time: check the address, the proxy and the network (%v)", err)
+		return Finding{c.Name, Failed, detail}
 	} else if err != nil {
 		return Finding{c.Name, Failed, err.Error()}
 	}

@@ -26,11 +26,14 @@ func Credentials(host *github.Host, client *github.Client) Check {
 		if err != nil {
 			return "", err
 		} else if lacking := lackingPermissions(app.Permissions); lacking != "" {
-			return "", fmt.Errorf("the App lacks %s: add that under Permissions & events in the settings of %s", lacking, app.URL)
+			return "", fmt.Errorf("the App lacks %s: add that under Permissions & events in the settings of %s",
+				lacking, app.URL)
 		}
-		unheard := slices.DeleteFunc(register.Events(), func(event string) bool { return slices.Contains(app.Events, event) })
+		heard := func(event string) bool { return slices.Contains(app.Events, event) }
+		unheard := slices.DeleteFunc(register.Events(), heard)
 		if len(unheard) > 0 {
-			return "", Caution(fmt.Sprintf("the App does not get the events %s, which resolver serve needs and the Action does not: subscribe to them in the settings of %s",
+			return "", Caution(fmt.Sprintf("the App does not get the events %s, "+
+				"which resolver serve needs and the Action does not: subscribe to them in the settings of %s",
 				strings.Join(unheard, ", "), app.URL))
 		}
 		return "the App " + app.Slug + " on " + host.Endpoints().Server, nil
@@ -65,9 +68,11 @@ func Repository(host *github.Host, client *github.Client) Check {
 			return "", fmt.Errorf("on %s, %w", repository.DefaultBranch, err)
 		}
 		if may, err := client.ActionsMayOpenPullRequests(ctx); host.App() == nil && err == nil && !may {
-			return "", Caution(`the Action could only push branches: turn on "Allow GitHub Actions to create and approve pull requests" at ` + client.URL() + "/settings/actions")
+			return "", Caution(`the Action could only push branches: turn on ` +
+				`"Allow GitHub Actions to create and approve pull requests" at ` + client.URL() + "/settings/actions")
 		}
-		return fmt.Sprintf("can push to %s, and the settings on %s are valid", client.FullName(), repository.DefaultBranch), nil
+		return fmt.Sprintf("can push to %s, and the settings on %s are valid",
+			client.FullName(), repository.DefaultBranch), nil
 	}}
 }
 
@@ -78,18 +83,21 @@ func checkInstallation(ctx context.Context, app *github.App, repository github.R
 	}
 	installation, err := app.Installation(ctx, repository.Owner, repository.Name)
 	if lacking := lackingPermissions(installation.Permissions); err == nil && lacking != "" {
-		return fmt.Errorf("the App's installation lacks %s: an owner of %s must accept the App's permissions", lacking, repository.Owner)
+		return fmt.Errorf("the App's installation lacks %s: an owner of %s must accept the App's permissions",
+			lacking, repository.Owner)
 	}
 	return err
 }
 
 func checkPush(ctx context.Context, client *github.Client) error {
-	err := withGit(ctx, checkout.Options{URL: client.GitURL(), Token: client.Token}, func(git *checkout.Repository) error {
+	options := checkout.Options{URL: client.GitURL(), Token: client.Token}
+	err := withGit(ctx, options, func(git *checkout.Repository) error {
 		_, err := git.ListForPush(ctx)
 		return err
 	})
 	if _, refused := errors.AsType[*checkout.RefusedError](err); refused {
-		return fmt.Errorf("cannot push to %s: give the token write access, with the permission contents: write", client.FullName())
+		return fmt.Errorf("cannot push to %s: give the token write access, with the permission contents: write",
+			client.FullName())
 	}
 	return err
 }

@@ -47,7 +47,8 @@ func Project(files fs.FS, settings config.Config) Check {
 	return Check{"settings", func(context.Context) (string, error) {
 		check := cmp.Or(string(settings.Check), proof.Detect(files, nil).Check, config.None)
 		if check == config.None {
-			return "", Caution("this folder has no check, so its fixes would be unverified: set check in " + config.File)
+			return "", Caution("this folder has no check, so its fixes would be unverified: " +
+				"set check in " + config.File)
 		}
 		return "this folder's check is: " + check, nil
 	}}
@@ -69,7 +70,8 @@ func Sandbox(settings config.Config, operator config.Layer) Check {
 		if err := tryLayer(ctx, boundary); err != nil {
 			return "", err
 		} else if boundary.Kind == sandbox.None {
-			return "", Caution("sandbox is none, so the model's commands can reach this machine's files and credentials: unset it")
+			return "", Caution("sandbox is none, so the model's commands can reach " +
+				"this machine's files and credentials: unset it")
 		}
 		return "starts, and runs bash and git", nil
 	}}
@@ -88,7 +90,8 @@ func tryLayer(ctx context.Context, boundary sandbox.Config) error {
 	defer layer.Close()
 	result, err := layer.Run(ctx, workspace.Command{Args: []string{"bash", "-c", "git --version"}})
 	if err != nil || result.ExitCode != 0 {
-		return fmt.Errorf("bash and git must be installed in the sandbox's image or on this machine: %v", cmp.Or[any](err, strings.TrimSpace(string(result.Output))))
+		cause := cmp.Or[any](err, strings.TrimSpace(string(result.Output)))
+		return fmt.Errorf("bash and git must be installed in the sandbox's image or on this machine: %v", cause)
 	}
 	return nil
 }
@@ -105,7 +108,8 @@ func Model(model llm.Model) Check {
 		info := model.Info()
 		switch soon := time.Now().AddDate(0, 2, 0).Format(time.DateOnly); {
 		case info.Retires != "" && info.Retires < soon:
-			return "", Caution(info.Name + " answers, but it retires on " + info.Retires + ": set LLM_MODEL to a newer one")
+			return "", Caution(info.Name + " answers, but it retires on " + info.Retires +
+				": set LLM_MODEL to a newer one")
 		case info.PriceAssumed:
 			return "", Caution(info.Name + " answers, but its price is unknown, so max-cost works from a guess: " +
 				"set LLM_PRICE")

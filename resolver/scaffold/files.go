@@ -14,7 +14,8 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/config"
 )
 
-const schemaLine = "# yaml-language-server: $schema=https://raw.githubusercontent.com/issueresolver/issue-resolver/main/docs/resolver.schema.json\n"
+const schemaLine = "# yaml-language-server: $schema=" +
+	"https://raw.githubusercontent.com/issueresolver/issue-resolver/main/docs/resolver.schema.json\n"
 
 // File is one to be written.
 type File struct {
@@ -33,7 +34,8 @@ func Settings(setup, check string) File {
 		}
 	}
 	if check == "" {
-		content += "# The command that runs all tests. If none is set or detected, a fix is unverified.\n# check: make test\n"
+		content += "# The command that runs all tests. If none is set or detected, a fix is unverified.\n" +
+			"# check: make test\n"
 	}
 	return File{Path: config.File, Content: content}
 }

@@ -27,7 +27,8 @@ func Origin(ctx context.Context, server string) (github.Access, bool) {
 
 // ParseRepository reads OWNER/REPO, or any address of a repository on this server.
 func ParseRepository(text, server string) (github.Access, bool) {
-	if text = strings.TrimSpace(text); strings.Contains(text, ":") {
+	text = strings.TrimSpace(text)
+	if strings.Contains(text, ":") {
 		remote, err := transport.NewEndpoint(text)
 		own, ownErr := url.Parse(server)
 		if err != nil || ownErr != nil || !strings.EqualFold(remote.Host, own.Hostname()) {
@@ -36,5 +37,6 @@ func ParseRepository(text, server string) (github.Access, bool) {
 		text = remote.Path
 	}
 	target, err := trigger.ParseTarget(strings.TrimSuffix(strings.Trim(text, "/"), ".git") + "#1")
-	return github.Access{Owner: target.Owner, Name: target.Repository}, err == nil && (target.Server == "" || target.Server == server)
+	onServer := target.Server == "" || target.Server == server
+	return github.Access{Owner: target.Owner, Name: target.Repository}, err == nil && onServer
 }

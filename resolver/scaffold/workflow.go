@@ -26,7 +26,8 @@ func Workflow(repaired []string) string {
 	var patterns []string
 	for _, name := range repaired {
 		// GitHub reads each as a pattern, so "C++" needs escapes.
-		quoted, _ := json.Marshal(regexp.MustCompile(`^!|[][*?+\\]`).ReplaceAllString(name, `\$0`)) // a string always encodes
+		escaped := regexp.MustCompile(`^!|[][*?+\\]`).ReplaceAllString(name, `\$0`)
+		quoted, _ := json.Marshal(escaped) // a string always encodes
 		patterns = append(patterns, string(quoted))
 	}
 	return strings.Replace(workflows.Resolver, "workflows: [CI]", "workflows: ["+strings.Join(patterns, ", ")+"]", 1)

@@ -95,7 +95,8 @@ func (m *Model) next(request llm.Request) Step {
 		return Fail(&llm.Error{Kind: llm.Invalid, Message: "llmtest: " + err.Error()})
 	}
 	if size, limit := llm.EstimateTokens(request), m.info.ContextWindow; limit > 0 && size > limit {
-		return Fail(&llm.Error{Kind: llm.TooLong, Message: fmt.Sprintf("llmtest: prompt is too long: %d tokens > %d", size, limit)})
+		message := fmt.Sprintf("llmtest: prompt is too long: %d tokens > %d", size, limit)
+		return Fail(&llm.Error{Kind: llm.TooLong, Message: message})
 	}
 	if len(m.steps) > 0 {
 		step := m.steps[0]
@@ -105,7 +106,8 @@ func (m *Model) next(request llm.Request) Step {
 	if m.last != nil {
 		return m.last
 	}
-	return Fail(&llm.Error{Kind: llm.Invalid, Message: fmt.Sprintf("llmtest: the script has no step for request %d", len(m.requests))})
+	message := fmt.Sprintf("llmtest: the script has no step for request %d", len(m.requests))
+	return Fail(&llm.Error{Kind: llm.Invalid, Message: message})
 }
 
 func (m *Model) fill(request llm.Request, response llm.Response) llm.Response {

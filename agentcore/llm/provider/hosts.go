@@ -45,7 +45,8 @@ var hosts = []host{
 		identityVars: []string{"OPENAI_IDENTITY_PROVIDER_ID", "OPENAI_SERVICE_ACCOUNT_ID"},
 	},
 	{
-		name: "gemini", api: llm.Gemini, url: "https://generativelanguage.googleapis.com/v1beta", model: "gemini-4-neon",
+		name: "gemini", api: llm.Gemini, url: "https://generativelanguage.googleapis.com/v1beta",
+		model:   "gemini-4-neon",
 		keyVars: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, keyPrefixes: []string{"AIza", "AQ."},
 		urlVars: []string{"GOOGLE_GEMINI_BASE_URL"},
 	},

@@ -63,7 +63,7 @@ func (env environment) tokensFor(audience string) tokenSource {
 	return func(ctx context.Context) (string, error) {
 		token, err := job.GetIDToken(ctx, audience)
 		if refusal, ok := errors.AsType[*githubactions.RequestFailedError](err); ok && refusal.StatusCode < 500 {
-			message := fmt.Sprintf("GitHub refused an OIDC token (HTTP %d): the job needs id-token: write", refusal.StatusCode)
+			const message = "GitHub refused an OIDC token: give the job the permission id-token: write"
 			return "", &llm.Error{Kind: llm.Unauthorized, Message: message}
 		}
 		return token, err

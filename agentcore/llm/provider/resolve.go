@@ -151,7 +151,8 @@ func (p place) checkOptions() error {
 		return fmt.Errorf("unknown effort %q: set LLM_REASONING_EFFORT to one of %s",
 			p.Effort, strings.Join(llm.Efforts(), ", "))
 	case !allWithin(math.MaxFloat64, amounts...):
-		return fmt.Errorf("%s: prices, the context window and the output limit must be finite and not negative", p.Model)
+		return fmt.Errorf("%s: prices, the context window and the output limit must be finite and not negative",
+			p.Model)
 	case !allWithin(day, p.StallSeconds, p.RetrySeconds):
 		return fmt.Errorf("%s: LLM_STALL_SECONDS and LLM_RETRY_SECONDS must be from 0 to %d", p.Model, day)
 	}

@@ -25,7 +25,8 @@ func readJSON(text string, mayClose bool) (value string, length int) {
 		case '}', ']':
 			closeOne()
 		case '"', '\'':
-			if out, size = appendString(out, text[length:]); size == 0 {
+			out, size = appendString(out, text[length:])
+			if size == 0 {
 				return "", len(text)
 			}
 		default:

@@ -18,11 +18,13 @@ type expressions struct{ landmark, preamble, parameter, name, litter *regexp.Reg
 var patterns = sync.OnceValue(func() expressions {
 	const named = `(?:=|\s+name=)["']?([\w.-]+)["']?>`
 	return expressions{
-		landmark:  regexp.MustCompile(`<(?:function|invoke)` + named + `|<(?:tool|function)[_ ]call>|<tool_response>|</?think>|\{\s*["']`),
+		landmark: regexp.MustCompile(`<(?:function|invoke)` + named +
+			`|<(?:tool|function)[_ ]call>|<tool_response>|</?think>|\{\s*["']`),
 		preamble:  regexp.MustCompile("^\\s*(?:```\\w*)?\\s*(?:([\\w.-]+)[\\s(:]*)?[{\\[]"),
 		parameter: regexp.MustCompile(`<parameter` + named + `|</(?:parameter|function|invoke|tool_call)>`),
 		name:      regexp.MustCompile(`name["']?\s*:\s*["']([\w.-]+)`),
-		litter:    regexp.MustCompile("</?(?:tools?|tool[_ ]calls?|function_calls?|function|invoke)>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|```\\w*[\\s\\[\\],]*```"),
+		litter: regexp.MustCompile("</?(?:tools?|tool[_ ]calls?|function_calls?|function|invoke)>" +
+			"|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|```\\w*[\\s\\[\\],]*```"),
 	}
 })
 
@@ -56,7 +58,8 @@ func parse(text string, tools []llm.ToolDefinition, truncated bool) (string, []l
 		if match[2] >= 0 {
 			mark = p.rest[match[2]:match[3]]
 		}
-		switch p.rest = p.rest[match[1]:]; {
+		p.rest = p.rest[match[1]:]
+		switch {
 		case mark == "<think>":
 			thinking = p.prose.Len() == 0 || thinking
 		case mark == "</think>": // calls that were only considered are not made
@@ -80,7 +83,8 @@ func parse(text string, tools []llm.ToolDefinition, truncated bool) (string, []l
 	prose := p.prose.String()
 	if len(p.calls) > 0 {
 		// What follows the last call can only guess at its result.
-		if prose = prose[:beforeCall]; strings.Count(prose, "```")%2 == 1 {
+		prose = prose[:beforeCall]
+		if strings.Count(prose, "```")%2 == 1 {
 			prose = prose[:strings.LastIndex(prose, "```")]
 		}
 	}
@@ -91,7 +95,8 @@ func parse(text string, tools []llm.ToolDefinition, truncated bool) (string, []l
 func (p *parser) readBare(from string) {
 	value, length := readJSON(from, !p.truncated)
 	p.rest = from[length:]
-	if call := p.toCall(gjson.Parse(value)); p.schema(call.Name) != nil && !gjson.Get(value, "parameters.properties").Exists() {
+	call := p.toCall(gjson.Parse(value))
+	if p.schema(call.Name) != nil && !gjson.Get(value, "parameters.properties").Exists() {
 		p.calls = append(p.calls, call)
 	} else {
 		p.prose.WriteString(from[:length])
@@ -132,7 +137,8 @@ func (p *parser) addBroken(name, text string) {
 	if match := patterns().name.FindStringSubmatch(text); name == "" && match != nil {
 		name = match[1]
 	}
-	if text = strings.TrimSpace(text); text == "" || json.Valid([]byte(text)) {
+	text = strings.TrimSpace(text)
+	if text == "" || json.Valid([]byte(text)) {
 		text += "…"
 	}
 	p.calls = append(p.calls, llm.Call{Name: cmp.Or(p.toolName(name), "unnamed"), Arguments: text})
@@ -143,13 +149,15 @@ func (p *parser) toCall(value gjson.Result) llm.Call {
 	if inner := value.Get("function"); inner.IsObject() {
 		value = inner
 	}
+	nameKeys := []string{"name", "tool", "tool_name", "function", "action"}
+	argumentKeys := []string{"arguments", "parameters", "args", "input", "action_input"}
 	var call llm.Call
 	var loose []string // arguments written beside the name
 	value.ForEach(func(key, field gjson.Result) bool {
 		switch {
-		case call.Name == "" && field.Type == gjson.String && slices.Contains([]string{"name", "tool", "tool_name", "function", "action"}, key.Str):
+		case call.Name == "" && field.Type == gjson.String && slices.Contains(nameKeys, key.Str):
 			call.Name = field.Str
-		case slices.Contains([]string{"arguments", "parameters", "args", "input", "action_input"}, key.Str) && field.IsObject():
+		case slices.Contains(argumentKeys, key.Str) && field.IsObject():
 			call.Arguments = field.Raw
 		case key.Str == "arguments":
 			call.Arguments = field.Str

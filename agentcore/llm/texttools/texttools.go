@@ -82,13 +82,15 @@ func flatten(request llm.Request) llm.Request {
 }
 
 func callText(call llm.Call) string {
-	return "<tool_call>\n{\"name\": " + quote(call.Name) + ", \"arguments\": " + string(wire.Object(call.Arguments)) + "}\n</tool_call>"
+	arguments := string(wire.Object(call.Arguments))
+	return "<tool_call>\n{\"name\": " + quote(call.Name) + ", \"arguments\": " + arguments + "}\n</tool_call>"
 }
 
 // resultText keeps a tool's output from closing its own frame and going on in
 // the user's voice.
 func resultText(result llm.Result) string {
-	return "<tool_response>\n" + strings.ReplaceAll(result.Text, "</tool_response", `<\/tool_response`) + "\n</tool_response>"
+	escaped := strings.ReplaceAll(result.Text, "</tool_response", `<\/tool_response`)
+	return "<tool_response>\n" + escaped + "\n</tool_response>"
 }
 
 func quote(text string) string {

@@ -14,7 +14,8 @@ func (p *parser) readXML(name string) {
 	name = p.toolName(name)
 	if from := strings.TrimLeft(p.rest, " \t\r\n"); strings.HasPrefix(from, "{") {
 		value, length := readJSON(from, !p.truncated)
-		if p.rest = from[length:]; value == "" {
+		p.rest = from[length:]
+		if value == "" {
 			p.addBroken(name, from[:length])
 		} else {
 			p.calls = append(p.calls, llm.Call{Name: name, Arguments: value})
@@ -25,7 +26,8 @@ func (p *parser) readXML(name string) {
 	var key string
 	closed := false
 	for !closed && p.rest != "" {
-		value, tag, next := p.rest, "", ""
+		value := p.rest
+		var tag, next string
 		if match := patterns().parameter.FindStringSubmatchIndex(p.rest); match != nil {
 			value, tag = p.rest[:match[0]], p.rest[match[0]:match[1]]
 			if match[2] >= 0 {
@@ -35,7 +37,9 @@ func (p *parser) readXML(name string) {
 		if key != "" {
 			fields = append(fields, quote(key)+":"+p.typed(name, key, value))
 		}
-		p.rest, key, closed = p.rest[len(value)+len(tag):], next, tag != "" && next == "" && tag != "</parameter>"
+		p.rest = p.rest[len(value)+len(tag):]
+		key = next
+		closed = tag != "" && next == "" && tag != "</parameter>"
 	}
 	if arguments := "{" + strings.Join(fields, ","); closed || !p.truncated {
 		p.calls = append(p.calls, llm.Call{Name: name, Arguments: arguments + "}"})
@@ -47,7 +51,8 @@ func (p *parser) readXML(name string) {
 // typed turns a parameter's text into JSON of the type that the schema asks for.
 func (p *parser) typed(tool, key, text string) string {
 	if schema := p.schema(tool); schema != nil {
-		if kind := schema.Get("properties." + gjson.Escape(key) + ".type"); kind.Exists() && !strings.Contains(kind.Raw, `"string"`) {
+		kind := schema.Get("properties." + gjson.Escape(key) + ".type")
+		if kind.Exists() && !strings.Contains(kind.Raw, `"string"`) {
 			list := "[" + text + "]"
 			if value, length := readJSON(list, false); length == len(list) && len(gjson.Parse(value).Array()) == 1 {
 				return gjson.Get(value, "0").Raw

@@ -68,7 +68,8 @@ func Newest(provider, id string) (newest Model, found bool) {
 	for _, model := range candidatesFor(provider) {
 		name, version := family(model.ID)
 		if name == wanted && model.Price.Input > 0 && (!found || version > highest) {
-			newest, highest, found = model, version, true
+			newest, highest = model, version
+			found = true
 		}
 	}
 	return newest, found

@@ -11,8 +11,9 @@ import (
 	"github.com/openai/openai-go/v3/azure"
 	"github.com/openai/openai-go/v3/option"
 	"github.com/openai/openai-go/v3/packages/ssestream"
-	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/tidwall/gjson"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 
 // OpenAI is the connection that the Responses and Chat adapters share.

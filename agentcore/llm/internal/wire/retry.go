@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
 

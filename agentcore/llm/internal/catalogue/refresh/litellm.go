@@ -94,8 +94,10 @@ func price(entry gjson.Result) llm.Price {
 	}
 	dearerPast := func(tokens int, rates gjson.Result, suffix string) {
 		found.LongPrompt = min(cmp.Or(found.LongPrompt, tokens), tokens)
-		found.LongInput = max(found.LongInput, round(perMillion(rates, "input_cost_per_token"+suffix)/found.Input), 1)
-		found.LongOutput = max(found.LongOutput, round(perMillion(rates, "output_cost_per_token"+suffix)/found.Output), 1)
+		input := perMillion(rates, "input_cost_per_token"+suffix)
+		output := perMillion(rates, "output_cost_per_token"+suffix)
+		found.LongInput = max(found.LongInput, round(input/found.Input), 1)
+		found.LongOutput = max(found.LongOutput, round(output/found.Output), 1)
 	}
 	for i := 1; i < len(tiers); i++ {
 		dearerPast(int(tiers[i].Get("range.0").Int()), tiers[i], "")
