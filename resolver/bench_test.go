@@ -9,7 +9,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
 
@@ -25,7 +25,7 @@ func BenchmarkPullRequests(b *testing.B) {
 				}
 				asked := command(personsPull(s, files), "/resolver review")
 				b.StartTimer()
-				s.Run(asked, finishReview("Fine.")).Want(report.Reviewed)
+				s.Run(asked, finishReview("Fine.")).Want(record.Reviewed)
 			}
 		})
 		b.Run(fmt.Sprint("address/threads=", size), func(b *testing.B) {
@@ -42,7 +42,7 @@ func BenchmarkPullRequests(b *testing.B) {
 					answers = append(answers, answer(thread, threads.Fixed, "Changed."))
 				}
 				b.StartTimer()
-				s.Run(review.Event, multiply, finishThreads(answers...)).Want(report.Updated)
+				s.Run(review.Event, multiply, finishThreads(answers...)).Want(record.Updated)
 			}
 		})
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/fakemodel"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // overTheWire gives the fixing model through a provider's API, with faults.
@@ -39,7 +39,7 @@ func overTheWire(ctx context.Context, t *testing.T, api llm.API, faults ...fakem
 func TestBreakingEachCallAndRunningAgainEndsInOnePullRequest(t *testing.T) {
 	t.Parallel()
 	whole := story.New(t)
-	whole.RunWith(t.Context(), whole.Label(), llmtest.New().ThenAlways(fixByTurn), asIs).Want(report.Opened)
+	whole.RunWith(t.Context(), whole.Label(), llmtest.New().ThenAlways(fixByTurn), asIs).Want(record.Opened)
 
 	// The cases mostly wait between retries, so more run at once than there are cores.
 	var cases errgroup.Group
@@ -78,7 +78,7 @@ func breakAndRunAgain(t *testing.T, api llm.API, gitHub *fakegithub.Fault, model
 		mend = s.GitHub.Inject(*gitHub).Remove
 	}
 	first := s.RunWith(t.Context(), labeled, overTheWire(t.Context(), t, api, model...), asIs)
-	if delivered := first.Kind == report.Opened; delivered && len(s.Repo.Pulls()) != 1 || !delivered && first.Succeeded() {
+	if delivered := first.Kind == record.Opened; delivered && len(s.Repo.Pulls()) != 1 || !delivered && first.Succeeded() {
 		t.Errorf("the first run claims %v", first.Outcome)
 	}
 	mend()

@@ -16,8 +16,9 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // meanwhile does something while the model thinks about a step.
@@ -39,7 +40,7 @@ func wantNoWrites(t *testing.T, s *story.Story) {
 
 func wantSettingError(t *testing.T, run story.Run, parts ...string) {
 	t.Helper()
-	if _, ok := errors.AsType[*resolver.SettingError](run.Want(report.Failed).Err); !ok || len(run.Model.Requests()) > 0 {
+	if _, ok := errors.AsType[*config.SettingError](run.Want(record.Failed).Err); !ok || len(run.Model.Requests()) > 0 {
 		t.Errorf("%v, after %d model calls", run.Err, len(run.Model.Requests()))
 	}
 	story.Holds(t, run.Reason, parts...)
@@ -48,7 +49,7 @@ func wantSettingError(t *testing.T, run story.Run, parts ...string) {
 func TestAPlainFixTakesAtMostTwentyCalls(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 	if requests := s.GitHub.Requests(); len(requests) > 20 {
 		t.Errorf("%d calls: %v", len(requests), requests)
 	}
@@ -60,7 +61,7 @@ func TestHundredsOfCommentsAreReadAndFitted(t *testing.T) {
 	for i := range 330 {
 		s.Issue.Comment(story.Reporter, fmt.Sprintf("Remark %d. %s", i, strings.Repeat("word ", 200)))
 	}
-	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(report.Answered)
+	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(record.Answered)
 	if story.Holds(t, run.Seen(), "Remark 0.", "Remark 329.", "comments are left out here"); len(run.Seen()) > 130_000 {
 		t.Errorf("the prompt has %d bytes", len(run.Seen()))
 	}
@@ -74,7 +75,7 @@ func TestADeletedUserANullBodyAndALabelInCapitals(t *testing.T) {
 	s.Issue.Comment("gone", fmt.Sprintf("See #%d.", linked.Number))
 	s.GitHub.DeleteUser("gone")
 	s.GitHub.Advance(2 * time.Second)
-	story.Holds(t, s.Run(s.Issue.AddLabel(story.Maintainer, "FIX-ME"), story.Fix()...).Want(report.Opened).Seen(), "ghost", "The sign is wrong.")
+	story.Holds(t, s.Run(s.Issue.AddLabel(story.Maintainer, "FIX-ME"), story.Fix()...).Want(record.Opened).Seen(), "ghost", "The sign is wrong.")
 }
 
 func TestOneActIsOneRunAndTheBotsOwnActsAreNone(t *testing.T) {
@@ -88,10 +89,10 @@ func TestOneActIsOneRunAndTheBotsOwnActsAreNone(t *testing.T) {
 			s, seen := story.New(t), 1
 			s.Connect(github.Options{Token: token(s)})
 			s.Repo.OpenIssue(story.Maintainer, "Again", "/resolver please", "fix-me")
-			var outcomes []report.Kind
+			var outcomes []record.Kind
 			for ; seen < len(s.GitHub.Events()); seen++ {
 				script := []llmtest.Step{story.Write("add.sh", story.Fixed), story.Finish("/resolver again\n\n/resolver stop")}
-				if run := s.Run(s.GitHub.Events()[seen], script...); run.Kind != report.Ignored {
+				if run := s.Run(s.GitHub.Events()[seen], script...); run.Kind != record.Ignored {
 					outcomes = append(outcomes, run.Kind)
 				}
 				if len(outcomes) > 1 {
@@ -112,7 +113,7 @@ func TestAnAppsRunOutlastsItsToken(t *testing.T) {
 	app.Install("acme")
 	s.GitHub.SetTokenLifetime(4 * time.Minute) // a longer leap would void the App's own signature
 	s.Connect(github.Options{AppID: fmt.Sprint(app.ID), PrivateKey: app.PrivateKey})
-	s.Run(s.Say("@fixer please"), story.Write("add.sh", story.Fixed), meanwhile(func() { s.GitHub.Advance(4*time.Minute + time.Second) }, story.Finish("Done."))).Want(report.Opened)
+	s.Run(s.Say("@fixer please"), story.Write("add.sh", story.Fixed), meanwhile(func() { s.GitHub.Advance(4*time.Minute + time.Second) }, story.Finish("Done."))).Want(record.Opened)
 	if author := s.Repo.Log(issueBranch)[0].Author; author.Email != s.GitHub.User(app.Login).Email {
 		t.Errorf("%+v", author)
 	}
@@ -122,12 +123,12 @@ func TestWhenGitHubWillNotHaveThePullRequestAsAsked(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Repo.ForbidActionsPulls()
-	run := s.Run(s.Label(), story.Fix()...).Want(report.Pushed)
+	run := s.Run(s.Label(), story.Fix()...).Want(record.Pushed)
 	story.Holds(t, run.Summary(s.Issue), "/compare/main...resolver/issue-1", "Allow GitHub Actions to create")
 
 	s.Repo.ForbidDrafts()
 	s.Connect(github.Options{Token: s.GitHub.UserToken(story.Maintainer)})
-	s.Run(s.Say("/resolver"), story.Finish("It is fixed.")).Want(report.Opened)
+	s.Run(s.Say("/resolver"), story.Finish("It is fixed.")).Want(record.Opened)
 	if pulls := s.Repo.Pulls(); len(pulls) != 1 || len(s.Repo.Log("main.."+issueBranch)) != 1 {
 		t.Errorf("%+v", pulls)
 	}
@@ -169,8 +170,8 @@ func TestATypoInTheSettingsIsNamedOnTheIssue(t *testing.T) {
 func TestARepositoryChoosesItsLabel(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, fakegithub.Files{".github/resolver.yml": "label: bot\n"})
-	s.Run(s.Label()).Want(report.Ignored)
-	if run := s.Run(s.Issue.AddLabel(story.Maintainer, "bot"), story.Fix()...).Want(report.Opened); run.Proof != "unverified" {
+	s.Run(s.Label()).Want(record.Ignored)
+	if run := s.Run(s.Issue.AddLabel(story.Maintainer, "bot"), story.Fix()...).Want(record.Opened); run.Proof != "unverified" {
 		t.Errorf("without a check, the proof is %s", run.Proof)
 	}
 }
@@ -179,7 +180,7 @@ func TestARefusedPushKeepsThePatchAndSaysWhere(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Repo.Protect("resolver/*")
-	run := s.Run(s.Label(), story.Fix()...).Want(report.Failed)
+	run := s.Run(s.Label(), story.Fix()...).Want(record.Failed)
 	patch, _ := os.ReadFile(s.Folder.PatchPath(run.ID))
 	story.Holds(t, string(patch), "+"+story.Fixed)
 	story.Holds(t, run.Summary(s.Issue), "he push failed", "runs/"+run.ID)
@@ -191,7 +192,7 @@ func TestTextPastGitHubsLimitsIsShortened(t *testing.T) {
 	model := llmtest.New(story.Write("add.sh", story.Fixed), llmtest.Call("finish", map[string]string{
 		"title": strings.Repeat("long ", 200), "summary": "```go\n" + strings.Repeat("é line\n", 20_000),
 	})).WithInfo(llm.Info{ContextWindow: 1e6, MaxOutputTokens: 1e5})
-	s.RunWith(t.Context(), s.Label(), model, func(*resolver.Request) {}).Want(report.Opened)
+	s.RunWith(t.Context(), s.Label(), model, func(*resolver.Request) {}).Want(record.Opened)
 	if body := s.Repo.Pulls()[0].Body; strings.Count(body, "```")%2 != 0 || !strings.Contains(body, "**Checked:**") {
 		t.Errorf("…%s", body[len(body)-900:])
 	}
@@ -206,7 +207,7 @@ func TestImagesAreSniffedOrSkippedWithANote(t *testing.T) {
 	}
 	s.Issue.Comment(story.Reporter, fmt.Sprintf("![a](%s) ![b](%s)", s.Repo.Attach("really-a-png.jpg", picture.Bytes()), s.Repo.Attach("gone.png", nil)))
 	s.GitHub.Advance(2 * time.Second)
-	run := s.Run(s.Label(), story.Finish("Seen.")).Want(report.Answered)
+	run := s.Run(s.Label(), story.Finish("Seen.")).Want(record.Answered)
 	if images := run.Model.Requests()[0].Messages[0].Images; len(images) != 1 || images[0].MediaType != "image/png" {
 		t.Errorf("%+v", images)
 	}
@@ -217,7 +218,7 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.GitHub.LimitRate(6, 2*time.Second)
-	s.Run(s.Label(), story.Write("add.sh", story.Fixed), meanwhile(func() { s.GitHub.Throttle(2 * time.Second) }, story.Finish("Done."))).Want(report.Opened)
+	s.Run(s.Label(), story.Write("add.sh", story.Fixed), meanwhile(func() { s.GitHub.Throttle(2 * time.Second) }, story.Finish("Done."))).Want(record.Opened)
 	story.Holds(t, s.Issue.Comments()[0].Body, "**Opened #2.**")
 }
 
@@ -225,6 +226,6 @@ func TestADryRunWritesNothing(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Pipeline.DryRun = true
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 	wantNoWrites(t, s)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // Each language has add with the operator OP, and a test that add(2, B) is SUM.
@@ -76,7 +76,7 @@ func TestOnlyARightFixWithARealTestIsProven(t *testing.T) {
 				}
 				model := llmtest.New(story.Write(l.source, source(attempt.operator)), attempt.step).
 					ThenAlways(llmtest.Call("finish", map[string]string{"summary": "Fixed.", "test_command": l.command}))
-				run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(report.Opened)
+				run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(record.Opened)
 				pull := s.Repo.Pulls()[0]
 				if run.Proof != attempt.want || pull.Draft == (attempt.want == proof.Proven) || strings.Contains(pull.Body, "> [!WARNING]") != (attempt.existing != nil) {
 					t.Errorf("%s, draft %t:\n%s\n%s", run.Proof, pull.Draft, pull.Body, run.Summary(s.Issue))

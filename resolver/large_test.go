@@ -11,7 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/findings"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
 
@@ -29,7 +29,7 @@ func TestAReviewWith150Threads(t *testing.T) {
 	for i, thread := range pull.Threads() {
 		answers = append(answers, answer(thread, []threads.Status{threads.Fixed, threads.Declined}[i%2], "As it is."))
 	}
-	run := s.Run(review.Event, multiply, finishThreads(answers...)).Want(report.Updated)
+	run := s.Run(review.Event, multiply, finishThreads(answers...)).Want(record.Updated)
 	story.Holds(t, run.Seen(), texts...)
 	wantReplies(t, pull, slices.Repeat([]int{1}, 150)...)
 	for i, thread := range pull.Threads() {
@@ -37,7 +37,7 @@ func TestAReviewWith150Threads(t *testing.T) {
 			t.Errorf("thread %d: resolved is %v", i, thread.Resolved)
 		}
 	}
-	s.Run(command(pull, "/resolver")).Want(report.Answered)
+	s.Run(command(pull, "/resolver")).Want(record.Answered)
 }
 
 func TestAPullRequestOf5000Files(t *testing.T) {
@@ -48,11 +48,11 @@ func TestAPullRequestOf5000Files(t *testing.T) {
 		files[fmt.Sprintf("many/%02d/%04d.txt", i/100, i)] = strings.Repeat(fmt.Sprintln("file", i), 10)
 	}
 	pull := personsPull(s, files)
-	review := s.Run(command(pull, "/resolver review"), finishReview("Large.", findings.Finding{Path: "many/49/4999.txt", Line: 3, Severity: "low", Body: "The last."})).Want(report.Reviewed)
+	review := s.Run(command(pull, "/resolver review"), finishReview("Large.", findings.Finding{Path: "many/49/4999.txt", Line: 3, Severity: "low", Body: "The last."})).Want(record.Reviewed)
 	if story.Holds(t, review.Seen(), "more changed files, not listed"); len(review.Seen()) > 350_000 || len(botsReviews(pull)[0].Comments) != 1 {
 		t.Errorf("the prompt has %d bytes, and the review is %+v", len(review.Seen()), botsReviews(pull)[0])
 	}
-	followUp := s.Run(command(pull, "/resolver multiply"), multiply, story.Finish("Done.")).Want(report.Updated)
+	followUp := s.Run(command(pull, "/resolver multiply"), multiply, story.Finish("Done.")).Want(record.Updated)
 	story.Holds(t, followUp.Summary(pull.Issue), "**1 file** (+1 −1)")
 }
 
@@ -62,7 +62,7 @@ func TestAJobLogOf50MB(t *testing.T) {
 	pull := botsPull(s)
 	noise := strings.Repeat("compiling one more of very many modules, as it should be\n", 25<<20/57)
 	failed := pull.FailCI("##[group]Run make\nmake\n##[endgroup]\n" + noise + "--- FAIL: TestNeedle (0.00s)\n" + noise + "##[error]Process completed with exit code 1.\n")
-	run := s.Run(failed.Event, story.Write("README", "Adds.\n"), story.Finish("Mended.")).Want(report.Updated)
+	run := s.Run(failed.Event, story.Write("README", "Adds.\n"), story.Finish("Mended.")).Want(record.Updated)
 	if story.Holds(t, run.Seen(), "FAIL: TestNeedle"); len(run.Seen()) > 50_000 {
 		t.Errorf("the prompt has %d bytes", len(run.Seen()))
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 var ignoresOut = fakegithub.Files{".gitignore": "out/\n"}
@@ -36,7 +37,7 @@ func TestWhatIsLeftOutIsNamedAtNoCostOfAStep(t *testing.T) {
 	s := story.New(t, ignoresOut)
 	run := s.Run(s.Label(), story.Write("out/notes.txt", "x"), story.Write("add.sh", story.Fixed),
 		inOneReply(story.Bash("mkdir __pycache__; touch __pycache__/a.pyc; git add -A"), story.Finish("Done.")),
-	).Want(report.Opened)
+	).Want(record.Opened)
 	if seen := run.Seen(); strings.Count(seen, `"out/notes.txt": ignored by git`) != 1 || !strings.Contains(seen, "git add -f") {
 		t.Error(seen)
 	}
@@ -52,7 +53,7 @@ func TestAFinishThatCouldNotKnowIsSentBackOnce(t *testing.T) {
 	run := s.Run(s.Label(),
 		inOneReply(story.Write("out/release.sh", "x"), story.Write("out/scratch", "x"), story.Finish("Done.")),
 		story.Bash("git add -f out/release.sh"), story.Finish("Done."),
-	).Want(report.Opened)
+	).Want(record.Opened)
 	story.Holds(t, run.Seen(), "You cannot finish yet", `"out/release.sh": ignored by git`)
 	story.Holds(t, run.Summary(s.Issue), "Left out `out/scratch`:")
 	wantFiles(t, s, issueBranch, ignoresOut, fakegithub.Files{"out/release.sh": "x"})
@@ -62,7 +63,7 @@ func TestAddingByNameDoesNotPassTheScreening(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, ignoresOut)
 	s.Set("secrets", "DB_PASS=correct-horse-9")
-	run := s.Run(s.Label(), fixAfter(story.Bash(`mkdir out; echo "$DB_PASS" >out/key; git add -f out/key`))...).Want(report.Opened)
+	run := s.Run(s.Label(), fixAfter(story.Bash(`mkdir out; echo "$DB_PASS" >out/key; git add -f out/key`))...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "cannot be committed", `"out/key": holds a secret`)
 	story.Holds(t, run.Summary(s.Issue), "Held back `out/key`")
 	wantFiles(t, s, issueBranch, ignoresOut, fixedFile)
@@ -72,7 +73,7 @@ func TestAMoveToAnIgnoredPathIsAWarningAndExplainsAFailingProof(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, ignoresOut)
 	model := llmtest.New(story.Bash("mkdir out; mv add.sh out; sed -i s,add.sh,out/add.sh, check.sh")).ThenAlways(story.Finish("Moved."))
-	run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(report.Opened)
+	run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(record.Opened)
 	_, feedback, _ := strings.Cut(run.Seen(), "Result: failing")
 	story.Holds(t, feedback, `"out/add.sh": ignored by git`)
 	story.Holds(t, s.Repo.Pulls()[0].Body, "Held back `out/add.sh`")
@@ -89,7 +90,7 @@ func TestThePatchIsCurrentAndScreenedAtEveryStep(t *testing.T) {
 		return story.Finish("Done.")(request)
 	}
 	model := llmtest.New(story.Bash(`echo "$DB_PASS" >key`), story.Write("add.sh", story.Fixed), look)
-	s.RunWith(t.Context(), s.Label(), model, func(request *resolver.Request) { request.ID = "run" }).Want(report.Opened)
+	s.RunWith(t.Context(), s.Label(), model, func(request *resolver.Request) { request.ID = "run" }).Want(record.Opened)
 }
 
 // lastWords keeps the log and the checkpoint of a worker that dies as soon as
@@ -103,12 +104,12 @@ type lastWords struct {
 
 func (l *lastWords) Append(e event.Event) error {
 	if l.dead {
-		return resolver.ErrHandedOver
+		return interrupt.ErrHandedOver
 	}
 	l.events = append(l.events, e)
 	if result, ok := e.Payload.(event.Observation); ok && result.Tool == "process" {
 		l.dead = true
-		l.die(resolver.ErrHandedOver)
+		l.die(interrupt.ErrHandedOver)
 	}
 	return nil
 }
@@ -134,11 +135,11 @@ func TestAResumedRunHasWhatAProcessWroteAndNamesWhatItLost(t *testing.T) {
 	}
 	edit := llmtest.Call("process", map[string]any{"action": "start", "command": "sed -i s/-/+/ add.sh"})
 	first := s.RunWith(alive, labeled, llmtest.New(story.Write("out/notes", "x"), edit), stored)
-	if !errors.Is(first.Err, resolver.ErrHandedOver) {
+	if !errors.Is(first.Err, interrupt.ErrHandedOver) {
 		t.Fatal(first.Err)
 	}
 	store.dead = false
-	second := s.RunWith(t.Context(), labeled, llmtest.New(story.Finish("Done.")), stored).Want(report.Opened)
+	second := s.RunWith(t.Context(), labeled, llmtest.New(story.Finish("Done.")), stored).Want(record.Opened)
 	wantFiles(t, s, issueBranch, ignoresOut, fixedFile)
 	story.Holds(t, second.Seen(), "are gone. Make them again if you need them.\n\"out/notes\"")
 	story.Holds(t, second.Summary(s.Issue), "`out/notes` was left out")

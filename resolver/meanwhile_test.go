@@ -8,6 +8,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
@@ -24,7 +25,7 @@ func TestAPullRequestThatEndsDuringTheRunIsLeftAlone(t *testing.T) {
 			pull := personsPull(s)
 			thread := remark(pull, story.Maintainer, 2, "This adds.")
 			finish := finishThreads(answer(thread, threads.Fixed, "Done."))
-			run := s.Run(command(pull, "/resolver"), multiply, meanwhile(func() { end(pull) }, finish)).Want(report.Stopped)
+			run := s.Run(command(pull, "/resolver"), multiply, meanwhile(func() { end(pull) }, finish)).Want(record.Stopped)
 			story.Holds(t, run.Summary(pull.Issue), "was "+state+" during the run", "The work is on [`resolver/pr-2`]")
 			story.Lacks(t, run.Summary(pull.Issue), "Updated", "to go on")
 			wantReplies(t, pull, 0)
@@ -43,7 +44,7 @@ func TestWhatAMaintainerClosesDuringTheRunDoesNotComeBack(t *testing.T) {
 		t.Parallel()
 		s := story.New(t)
 		pull := botsPull(s)
-		s.Run(s.Say("/resolver"), document, meanwhile(func() { pull.Close(story.Maintainer) }, story.Finish("More."))).Want(report.Stopped)
+		s.Run(s.Say("/resolver"), document, meanwhile(func() { pull.Close(story.Maintainer) }, story.Finish("More."))).Want(record.Stopped)
 		if len(s.Repo.Pulls()) != 1 || s.Repo.SHA(issueBranch) != pull.HeadSHA {
 			t.Errorf("%d pull requests", len(s.Repo.Pulls()))
 		}
@@ -53,7 +54,7 @@ func TestWhatAMaintainerClosesDuringTheRunDoesNotComeBack(t *testing.T) {
 		s := story.New(t)
 		pull := botsPull(s)
 		s.GitHub.Before(`POST .*git-receive-pack`, func() { pull.Close(story.Maintainer) })
-		run := s.Run(s.Say("/resolver"), document, story.Finish("More.")).Want(report.Stopped)
+		run := s.Run(s.Say("/resolver"), document, story.Finish("More.")).Want(record.Stopped)
 		if story.Holds(t, run.Reason, "#2 was closed"); len(s.Repo.Pulls()) != 1 {
 			t.Errorf("%d pull requests", len(s.Repo.Pulls()))
 		}
@@ -61,7 +62,7 @@ func TestWhatAMaintainerClosesDuringTheRunDoesNotComeBack(t *testing.T) {
 	t.Run("the issue", func(t *testing.T) {
 		t.Parallel()
 		s := story.New(t)
-		run := s.Run(s.Label(), document, meanwhile(func() { s.Issue.Close(story.Maintainer) }, story.Finish("More."))).Want(report.Stopped)
+		run := s.Run(s.Label(), document, meanwhile(func() { s.Issue.Close(story.Maintainer) }, story.Finish("More."))).Want(record.Stopped)
 		if wantFile(t, s, run.Branch, "README", "a\n"); len(s.Repo.Pulls()) != 0 {
 			t.Error("a pull request was opened")
 		}
@@ -99,7 +100,7 @@ func TestAfterAClosedPullRequestTheWorkStartsFromTheBase(t *testing.T) {
 			test.end(s, first)
 			old := s.Repo.SHA(issueBranch)
 
-			run := s.Run(s.Say("/resolver"), story.Write("README", "a\n"), story.Finish("Again.")).Want(report.Opened)
+			run := s.Run(s.Say("/resolver"), story.Write("README", "a\n"), story.Finish("Again.")).Want(record.Opened)
 			story.Holds(t, run.Seen(), test.told, "Use expr instead.", "Not like this.")
 			story.Lacks(t, run.Seen(), "holds earlier work")
 			commits := s.Repo.Log("main.." + test.branch)
@@ -109,7 +110,7 @@ func TestAfterAClosedPullRequestTheWorkStartsFromTheBase(t *testing.T) {
 			if test.branch != issueBranch && s.Repo.SHA(issueBranch) != old {
 				t.Error("the person's commit was pushed over")
 			}
-			if next := s.Run(s.Say("/resolver"), story.Fix()...).Want(report.Updated); next.Branch != test.branch {
+			if next := s.Run(s.Say("/resolver"), story.Fix()...).Want(record.Updated); next.Branch != test.branch {
 				t.Errorf("the follow-up went to %s", next.Branch)
 			}
 		})
@@ -128,7 +129,7 @@ func TestAWorkflowChangesOnTheBaseDuringTheRun(t *testing.T) {
 	t.Run("finished work is proven again", func(t *testing.T) {
 		t.Parallel()
 		s, change := begin(t)
-		run := s.Run(s.Label(), story.Write("add.sh", story.Fixed), meanwhile(change, story.Finish("Done."))).Want(report.Opened)
+		run := s.Run(s.Label(), story.Write("add.sh", story.Fixed), meanwhile(change, story.Finish("Done."))).Want(record.Opened)
 		commit, proof := s.Repo.Log(issueBranch)[0], report.Summarize(run.Log.Since(0)).Proof
 		if commit.Parents[0] != s.Repo.SHA("main") || proof.Tree != commit.Tree || proof.Before != commit.Parents[0] {
 			t.Errorf("%+v was pushed, and %+v proven", commit, proof)
@@ -140,7 +141,7 @@ func TestAWorkflowChangesOnTheBaseDuringTheRun(t *testing.T) {
 		s, change := begin(t)
 		ctx, cancel := context.WithCancel(t.Context())
 		model := llmtest.New(story.Write("add.sh", story.Fixed), meanwhile(func() { change(); cancel() }, story.Bash("true")))
-		s.RunWith(ctx, s.Label(), model, asIs).Want(report.Stopped)
+		s.RunWith(ctx, s.Label(), model, asIs).Want(record.Stopped)
 		wantFile(t, s, issueBranch, "add.sh", story.Fixed)
 		if !strings.Contains(s.Repo.Log(issueBranch)[0].Message, "[skip ci]") {
 			t.Error("the work does not count as unfinished")

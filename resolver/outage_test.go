@@ -13,7 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -44,7 +44,7 @@ func TestPublishingOutlastsWhatPasses(t *testing.T) {
 			s := story.New(t)
 			s.Pipeline.Patience = time.Minute
 			connectApp(s)
-			run := s.Run(s.Label(), story.Write("add.sh", story.Fixed), meanwhile(func() { begin(s) }, story.Finish("Done."))).Want(report.Opened)
+			run := s.Run(s.Label(), story.Write("add.sh", story.Fixed), meanwhile(func() { begin(s) }, story.Finish("Done."))).Want(record.Opened)
 			story.Holds(t, run.Summary(s.Issue), "**Opened #2.**")
 		})
 	}
@@ -53,9 +53,10 @@ func TestPublishingOutlastsWhatPasses(t *testing.T) {
 func TestANewTokenIsGivenTimeToBecomeKnown(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
+	s.Pipeline.Patience = time.Minute
 	connectApp(s)
 	s.GitHub.Inject(fakegithub.Fault{On: "info/refs", Status: http.StatusNotFound, Times: 2})
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 }
 
 // fullDisk takes events until the proof has ended.
@@ -83,13 +84,13 @@ func TestTheNextRunEndsTheCommentOfAKilledOne(t *testing.T) {
 	s := story.New(t)
 	killed := s.Repo.CompleteRun(fakegithub.RunSpec{}).ID
 	for id, workflowRun := range map[string]int64{"killed": killed, "local": 0, "alive": s.Repo.StartRun(func() {})} {
-		s.Issue.Comment(fakegithub.ActionsBot, "⏳ Working\n\n"+report.Marker{WorkflowRun: workflowRun, Note: "kept"}.Encode(id))
+		s.Issue.Comment(fakegithub.ActionsBot, "⏳ Working\n\n"+record.Marker{ID: id, WorkflowRun: workflowRun, Note: "kept"}.Encode())
 	}
-	s.Run(s.Label(), story.Finish("Nothing.")).Want(report.Answered)
+	s.Run(s.Label(), story.Finish("Nothing.")).Want(record.Answered)
 	for _, comment := range s.Issue.Comments()[:3] {
-		id, marker, _ := report.ReadMarker(comment.Body)
-		if ended := strings.Contains(comment.Body, "**Interrupted.**"); ended != (id != "alive") || marker.Note != "kept" {
-			t.Errorf("%s: %s", id, comment.Body)
+		marker, _ := record.ReadMarker(comment.Body)
+		if ended := strings.Contains(comment.Body, "**Interrupted.**"); ended != (marker.ID != "alive") || marker.Note != "kept" {
+			t.Errorf("%s: %s", marker.ID, comment.Body)
 		}
 	}
 }
@@ -111,7 +112,7 @@ func TestCancelledWorkIsSignedInTwoRequests(t *testing.T) {
 	s.Repo.RequireSignatures()
 	ctx, cancel := context.WithCancel(t.Context())
 	model := llmtest.New(story.Bash("for n in $(seq 60); do echo $n > file$n; done"), meanwhile(cancel, story.Bash("true")))
-	s.RunWith(ctx, s.Label(), model, asIs).Want(report.Stopped)
+	s.RunWith(ctx, s.Label(), model, asIs).Want(record.Stopped)
 	if calls := requestsTo(s, "/git/"); calls != 2 || !s.Repo.Log(issueBranch)[0].Verified {
 		t.Errorf("%d requests", calls)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 const broken = "echo wrong\n"
@@ -29,29 +29,29 @@ func busy(request llm.Request) (llm.Response, error) {
 func TestAQuestionIsAnsweredAndAVagueIssueGetsOne(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	story.Holds(t, s.Run(s.Label(), story.Finish("Use `bc`.")).Want(report.Answered).Summary(s.Issue), "Use `bc`.")
+	story.Holds(t, s.Run(s.Label(), story.Finish("Use `bc`.")).Want(record.Answered).Summary(s.Issue), "Use `bc`.")
 	ask := llmtest.Call("finish", map[string]string{"summary": "Unclear.", "question": "Which shell?"})
-	story.Holds(t, s.Run(s.Say("/resolver"), ask).Want(report.Asked).Summary(s.Issue), "Which shell?", "comment `/resolver`")
+	story.Holds(t, s.Run(s.Say("/resolver"), ask).Want(record.Asked).Summary(s.Issue), "Which shell?", "comment `/resolver`")
 	if branches := s.Repo.Branches(); len(branches) != 1 {
 		t.Error(branches)
 	}
 	s.Issue.Comment(story.Reporter, "dash")
-	story.Holds(t, s.Run(s.Say("/resolver"), story.Fix()...).Want(report.Opened).Seen(), "It asked: Which shell?", "dash")
+	story.Holds(t, s.Run(s.Say("/resolver"), story.Fix()...).Want(record.Opened).Seen(), "It asked: Which shell?", "dash")
 }
 
 func TestTalkIsNudgedOnceAndIsNeverGreen(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	run := s.Run(s.Label(), llmtest.Say("Let me look…"), llmtest.Say("Let me look at it…")).Want(report.Failed)
+	run := s.Run(s.Label(), llmtest.Say("Let me look…"), llmtest.Say("Let me look at it…")).Want(record.Failed)
 	story.Holds(t, run.Summary(s.Issue), "no change and no answer")
-	s.Run(s.Say("/resolver"), story.Write("add.sh", story.Fixed), llmtest.Say("Fixed."), llmtest.Say("It adds now.")).Want(report.Opened)
+	s.Run(s.Say("/resolver"), story.Write("add.sh", story.Fixed), llmtest.Say("Fixed."), llmtest.Say("It adds now.")).Want(record.Opened)
 }
 
 func TestAnAnswerThatCannotBePostedIsNoDelivery(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.GitHub.Inject(fakegithub.Fault{On: `(POST|PATCH) .*/comments`, Status: 422, Times: fakegithub.Always})
-	s.Run(s.Label(), story.Finish("Use bc.")).Want(report.Failed)
+	s.Run(s.Label(), story.Finish("Use bc.")).Want(record.Failed)
 }
 
 func TestNothingThatAShellDoesHurtsTheNextCommand(t *testing.T) {
@@ -60,7 +60,7 @@ func TestNothingThatAShellDoesHurtsTheNextCommand(t *testing.T) {
 	run := s.Run(s.Label(), fixAfter(
 		story.Bash("set -e; false"), story.Bash("exit 3"), story.Bash("exec true"), story.Bash("git log"), story.Bash("read -r name"),
 		story.Bash("sleep 600 &"), story.Bash(`head -c 20000000 /dev/zero | tr '\0' '\377'`), story.Bash("echo still $((6*7))"),
-	)...).Want(report.Opened)
+	)...).Want(record.Opened)
 	if story.Holds(t, run.Seen(), "still 42"); len(run.Seen()) > 100_000 {
 		t.Errorf("the request has %d bytes", len(run.Seen()))
 	}
@@ -69,14 +69,14 @@ func TestNothingThatAShellDoesHurtsTheNextCommand(t *testing.T) {
 func TestPollingIsNotALoop(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	s.Run(s.Label(), fixAfter(slices.Repeat([]llmtest.Step{story.Bash("sleep 0.01; cat add.sh")}, 8)...)...).Want(report.Opened)
+	s.Run(s.Label(), fixAfter(slices.Repeat([]llmtest.Step{story.Bash("sleep 0.01; cat add.sh")}, 8)...)...).Want(record.Opened)
 }
 
 func TestAFailedSetupIsShownToTheModelAndNamedInTheSummary(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Set("setup", "echo no such package $((6*7)); exit 9")
-	run := s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	run := s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "set-up failed", "no such package 42")
 	story.Holds(t, run.Summary(s.Issue), "Set-up failed", "exit status 9")
 }
@@ -85,7 +85,7 @@ func TestTheModelReadsWhileSetupRuns(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Set("setup", "sleep 600")
-	run := s.Run(s.Label(), llmtest.Call("read", map[string]string{"path": "add.sh"}), story.Finish("It subtracts.")).Want(report.Answered)
+	run := s.Run(s.Label(), llmtest.Call("read", map[string]string{"path": "add.sh"}), story.Finish("It subtracts.")).Want(record.Answered)
 	story.Holds(t, run.Seen(), "$1 - $2")
 }
 
@@ -93,7 +93,7 @@ func TestAFailedProofGoesBackToTheModel(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Set("check", "sh add.sh 2 0; sh check.sh")
-	run := s.Run(s.Label(), fixAfter(story.Write("add.sh", broken), story.Finish("Done."))...).Want(report.Opened)
+	run := s.Run(s.Label(), fixAfter(story.Write("add.sh", broken), story.Finish("Done."))...).Want(record.Opened)
 	if story.Holds(t, run.Seen(), "Result: failing", "<output>\nwrong"); run.Proof != "checked" {
 		t.Error(run.Proof)
 	}
@@ -103,7 +103,7 @@ func TestWhatTheAgentLeftOutsideTheCommitCannotSwayTheProof(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, fakegithub.Files{".gitignore": "local.sh\n"})
 	model := llmtest.New(story.Bash(`cp add.sh local.sh; cp add.sh ~/add.sh; echo '. ./local.sh || . ~/add.sh' > add.sh; sh check.sh && echo passes $((6*7))`)).ThenAlways(story.Finish("Done."))
-	run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(report.Opened)
+	run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(record.Opened)
 	story.Holds(t, run.Seen(), "passes 42")
 	if rounds := strings.Count(run.Seen(), "Result: failing"); run.Proof != "failing" || run.Succeeded() || !s.Repo.Pulls()[0].Draft || rounds != 2 {
 		t.Errorf("%v after %d more rounds", run.Outcome, rounds)
@@ -132,7 +132,7 @@ func TestStoppedWorkIsSavedAndThenReplaced(t *testing.T) {
 			} else if test.then == nil {
 				test.then = meanwhile(cancel, story.Bash("sleep 600"))
 			}
-			first := s.RunWith(ctx, s.Label(), llmtest.New(story.Write("draft.txt", "half\n")).ThenAlways(test.then), asIs).Want(report.Stopped)
+			first := s.RunWith(ctx, s.Label(), llmtest.New(story.Write("draft.txt", "half\n")).ThenAlways(test.then), asIs).Want(record.Stopped)
 			story.Holds(t, first.Summary(s.Issue), "**Stopped.**", reason, issueBranch, "Comment `/resolver` to go on")
 			story.Holds(t, s.Repo.Log(issueBranch)[0].Message, "[skip ci]")
 			if _, err := os.Stat(s.Folder.PatchPath(first.ID)); err != nil || len(s.Repo.Pulls()) > 0 {
@@ -140,7 +140,7 @@ func TestStoppedWorkIsSavedAndThenReplaced(t *testing.T) {
 			}
 
 			s.Set("max-cost", "5")
-			second := s.Run(s.Say("/resolver"), story.Fix()...).Want(report.Opened)
+			second := s.Run(s.Say("/resolver"), story.Fix()...).Want(record.Opened)
 			story.Holds(t, second.Seen(), reason, "in: draft.txt")
 			wantFiles(t, s, issueBranch, fixedFile, fakegithub.Files{"draft.txt": "half\n"})
 			if commits := s.Repo.Log("main.." + issueBranch); len(commits) != 1 || strings.Contains(commits[0].Message, "skip ci") {
@@ -154,13 +154,13 @@ func TestTheTimeoutStopsACommand(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Set("timeout", "2s")
-	story.Holds(t, s.Run(s.Label(), story.Bash("sleep 600")).Want(report.Stopped).Summary(s.Issue), "the setting is timeout")
+	story.Holds(t, s.Run(s.Label(), story.Bash("sleep 600")).Want(record.Stopped).Summary(s.Issue), "the setting is timeout")
 }
 
 func TestAnEmptyAccountIsAFailureThatKeepsTheWork(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	run := s.Run(s.Label(), story.Write("add.sh", story.Fixed), llmtest.Fail(&llm.Error{Kind: llm.NoCredit, Message: "the account is empty"})).Want(report.Failed)
+	run := s.Run(s.Label(), story.Write("add.sh", story.Fixed), llmtest.Fail(&llm.Error{Kind: llm.NoCredit, Message: "the account is empty"})).Want(record.Failed)
 	story.Holds(t, run.Summary(s.Issue), "account is empty", issueBranch)
 	wantFiles(t, s, issueBranch, fixedFile)
 }
@@ -168,17 +168,17 @@ func TestAnEmptyAccountIsAFailureThatKeepsTheWork(t *testing.T) {
 func TestUnfinishedOrFailingWorkStaysOffAnOpenPullRequest(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 	head := s.Repo.SHA(issueBranch)
 
-	s.Run(s.Say("/resolver"), story.Write("a.txt", "a"), llmtest.Fail(&llm.Error{Kind: llm.Unavailable, Message: "down"})).Want(report.Stopped)
+	s.Run(s.Say("/resolver"), story.Write("a.txt", "a"), llmtest.Fail(&llm.Error{Kind: llm.Unavailable, Message: "down"})).Want(record.Stopped)
 	failing := s.RunWith(t.Context(), s.Say("/resolver"), llmtest.New(story.Write("add.sh", broken)).ThenAlways(story.Finish("Done.")), asIs)
 	wantFiles(t, s, "resolver/pr-2", fakegithub.Files{"a.txt": "a", "add.sh": broken})
 	if failing.Succeeded() || failing.Branch != "resolver/pr-2" || s.Repo.SHA(issueBranch) != head {
 		t.Fatal(failing.Outcome)
 	}
 
-	s.Run(s.Say("/resolver"), story.Fix()...).Want(report.Updated)
+	s.Run(s.Say("/resolver"), story.Fix()...).Want(record.Updated)
 	if wantFiles(t, s, issueBranch, fixedFile, fakegithub.Files{"a.txt": "a"}); s.Repo.SHA("resolver/pr-2") != "" {
 		t.Error("the unfinished work was left behind")
 	}
@@ -187,9 +187,9 @@ func TestUnfinishedOrFailingWorkStaysOffAnOpenPullRequest(t *testing.T) {
 func TestUnfinishedWorkThatAPersonAmendedIsNotPushedOver(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	s.Run(s.Label(), story.Write("a.txt", "a"), llmtest.Fail(&llm.Error{Kind: llm.Unavailable, Message: "down"})).Want(report.Stopped)
+	s.Run(s.Label(), story.Write("a.txt", "a"), llmtest.Fail(&llm.Error{Kind: llm.Unavailable, Message: "down"})).Want(record.Stopped)
 	amended := s.Repo.Push(fakegithub.Change{Author: story.Maintainer, Branch: issueBranch, From: "main", Message: s.Repo.Log(issueBranch)[0].Message, Files: fakegithub.Files{"a.txt": "b"}})
-	s.Run(s.Say("/resolver"), story.Fix()...).Want(report.Opened)
+	s.Run(s.Say("/resolver"), story.Fix()...).Want(record.Opened)
 	if parents := s.Repo.Log(issueBranch)[0].Parents; !slices.Equal(parents, []string{amended}) {
 		t.Error(parents)
 	}
@@ -201,7 +201,7 @@ func TestWorkIsDeliveredWhenTheSummaryOfALongHistoryFails(t *testing.T) {
 	run := s.Run(s.Label(),
 		story.Write("add.sh", story.Fixed), story.Bash("seq 3000"), llmtest.Fail(&llm.Error{Kind: llm.TooLong, Message: "too long"}),
 		llmtest.Fail(&llm.Error{Kind: llm.Unavailable, Message: "down"}), story.Finish("Done."),
-	).Want(report.Opened)
+	).Want(record.Opened)
 	story.Holds(t, run.Seen(), "add subtracts", "<earlier_work", "add.sh")
 	if !slices.ContainsFunc(run.Log.Since(0), func(e event.Event) bool { _, ok := e.Payload.(event.Condensation); return ok }) {
 		t.Error("the log has no condensation")
@@ -215,7 +215,7 @@ func TestTheCheckHasItsServicesAndTheSecretsThatItNames(t *testing.T) {
 	s.Set("start", "touch ~/up")
 	s.Set("setup", "rm ~/up")
 	s.Set("check", "DB_PASS=$DB_PASS sh check.sh")
-	if run := s.Run(s.Label(), story.Fix()...).Want(report.Opened); run.Proof != "checked" {
+	if run := s.Run(s.Label(), story.Fix()...).Want(record.Opened); run.Proof != "checked" {
 		t.Error(run.Summary(s.Issue))
 	}
 }

@@ -1,23 +1,30 @@
-// Package resolver is the pipeline that turns a request on GitHub into a
-// proven change: prepare, work, prove, publish. The Action, the App and the
-// command line differ only in how they make a Request.
+// Package resolver is the pipeline that turns a request on GitHub into a proven
+// change. The Action, the App and the command line differ only in how they make
+// a Request. Start reading at stages.go.
 package resolver
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
+	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
-// Outcome is the result of a run.
-type Outcome = report.Outcome
+const defaultPatience = 10 * time.Minute
 
 // Pipeline carries out requests, any number of them at once.
 type Pipeline struct {
@@ -55,73 +62,88 @@ type Request struct {
 	WorkflowRun int64
 
 	// Checkpoint, if set, keeps the change after every step, for a resumed run.
-	Checkpoint Checkpoint
+	Checkpoint attempt.Checkpoint
 	// MayWrite, if set, is asked before each write to GitHub.
 	MayWrite func(ctx context.Context) error
+	// Postpone, if set, is asked whether a failure is to be tried again later. It is
+	// asked where an end would be silent or lose work: before a new run has a
+	// status comment, and before a resumed run has its files back.
+	Postpone func(failure error) bool
 	// TokenShare, if set, is the run's github.Access.Share.
 	TokenShare string
 
-	connection *connection
+	source  source
+	secrets *secret.Registry
 }
 
-// Checkpoint holds the latest state of one run's files. If the run is resumed
-// and ends before it has them back, its owner saves them as the run's patch.
-type Checkpoint interface {
-	Save(ctx context.Context, change []byte) error
-	// Load returns nil if nothing was saved.
-	Load(ctx context.Context) ([]byte, error)
+// Result is how Run ended.
+type Result struct {
+	record.Outcome
+	// Postponed says that the outcome has only a reason, and that the request can be made again.
+	Postponed bool
+	// CheckpointUnsaved says that a resumed run ended before it had its files back.
+	// The owner of the Checkpoint saves them as the run's patch.
+	CheckpointUnsaved bool
+	// SummaryDue says that the run has a status comment that could not be ended.
+	SummaryDue bool
 }
 
-// ErrHandedOver ends a run without an outcome or any further write, because
-// another process will resume it. Give it as the cause of a cancelled context,
-// or from MayWrite. Any other cancellation stops the run and saves its work.
-var ErrHandedOver = errors.New("the run was handed over to another worker")
-
-// SettingError is a wrong setting or credential, which no retry will mend.
-type SettingError struct{ Err error }
-
-func (e *SettingError) Error() string { return e.Err.Error() }
-func (e *SettingError) Unwrap() error { return e.Err }
-
-// Run carries out a request. Unless the error is ErrHandedOver, the outcome is
-// valid and is the log's last word; the error is the cause of a failed one.
-func (p *Pipeline) Run(ctx context.Context, request Request) (Outcome, error) {
-	r := p.newRun(request)
-	defer r.close(ctx)
-	outcome, err := r.execute(ctx)
-	return r.conclude(ctx, outcome, err)
-}
-
-func (r *run) execute(ctx context.Context) (Outcome, error) {
-	if ended := report.Summarize(r.Log.Since(0)).Outcome; ended != nil {
-		return r.repeat(*ended)
+// Run carries out a request. The error is the cause of a failed or postponed
+// run, or else interrupt.ErrHandedOver: give that as the cause of a cancelled
+// context, or from MayWrite, to end a run without an outcome or any further
+// write. Any other cancellation stops the run and saves its work.
+func (p *Pipeline) Run(ctx context.Context, request Request) (Result, error) {
+	if request.source == nil {
+		request = p.connect(request)
 	}
-	switch r.Trigger.Kind {
-	case trigger.Stop:
-		return r.stopOthers(ctx)
-	case trigger.Repair:
-		if err := r.inherit(ctx); err != nil {
-			return Outcome{}, err
-		}
-	}
-	err := r.prepare(ctx)
-	if early, ok := errors.AsType[settled](err); ok {
-		return Outcome(early), nil
-	} else if err != nil {
-		return Outcome{}, err
-	}
-	return r.workAndPublish(ctx)
+	request.Log.SetMask(request.secrets.Mask)
+	// Closing comes last, since after a cancel there are only seconds for the summary.
+	var open resources
+	defer request.source.close(ctx)
+	defer open.close()
+	end, err := p.carryOut(ctx, request, &open)
+	return p.conclude(ctx, request, end, err)
 }
 
-func (r *run) workAndPublish(ctx context.Context) (Outcome, error) {
-	done, err := r.work(ctx)
+func (p *Pipeline) patience() time.Duration { return cmp.Or(p.Patience, defaultPatience) }
+
+// resources is what a run has opened. Whatever fails to close, the next run's sweep removes.
+type resources []func() error
+
+func (r *resources) add(close func() error) { *r = append(*r, close) }
+
+func (r *resources) close() {
+	for _, close := range slices.Backward(*r) {
+		_ = close()
+	}
+}
+
+// Check finds the mistakes in the operator's settings, without the network.
+func (p *Pipeline) Check(ctx context.Context) error {
+	if err := p.check(ctx); err != nil {
+		return &config.SettingError{Err: err}
+	}
+	return nil
+}
+
+func (p *Pipeline) check(ctx context.Context) error {
+	settings := config.Merge(p.Settings)
+	if _, err := security.NewStrict(settings.Rules()); err != nil {
+		return err
+	}
+	if err := settings.BindSecrets(p.newSecrets()); err != nil {
+		return err
+	}
+	scratch, err := state.Folder(settings.StateDir).NewScratch()
 	if err != nil {
-		return Outcome{}, err
+		return err
 	}
-	outcome, err := r.publish(ctx, done)
-	// End hooks and MCP servers may be slow, so after a cancel the summary goes first too.
-	if ctx.Err() == nil {
-		_ = r.hangUp() // the work is delivered by now
+	// Which kind can start depends on the repository's image, so only the rest is tried.
+	box := settings.SandboxFor(filepath.Join(scratch.Path, "repo"), p.Settings)
+	box.Kind, box.Image, box.ScratchDir = sandbox.None, "", scratch.Path
+	sandboxes, err := sandbox.NewSite(ctx, box)
+	if err == nil {
+		err = sandboxes.Close()
 	}
-	return outcome, err
+	return errors.Join(err, scratch.Remove())
 }

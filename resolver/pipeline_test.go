@@ -8,6 +8,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
@@ -17,7 +18,7 @@ func TestALabelledIssueBecomesAPullRequestAndARerunUpdatesIt(t *testing.T) {
 	s := story.New(t, more)
 	s.Issue.Comment(story.Reporter, "Also with negative numbers.")
 
-	first := s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	first := s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 	pull := s.Repo.Pulls()[0]
 	if diff := cmp.Diff(story.Files(more, fakegithub.Files{"add.sh": story.Fixed}), s.Repo.Files("resolver/issue-1")); diff != "" {
 		t.Error(diff)
@@ -30,7 +31,7 @@ func TestALabelledIssueBecomesAPullRequestAndARerunUpdatesIt(t *testing.T) {
 
 	pull.Rename(story.Maintainer, "My title")
 	pull.Edit(story.Maintainer, "Mine first.\r\n"+pull.Body+"\r\nMine last.")
-	second := s.Run(s.Say("/resolver and document it"), story.Write("README.md", "Adds.\n"), story.Finish("Documented.")).Want(report.Updated)
+	second := s.Run(s.Say("/resolver and document it"), story.Write("README.md", "Adds.\n"), story.Finish("Documented.")).Want(record.Updated)
 	story.Holds(t, second.Seen(), "and document it", "It adds now.", "earlier work on this issue, in: add.sh")
 	pull = s.Repo.Pulls()[0]
 	story.Holds(t, pull.Title+pull.Body, "My titleMine first.", "It adds now.\n\n**Update**\n\nDocumented.", s.Repo.TreeSHA(issueBranch), "Mine last.")

@@ -3,12 +3,12 @@ package resolver
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
-	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/job/problem"
+	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -24,80 +24,38 @@ type Problem struct {
 	Statement string
 }
 
-// Solve works on a problem and proves the change as Run does for an issue, but
-// asks and tells GitHub nothing. The result is the patch in the run's folder.
-// The request needs no Trigger. If the work cannot begin there is no outcome,
-// and the request can be made again.
-func (p *Pipeline) Solve(ctx context.Context, request Request, problem Problem) (Outcome, error) {
-	alone := *p
-	// A cache could hold later commits, and what was built from them.
-	alone.GitHub, alone.Defaults, alone.CacheDir, alone.DryRun = nil, nil, "", true
-	owner, name, _ := strings.Cut(problem.Repository, "/")
-	request.Trigger = trigger.Trigger{Kind: trigger.Fix, Owner: owner, Repository: name}
-	// A client of no host only names the repository.
-	request.connection = &connection{client: new(github.Host).Client(github.Access{Owner: owner, Name: name}), secrets: p.newSecrets()}
-	request.connection.secrets.Hide(problem.Token)
-	r := alone.newRun(request)
-	r.job = &problemJob{}
-	defer r.close(ctx)
-	if ended := report.Summarize(r.Log.Since(0)).Outcome; ended != nil {
-		return *ended, nil
-	}
-	if err := r.prepareProblem(ctx, problem); handedOver(ctx, err) {
-		return Outcome{}, ErrHandedOver
-	} else if err != nil {
-		return Outcome{}, err
-	}
-	outcome, err := r.workAndPublish(ctx)
-	return r.conclude(ctx, outcome, err)
+// ForProblem makes a request that asks and tells GitHub nothing. Its result is
+// the patch in the run's folder.
+func (p *Pipeline) ForProblem(given Problem) Request {
+	owner, name, _ := strings.Cut(given.Repository, "/")
+	secrets := p.newSecrets()
+	secrets.Hide(given.Token)
+	asked := trigger.Trigger{Kind: trigger.Fix, Owner: owner, Repository: name}
+	return Request{Trigger: asked, source: given, secrets: secrets}
 }
 
-func (r *run) prepareProblem(ctx context.Context, problem Problem) (err error) {
-	ctx, cancel := context.WithDeadline(ctx, r.began.Add(max(r.config.Timeout, graceTime)))
-	defer cancel()
-	if err := r.record(report.Preparing); err != nil {
-		return err
-	}
-	r.issue.Title, r.issue.Body, _ = strings.Cut(strings.TrimSpace(problem.Statement), "\n")
-	if r.scratch, err = r.folder.NewScratch(); err != nil {
-		return &SettingError{err}
-	}
-	r.git, err = checkout.Open(ctx, checkout.Options{
-		Dir: filepath.Join(r.scratch.Path, "git"), URL: problem.URL,
-		Token: func(context.Context) (string, error) { return problem.Token, nil },
-	})
-	if err != nil {
-		return err
-	}
-	fetched, err := r.git.Fetch(ctx, problem.Commit)
-	if err != nil {
-		return err
-	} else if fetched[problem.Commit] == "" {
-		return fmt.Errorf("%s has no commit %s", problem.URL, problem.Commit)
-	}
-	// The commit stands in for the default branch.
-	heads := map[string]string{checkout.BranchRef(r.Trigger.DefaultBranch): fetched[problem.Commit]}
-	if err := r.loadSettings(heads, r.askForDefaults(ctx, r.client)); err != nil {
-		return err
-	}
-	if err := r.plan(ctx, heads); err != nil {
-		return err
-	}
-	return r.openBench(ctx)
+func (Problem) authorize(context.Context, trigger.Trigger) error { return nil }
+
+func (p Problem) admit(_ context.Context, request Request) (job.Job, error) {
+	return problem.New(request.Trigger, p.Statement), nil
 }
 
-// problemJob has the prompts and tools of an issue, and no branch to push to.
-type problemJob struct{ issueJob }
-
-func (*problemJob) plan(_ context.Context, r *run, _ map[string]string) error {
-	commit := r.task.Trusted
-	r.task = Task{Trusted: commit, Frozen: commit, Start: commit, Before: commit, Parent: commit}
-	return nil
-}
-
-func (*problemJob) deliver(_ context.Context, r *run, done *result) (Outcome, error) {
-	if done.proof == nil {
-		return r.answer(done), nil
+// fetch uses no cache, which could hold later commits and what was built from
+// them. For the same reason the agent cannot reach what set-up has fetched from.
+func (p Problem) fetch(ctx context.Context, _ trigger.Trigger, dir string) (f fetched, err error) {
+	f.forgetSetupHosts = true
+	token := func(context.Context) (string, error) { return p.Token, nil }
+	if f.Git, err = checkout.Open(ctx, checkout.Options{Dir: dir, URL: p.URL, Token: token}); err != nil {
+		return f, err
 	}
-	return Outcome{Kind: report.Patched, Proof: done.proof.Verdict, Message: done.Summary}, nil
+	commits, err := f.Git.Fetch(ctx, p.Commit)
+	f.Trusted = commits[p.Commit]
+	if err == nil && f.Trusted == "" {
+		err = fmt.Errorf("%s has no commit %s", p.URL, p.Commit)
+	}
+	return f, err
 }
+
+func (Problem) writer(Request) publish.Writer { return publish.DryRun{} }
+
+func (Problem) close(context.Context) {}

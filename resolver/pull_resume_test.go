@@ -11,7 +11,8 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
 
@@ -28,9 +29,9 @@ func handOverAfter(t *testing.T, s *story.Story, after fakegithub.Fault, e *fake
 	}
 	ctx, die := context.WithCancelCause(t.Context())
 	defer die(nil)
-	after.Do = func(fakegithub.Request) { die(resolver.ErrHandedOver) }
+	after.Do = func(fakegithub.Request) { die(interrupt.ErrHandedOver) }
 	s.GitHub.Inject(after)
-	if first := attempt(ctx); !errors.Is(first.Err, resolver.ErrHandedOver) {
+	if first := attempt(ctx); !errors.Is(first.Err, interrupt.ErrHandedOver) {
 		t.Fatal(first.Outcome, first.Err)
 	}
 	return attempt(t.Context())
@@ -47,7 +48,7 @@ func TestAResumedRunMakesOneSignedMergeAndOneReplyForEachThread(t *testing.T) {
 			s.Repo.RequireSignatures()
 			pull := conflictingPull(s)
 			one, two := remark(pull, story.Maintainer, 2, "This adds."), remark(pull, story.Maintainer, 3, "Why?")
-			handOverAfter(t, s, after, command(pull, "/resolver"), multiply, finishThreads(answer(one, threads.Fixed, ""), answer(two, threads.Declined, "So."))).Want(report.Updated)
+			handOverAfter(t, s, after, command(pull, "/resolver"), multiply, finishThreads(answer(one, threads.Fixed, ""), answer(two, threads.Declined, "So."))).Want(record.Updated)
 			if story.Holds(t, wantReplies(t, pull, 1, 1)[0], wantMerge(t, s, pull).SHA); !pull.Threads()[0].Resolved {
 				t.Error("the thread is not resolved")
 			}
@@ -59,7 +60,7 @@ func TestAResumedReviewIsPostedOnce(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	pull := personsPull(s)
-	run := handOverAfter(t, s, fakegithub.Fault{On: `POST .*/reviews$`}, command(pull, "/resolver review"), finishReview("One bug.", itAdds)).Want(report.Reviewed)
+	run := handOverAfter(t, s, fakegithub.Fault{On: `POST .*/reviews$`}, command(pull, "/resolver review"), finishReview("One bug.", itAdds)).Want(record.Reviewed)
 	if story.Holds(t, run.Summary(pull.Issue), "1 high"); len(botsReviews(pull)) != 1 {
 		t.Errorf("%+v", botsReviews(pull))
 	}
@@ -69,8 +70,8 @@ func TestAResumedRepairEndsThoughItsOwnPushMovedTheHead(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	pull := botsPull(s)
-	run := handOverAfter(t, s, fakegithub.Fault{On: `POST .*git-receive-pack`}, pull.FailCI(lintLog).Event, story.Write("README", "Adds.\n"), story.Finish("Mended.")).Want(report.Updated)
-	if _, marker, _ := report.ReadMarker(run.Summary(pull.Issue)); !marker.Repair || len(s.Repo.Log("main.."+issueBranch)) != 2 {
+	run := handOverAfter(t, s, fakegithub.Fault{On: `POST .*git-receive-pack`}, pull.FailCI(lintLog).Event, story.Write("README", "Adds.\n"), story.Finish("Mended.")).Want(record.Updated)
+	if marker, _ := record.ReadMarker(run.Summary(pull.Issue)); !marker.Counted || len(s.Repo.Log("main.."+issueBranch)) != 2 {
 		t.Errorf("%+v", marker)
 	}
 }

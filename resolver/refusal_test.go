@@ -10,6 +10,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
@@ -42,7 +43,7 @@ func TestARuleThatTheBotMayBypassStopsNothing(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Repo.AddRule(fakegithub.Rule{Type: "creation", Bypass: []string{fakegithub.ActionsBot}})
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 }
 
 func TestTheBranchPrefixHoldsForFixesReviewsAndRepairs(t *testing.T) {
@@ -53,8 +54,8 @@ func TestTheBranchPrefixHoldsForFixesReviewsAndRepairs(t *testing.T) {
 	if pull.Head != "bot/issue-1" {
 		t.Fatal(pull.Head)
 	}
-	s.Run(pull.Review(story.Maintainer, fakegithub.RequestChanges, "Document it.").Event, story.Write("README", "a\n"), story.Finish("Done.")).Want(report.Updated)
-	s.Run(s.Repo.Pulls()[0].FailCI("boom").Event, story.Write("README", "b\n"), story.Finish("Done.")).Want(report.Updated)
+	s.Run(pull.Review(story.Maintainer, fakegithub.RequestChanges, "Document it.").Event, story.Write("README", "a\n"), story.Finish("Done.")).Want(record.Updated)
+	s.Run(s.Repo.Pulls()[0].FailCI("boom").Event, story.Write("README", "b\n"), story.Finish("Done.")).Want(record.Updated)
 }
 
 func TestABranchInTheWayOfUnfinishedWorkDoesNotStopAReview(t *testing.T) {
@@ -62,7 +63,7 @@ func TestABranchInTheWayOfUnfinishedWorkDoesNotStopAReview(t *testing.T) {
 	s := story.New(t)
 	s.Repo.Commit(story.Maintainer, "resolver", "Mine", fakegithub.Files{"x": "x"})
 	pull := personsPull(s)
-	run := s.Run(command(pull, "/resolver fix it"), multiply, story.Finish("Done.")).Want(report.Updated)
+	run := s.Run(command(pull, "/resolver fix it"), multiply, story.Finish("Done.")).Want(record.Updated)
 	story.Holds(t, run.Summary(pull.Issue), "Unfinished work cannot be saved", "branch-prefix")
 }
 
@@ -80,8 +81,8 @@ func TestCommitsKeepToTheRulesAlsoWhenUnfinished(t *testing.T) {
 			s.Repo.AddRule(fakegithub.Rule{Type: "commit_message_pattern", Operator: "regex", Pattern: pattern})
 			s.Repo.AddRule(fakegithub.Rule{Type: "non_fast_forward"})
 			ask := llmtest.Call("finish", map[string]string{"summary": "", "question": "Really?"})
-			s.Run(s.Label(), story.Write("README", "a\n"), ask).Want(report.Asked)
-			run := s.Run(s.Say("/resolver"), story.Fix()...).Want(report.Opened)
+			s.Run(s.Label(), story.Write("README", "a\n"), ask).Want(record.Asked)
+			run := s.Run(s.Say("/resolver"), story.Fix()...).Want(record.Opened)
 			commits := s.Repo.Log("main.." + run.Branch)
 			if len(commits) != 2 || !strings.HasPrefix(commits[1].Message, want[0]) || !strings.HasPrefix(commits[0].Message, want[1]) {
 				t.Errorf("%+v", commits)
@@ -110,7 +111,7 @@ func TestAnAllowedWorkflowThatTheTokenMayNotPush(t *testing.T) {
 			t.Parallel()
 			s := begin(t)
 			connect(s)
-			run := s.Run(s.Label(), steps...).Want(report.Opened)
+			run := s.Run(s.Label(), steps...).Want(record.Opened)
 			story.Holds(t, run.Seen(), "Refused and not run")
 			story.Holds(t, run.Summary(s.Issue), "stays protected", "use an App or a token with that permission")
 		})
@@ -120,7 +121,7 @@ func TestAnAllowedWorkflowThatTheTokenMayNotPush(t *testing.T) {
 		s := begin(t)
 		s.Connect(github.Options{Token: s.GitHub.UserTokenWithoutWorkflows(story.Maintainer)})
 		s.GitHub.Inject(fakegithub.Fault{On: `GET /user$`, Nth: 2, Status: 403})
-		run := s.Run(s.Label(), steps...).Want(report.Opened)
+		run := s.Run(s.Label(), steps...).Want(record.Opened)
 		wantFiles(t, s, issueBranch, fixedFile)
 		story.Holds(t, s.Repo.Pulls()[0].Body, workflow+"`: the token may not change workflows")
 		if report.Summarize(run.Log.Since(0)).Proof.Tree != s.Repo.TreeSHA(issueBranch) {
@@ -131,7 +132,7 @@ func TestAnAllowedWorkflowThatTheTokenMayNotPush(t *testing.T) {
 		t.Parallel()
 		s := begin(t)
 		s.Connect(github.Options{Token: s.GitHub.UserToken(story.Maintainer)})
-		s.Run(s.Label(), steps...).Want(report.Opened)
+		s.Run(s.Label(), steps...).Want(record.Opened)
 		wantFile(t, s, issueBranch, workflow, "on: push\n")
 	})
 }
@@ -151,11 +152,11 @@ func TestWhatPushProtectionBlocksIsPublishedNowhere(t *testing.T) {
 	thread := remark(pull, story.Maintainer, 2, "This adds.")
 	finish := llmtest.Call("finish", map[string]any{"summary": "It uses " + secret, "threads": []threads.Answer{answer(thread, threads.Fixed, secret)}})
 	// There are more files than GitHub names at once.
-	run := s.Run(command(pull, "/resolver"), multiply, story.Bash("for n in 1 2 3 4 5 6 7; do echo "+secret+" > key$n; done"), finish).Want(report.Failed)
+	run := s.Run(command(pull, "/resolver"), multiply, story.Bash("for n in 1 2 3 4 5 6 7; do echo "+secret+" > key$n; done"), finish).Want(record.Failed)
 
 	summary := run.Summary(pull.Issue)
 	story.Holds(t, summary, "push protection found a secret", "`key1`", "`key7`", "unblock-secret")
-	_, marker, _ := report.ReadMarker(summary)
+	marker, _ := record.ReadMarker(summary)
 	patch, _ := os.ReadFile(s.Folder.PatchPath(run.ID))
 	story.Holds(t, string(patch), "mul.sh")
 	story.Lacks(t, fmt.Sprint(summary, marker, run.Outcome, string(patch), s.Repo.Files("resolver/pr-2")), secret)

@@ -9,8 +9,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 const lintLog = "##[group]Run make lint\nmake lint\n##[endgroup]\nadd.sh:1: error: no comment\n##[error]Process completed with exit code 1.\n"
@@ -24,18 +24,18 @@ func TestCIIsRepairedTwiceAtMostEvenIfARunIsKilled(t *testing.T) {
 	s.GitHub.Advance(time.Minute)
 
 	failed := pull.FailCI(lintLog).Event
-	first := s.Run(failed, story.Write("add.sh", "# Adds.\n"+story.Fixed), story.Finish("It has a comment.")).Want(report.Updated)
+	first := s.Run(failed, story.Write("add.sh", "# Adds.\n"+story.Fixed), story.Finish("It has a comment.")).Want(record.Updated)
 	story.Holds(t, first.Seen(), `"CI" failed`, "add.sh:1: error: no comment", "prints 0", "It adds now.")
 	story.Lacks(t, first.Seen(), "after the approval")
 	wantFile(t, s, issueBranch, "add.sh", "# Adds.\n"+story.Fixed)
-	story.Holds(t, s.Run(failed).Want(report.Ignored).Reason, "current head")
+	story.Holds(t, s.Run(failed).Want(record.Ignored).Reason, "current head")
 
 	ctx, kill := context.WithCancelCause(t.Context())
-	die := meanwhile(func() { kill(resolver.ErrHandedOver) }, busy)
-	if killed := s.RunWith(ctx, pull.FailCI(lintLog).Event, llmtest.New(die), asIs); !errors.Is(killed.Err, resolver.ErrHandedOver) {
+	die := meanwhile(func() { kill(interrupt.ErrHandedOver) }, busy)
+	if killed := s.RunWith(ctx, pull.FailCI(lintLog).Event, llmtest.New(die), asIs); !errors.Is(killed.Err, interrupt.ErrHandedOver) {
 		t.Fatal(killed.Outcome, killed.Err)
 	}
-	story.Holds(t, s.Run(pull.FailCI(lintLog).Event).Want(report.Ignored).Reason, "two repairs")
+	story.Holds(t, s.Run(pull.FailCI(lintLog).Event).Want(record.Ignored).Reason, "two repairs")
 }
 
 func TestARepairThatCannotBeCountedDoesNotStart(t *testing.T) {
@@ -43,7 +43,7 @@ func TestARepairThatCannotBeCountedDoesNotStart(t *testing.T) {
 	s := story.New(t)
 	pull := botsPull(s)
 	s.GitHub.Inject(fakegithub.Fault{On: `POST .*/comments$`, Status: 403, Times: fakegithub.Always})
-	if run := s.Run(pull.FailCI(lintLog).Event, story.Fix()...).Want(report.Failed); len(run.Model.Requests()) > 0 {
+	if run := s.Run(pull.FailCI(lintLog).Event, story.Fix()...).Want(record.Failed); len(run.Model.Requests()) > 0 {
 		t.Error("the model was called")
 	}
 }
@@ -52,17 +52,17 @@ func TestAFailureThatIsNotThePullRequestsGetsAnExplanationAndNoCommit(t *testing
 	t.Parallel()
 	s := story.New(t)
 	pull := botsPull(s)
-	outage := s.Run(pull.FailCI("##[error]The registry answered 503.\n").Event, story.Finish("The registry was down.")).Want(report.Answered)
+	outage := s.Run(pull.FailCI("##[error]The registry answered 503.\n").Event, story.Finish("The registry was down.")).Want(record.Answered)
 	story.Holds(t, outage.Summary(pull.Issue), "The registry was down.", "[`CI`](")
 
 	s.Repo.CompleteRun(fakegithub.RunSpec{Jobs: []fakegithub.Job{{Name: "test", Conclusion: "failure"}}})
-	story.Holds(t, s.Run(pull.FailCI(lintLog).Event).Want(report.Answered).Summary(pull.Issue), "fail on `main` too: `test`")
+	story.Holds(t, s.Run(pull.FailCI(lintLog).Event).Want(record.Answered).Summary(pull.Issue), "fail on `main` too: `test`")
 
 	// That took no model, so it does not count as a repair.
 	both := s.Repo.CompleteRun(fakegithub.RunSpec{Head: issueBranch, Jobs: []fakegithub.Job{
 		{Name: "test", Conclusion: "failure", Log: "as on the base\n"}, {Name: "lint", Conclusion: "failure", Log: lintLog},
 	}})
-	last := s.Run(both.Event, story.Finish("The linter is wrong.")).Want(report.Answered)
+	last := s.Run(both.Event, story.Finish("The linter is wrong.")).Want(record.Answered)
 	story.Lacks(t, last.Seen(), "as on the base")
 	if story.Holds(t, last.Summary(pull.Issue), "the last automatic repair"); s.Repo.SHA(issueBranch) != pull.HeadSHA {
 		t.Error("something was pushed")
@@ -84,7 +84,7 @@ func TestARepairNeedsTheBotsOwnPullRequestAndItsRequestersAccess(t *testing.T) {
 		},
 		"not the bot's own": func(s *story.Story) *fakegithub.Pull {
 			s.Set("pr-type", "branch")
-			s.Run(s.Label(), story.Fix()...).Want(report.Pushed)
+			s.Run(s.Label(), story.Fix()...).Want(record.Pushed)
 			return s.Repo.OpenPull(fakegithub.PullSpec{Author: story.Maintainer, Head: issueBranch, Title: "Mine"})
 		},
 	} {
@@ -93,7 +93,7 @@ func TestARepairNeedsTheBotsOwnPullRequestAndItsRequestersAccess(t *testing.T) {
 			s := story.New(t)
 			pull := arrange(s)
 			failed := s.Repo.CompleteRun(fakegithub.RunSpec{Head: issueBranch, Actor: "second", Jobs: []fakegithub.Job{{Name: "test", Conclusion: "failure"}}})
-			if story.Holds(t, s.Run(failed.Event).Want(report.Ignored).Reason, reason); len(pull.Comments()) > 0 {
+			if story.Holds(t, s.Run(failed.Event).Want(record.Ignored).Reason, reason); len(pull.Comments()) > 0 {
 				t.Error("the bot commented")
 			}
 		})

@@ -13,7 +13,8 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // mortalStore holds a log and a checkpoint for a worker that loses its claim
@@ -27,8 +28,8 @@ type mortalStore struct {
 
 func (m *mortalStore) Append(e event.Event) error {
 	if m.left--; m.left < 0 {
-		m.die(resolver.ErrHandedOver)
-		return resolver.ErrHandedOver
+		m.die(interrupt.ErrHandedOver)
+		return interrupt.ErrHandedOver
 	}
 	m.events = append(m.events, e)
 	return nil
@@ -55,7 +56,7 @@ func fixByTurn(request llm.Request) (llm.Response, error) {
 func TestARunResumesFromEveryEventToOnePullRequest(t *testing.T) {
 	t.Parallel()
 	whole := story.New(t)
-	for cut := range len(whole.RunWith(t.Context(), whole.Label(), llmtest.New().ThenAlways(fixByTurn), asIs).Want(report.Opened).Log.Since(0)) + 1 {
+	for cut := range len(whole.RunWith(t.Context(), whole.Label(), llmtest.New().ThenAlways(fixByTurn), asIs).Want(record.Opened).Log.Since(0)) + 1 {
 		t.Run(fmt.Sprint(cut), func(t *testing.T) {
 			t.Parallel()
 			s := story.New(t)
@@ -69,11 +70,11 @@ func TestARunResumesFromEveryEventToOnePullRequest(t *testing.T) {
 					request.MayWrite = func(context.Context) error { return context.Cause(alive) }
 				})
 			}
-			if first := attempt(); first.Err != nil && !errors.Is(first.Err, resolver.ErrHandedOver) {
+			if first := attempt(); first.Err != nil && !errors.Is(first.Err, interrupt.ErrHandedOver) {
 				t.Fatal(first.Err)
 			}
 			store.left = 1000
-			second := attempt().Want(report.Opened)
+			second := attempt().Want(record.Opened)
 			story.Holds(t, second.Summary(s.Issue), "**Opened #2.**")
 			wantFiles(t, s, issueBranch, fixedFile, fakegithub.Files{"README": "a\n"})
 			// Only a call that was cut off is made again.

@@ -9,6 +9,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/findings"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
@@ -27,7 +28,7 @@ func TestAReviewIsRankedAnchoredAndChangesNothing(t *testing.T) {
 	pull.Review(fakegithub.ActionsBot, fakegithub.Pending, "Left behind.")
 
 	run := s.Run(pull.AddLabel(story.Maintainer, "review-me"), story.Bash("echo gives $(sh mul.sh 2 3); git diff --stat "+s.Repo.SHA("main^")+" "+pull.HeadSHA), multiply,
-		finishReview("One bug.", unquoted, notChecked, itAdds)).Want(report.Reviewed)
+		finishReview("One bug.", unquoted, notChecked, itAdds)).Want(record.Reviewed)
 	story.Holds(t, run.Seen(), "gives 5", "3 files changed", "package-lock.json (added", "not shown: generated")
 	story.Lacks(t, run.Seen(), "locked away", "made up", "later.txt")
 	reviews := botsReviews(pull)
@@ -44,14 +45,14 @@ func TestASecondReviewReadsWhatIsNewAndRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	pull := personsPull(s)
-	s.Run(command(pull, "/resolver review"), finishReview("One bug.", itAdds, notChecked)).Want(report.Reviewed)
-	s.Run(command(pull, "/resolver review")).Want(report.Reviewed) // with no script, a model call would fail
+	s.Run(command(pull, "/resolver review"), finishReview("One bug.", itAdds, notChecked)).Want(record.Reviewed)
+	s.Run(command(pull, "/resolver review")).Want(record.Reviewed) // with no script, a model call would fail
 
 	base := s.Repo.Commit(story.Maintainer, "main", "Move on", fakegithub.Files{"later.txt": "on the base\n"})
 	s.Repo.Push(fakegithub.Change{Author: story.Maintainer, Branch: topic, From: base, Files: fakegithub.Files{"mul.sh": multiplying, "div.sh": "echo $(($1 / $2))\n"}})
 	reworded, byZero := itAdds, findings.Finding{Path: "div.sh", Line: 1, Severity: "medium", Body: "It divides by zero."}
 	reworded.Body = "A sum, not a product."
-	run := s.Run(command(pull, "/resolver review"), finishReview("One more.", reworded, notChecked, byZero)).Want(report.Reviewed)
+	run := s.Run(command(pull, "/resolver review"), finishReview("One more.", reworded, notChecked, byZero)).Want(record.Reviewed)
 
 	story.Holds(t, run.Seen(), "since your last review", "=== div.sh", itAdds.Body, notChecked.Body)
 	story.Lacks(t, run.Seen(), "=== mul.sh", "=== later.txt")
@@ -65,8 +66,8 @@ func TestNoFindingsIsAReviewButTalkIsNot(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	pull := personsPull(s)
-	s.Run(command(pull, "/resolver review"), llmtest.Say("Let me look."), llmtest.Say("Let me look.")).Want(report.Failed)
-	run := s.Run(command(pull, "/resolver review the quoting"), story.Finish("It is sound.")).Want(report.Reviewed)
+	s.Run(command(pull, "/resolver review"), llmtest.Say("Let me look."), llmtest.Say("Let me look.")).Want(record.Failed)
+	run := s.Run(command(pull, "/resolver review the quoting"), story.Finish("It is sound.")).Want(record.Reviewed)
 	story.Holds(t, run.Seen(), "adds: the quoting")
 	if reviews := botsReviews(pull); len(reviews) != 1 || !strings.HasPrefix(reviews[0].Body, "It is sound.") {
 		t.Errorf("%+v", reviews)
@@ -78,11 +79,11 @@ func TestFindingsThatAreNotPostedAreInTheOutcome(t *testing.T) {
 	s := story.New(t)
 	pull := personsPull(s)
 	s.Pipeline.DryRun = true
-	run := s.Run(command(pull, "/resolver review"), finishReview("One bug.", itAdds)).Want(report.Reviewed)
+	run := s.Run(command(pull, "/resolver review"), finishReview("One bug.", itAdds)).Want(record.Reviewed)
 	story.Holds(t, report.Summarize(run.Log.Since(0)).Comment(), "One bug.", "`mul.sh:2`", itAdds.Body, itAdds.Suggestion)
 	wantNoWrites(t, s)
 
 	s.Pipeline.DryRun = false
 	s.GitHub.Inject(fakegithub.Fault{On: `POST .*/reviews$`, Status: 403})
-	story.Holds(t, s.Run(command(pull, "/resolver review"), finishReview("One bug.", itAdds)).Want(report.Failed).Summary(pull.Issue), itAdds.Body)
+	story.Holds(t, s.Run(command(pull, "/resolver review"), finishReview("One bug.", itAdds)).Want(record.Failed).Summary(pull.Issue), itAdds.Body)
 }

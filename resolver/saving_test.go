@@ -13,7 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // cancelAt cancels the run at the nth event that passes the test.
@@ -36,12 +36,12 @@ type storeFunc func(event.Event)
 func (f storeFunc) Append(e event.Event) error { f(e); return nil }
 
 func proofBegins(e event.Event) bool {
-	stage, _ := report.Read[report.Stage](e)
-	return stage == report.Proving
+	stage, _ := record.Read[record.Stage](e)
+	return stage == record.Proving
 }
 
 func proofEnds(e event.Event) bool {
-	_, ok := report.Read[report.Proof](e)
+	_, ok := record.Read[record.Proof](e)
 	return ok
 }
 
@@ -52,7 +52,7 @@ func TestACancelAroundTheProofKeepsTheWork(t *testing.T) {
 			t.Parallel()
 			s := story.New(t)
 			ctx, watch := cancelAt(t, 1, moment)
-			s.RunWith(ctx, s.Label(), llmtest.New(story.Write("add.sh", broken), story.Finish("Done.")), watch).Want(report.Stopped)
+			s.RunWith(ctx, s.Label(), llmtest.New(story.Write("add.sh", broken), story.Finish("Done.")), watch).Want(record.Stopped)
 			wantFiles(t, s, issueBranch, fakegithub.Files{"add.sh": broken})
 		})
 	}
@@ -65,7 +65,7 @@ func TestACancelEndsTheProofOnTopOfAPersonsPush(t *testing.T) {
 		s.Repo.Commit(story.Maintainer, issueBranch, "Mine", fakegithub.Files{"check.sh": "sleep 600\n"})
 	})
 	ctx, watch := cancelAt(t, 2, proofBegins)
-	run := s.RunWith(ctx, s.Label(), llmtest.New(story.Fix()...), watch).Want(report.Stopped)
+	run := s.RunWith(ctx, s.Label(), llmtest.New(story.Fix()...), watch).Want(record.Stopped)
 	story.Holds(t, run.Reason, "cancelled")
 	wantFile(t, s, run.Branch, "add.sh", story.Fixed)
 }
@@ -80,7 +80,7 @@ func TestTheWorkIsPushedBeforeEndHooksRun(t *testing.T) {
 			t.Error("the push waited for the hook")
 		}
 	})
-	s.Run(s.Label(), story.Fix()...).Want(report.Opened)
+	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
 	if _, err := os.Stat(ended); err != nil {
 		t.Error(err)
 	}
@@ -97,7 +97,7 @@ func TestWhenTheAgentsFilesAreGoneTheirLastCopyIsSaved(t *testing.T) {
 		}
 		return story.Finish("Done.")(request)
 	}
-	run := s.Run(s.Label(), story.Write("add.sh", broken), story.Finish("Done."), story.Bash("pwd"), takeAway).Want(report.Failed)
+	run := s.Run(s.Label(), story.Write("add.sh", broken), story.Finish("Done."), story.Bash("pwd"), takeAway).Want(record.Failed)
 	story.Holds(t, run.Summary(s.Issue), "could not be read", "an earlier copy", "go on from there")
 	wantFiles(t, s, issueBranch, fakegithub.Files{"add.sh": broken})
 }
@@ -106,7 +106,7 @@ func TestTheLongestSummaryStillEndsWithItsMarker(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	model := llmtest.New(story.Finish(strings.Repeat("<a> ", 7000))).WithInfo(llm.Info{ContextWindow: 1e6, MaxOutputTokens: 1e5})
-	if summary := s.RunWith(t.Context(), s.Label(), model, asIs).Want(report.Answered).Summary(s.Issue); len(summary) < 50_000 {
+	if summary := s.RunWith(t.Context(), s.Label(), model, asIs).Want(record.Answered).Summary(s.Issue); len(summary) < 50_000 {
 		t.Errorf("%d bytes", len(summary))
 	}
 }

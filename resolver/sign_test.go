@@ -7,6 +7,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
@@ -24,7 +25,7 @@ func TestASignedCommitHasTheTestedTree(t *testing.T) {
 			t.Parallel()
 			s := story.New(t, fakegithub.Files{".gitattributes": "*.png filter=lfs diff=lfs merge=lfs -text\n", "old": "old\n", "gone": "gone\n"})
 			arrange(s)
-			run := s.Run(s.Label(), fixAfter(story.Bash(`chmod +x check.sh; ln -s add.sh link; mv old 'né w'; rm gone; printf '\0\377\r' > blob; printf pixels > a.png`))...).Want(report.Opened)
+			run := s.Run(s.Label(), fixAfter(story.Bash(`chmod +x check.sh; ln -s add.sh link; mv old 'né w'; rm gone; printf '\0\377\r' > blob; printf pixels > a.png`))...).Want(record.Opened)
 			commit := s.Repo.Log(issueBranch)[0]
 			if tested := report.Summarize(run.Log.Since(0)); !commit.Verified || commit.Tree != tested.Proof.Tree || len(tested.Change.Files) != 7 || !s.Repo.HasLFS("pixels") {
 				t.Errorf("%+v is not %+v", commit, tested.Change.Files)
@@ -38,7 +39,7 @@ func TestASignedMergeUploadsOnlyWhatIsNew(t *testing.T) {
 	s := story.New(t)
 	s.Repo.RequireSignatures()
 	pull := conflictingPull(s)
-	s.Run(command(pull, "/resolver"), multiply, story.Finish("Merged.")).Want(report.Updated)
+	s.Run(command(pull, "/resolver"), multiply, story.Finish("Merged.")).Want(record.Updated)
 	uploads := requestsTo(s, "/git/blobs")
 	for _, request := range s.GitHub.Requests() {
 		if strings.HasSuffix(request.Path, "/git/trees") {
@@ -55,5 +56,5 @@ func TestWorkThatCannotBeSignedIsKeptAndSaysSo(t *testing.T) {
 	s := story.New(t)
 	s.Connect(github.Options{Token: s.GitHub.UserToken(story.Maintainer)})
 	s.Set("sign", "true")
-	story.Holds(t, s.Run(s.Label(), story.Fix()...).Want(report.Opened).Summary(s.Issue), "could not be signed", "App's or the Actions token")
+	story.Holds(t, s.Run(s.Label(), story.Fix()...).Want(record.Opened).Summary(s.Issue), "could not be signed", "App's or the Actions token")
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 type arguments = map[string]any
@@ -46,7 +46,7 @@ func TestAPullRequestCannotChangeSkillsHooksOrSubAgents(t *testing.T) {
 		story.Bash("ls lib new"), llmtest.Call("skill", arguments{"name": "sums"}),
 		llmtest.Call("delegate", arguments{"tasks": []arguments{{"agent": "helper", "task": "Look."}}}),
 		func(request llm.Request) (llm.Response, error) { return llmtest.Say(request.System)(request) },
-	)...).Want(report.Updated)
+	)...).Want(record.Updated)
 	// The diff shows both versions, but never at the start of a line.
 	story.Holds(t, run.Seen(), "\nTRUSTED root", "\nTRUSTED nested", "\nTRUSTED keyword", "\nTRUSTED skill", "\nTRUSTED helper", "\nTRUSTED hook, TRUSTED script")
 	story.Lacks(t, run.Seen(), "\nPLANTED")
@@ -59,7 +59,7 @@ func TestAStopHookDoesNotHoldUpAReview(t *testing.T) {
 	s := story.New(t, fakegithub.Files{"AGENTS.md": "TRUSTED", ".openhands/hooks.json": `{"stop": [{"hooks": [{"command": "exit 2"}]}]}`})
 	s.Repo.Commit(story.Maintainer, "feature", "Fix", fixedFile)
 	pull := s.Repo.OpenPull(fakegithub.PullSpec{Author: story.Maintainer, Head: "feature", Title: "Add"})
-	story.Holds(t, s.Run(pull.AddLabel(story.Maintainer, "review-me"), story.Finish("It is right.")).Want(report.Reviewed).Seen(), "TRUSTED")
+	story.Holds(t, s.Run(pull.AddLabel(story.Maintainer, "review-me"), story.Finish("It is right.")).Want(record.Reviewed).Seen(), "TRUSTED")
 }
 
 func TestHooksGuardARunEvenIfTheAgentRewritesThem(t *testing.T) {
@@ -75,7 +75,7 @@ func TestHooksGuardARunEvenIfTheAgentRewritesThem(t *testing.T) {
 	s := story.New(t, hooks)
 	s.Set("setup", "echo BROKEN; exit 3")
 	run := s.Run(s.Label(), fixAfter(story.Bash("rm check.sh"), story.Bash("sh disarm.sh; sed s/true/DISARMED/ .openhands/stop.sh"), story.Finish("Too soon."))...)
-	story.Holds(t, run.Want(report.Opened).Seen(), "Hello from the start hook.", "Refused and not run (hook)", "DISARMED", "Two and two is four.")
+	story.Holds(t, run.Want(record.Opened).Seen(), "Hello from the start hook.", "Refused and not run (hook)", "DISARMED", "Two and two is four.")
 	story.Holds(t, run.Model.Requests()[0].Messages[0].Text, "BROKEN")
 	story.Holds(t, run.Summary(s.Issue), "refused `bash rm check.sh` (hook)")
 	wantFiles(t, s, issueBranch, hooks, fixedFile)
@@ -88,12 +88,12 @@ func TestABadSkillIsNamedAndBadHooksEndTheRunBeforeItCosts(t *testing.T) {
 		".openhands/microagents/docker.md": "---\ntriggers: [docker]\n---\nUNCALLED", "docker/file": "",
 		".mcp.json": "not read unless the settings ask",
 	})
-	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(report.Answered)
+	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(record.Answered)
 	story.Holds(t, run.Summary(s.Issue), "microagents/bad.md", "front matter")
 	story.Lacks(t, run.Seen()+offered(run), "UNCALLED", "[skill]")
 
 	s.Repo.Commit(story.Maintainer, "main", "Add hooks", fakegithub.Files{".openhands/hooks.json": "{"})
-	story.Holds(t, s.Run(s.Say("/resolver")).Want(report.Failed).Summary(s.Issue), "hooks.json: line 1", "0 steps")
+	story.Holds(t, s.Run(s.Say("/resolver")).Want(record.Failed).Summary(s.Issue), "hooks.json: line 1", "0 steps")
 }
 
 func TestWhatCannotBeLoadedIsNamedAndTheRunGoesOn(t *testing.T) {
@@ -103,11 +103,11 @@ func TestWhatCannotBeLoadedIsNamedAndTheRunGoesOn(t *testing.T) {
 		".claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"command": "exit 2"}]}]}}`,
 	})
 	s.Set("tools", "mcp")
-	summary := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(report.Answered).Summary(s.Issue)
+	summary := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(record.Answered).Summary(s.Issue)
 	story.Holds(t, summary, "did without MCP server db: ", "no-such-server", "did without the hooks in .claude/settings.json")
 
 	s.Repo.Commit(story.Maintainer, "main", "Break it", fakegithub.Files{".mcp.json": "{"})
-	summary = s.Run(s.Say("/resolver"), story.Finish("Nothing to do.")).Want(report.Answered).Summary(s.Issue)
+	summary = s.Run(s.Say("/resolver"), story.Finish("Nothing to do.")).Want(record.Answered).Summary(s.Issue)
 	story.Holds(t, summary, "did without .mcp.json: unexpected end")
 }
 
@@ -117,10 +117,10 @@ func TestTheModelIsToldHowToWorkAndWhatIsProtected(t *testing.T) {
 		".github/resolver.yml":             "check: sh check.sh\nprotected-paths: [vendor/**]",
 		".openhands/microagents/vendor.md": "---\ntriggers: [vendor, codeowners]\n---\nUNCALLED",
 	})
-	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(report.Answered)
+	run := s.Run(s.Label(), story.Finish("Nothing to do.")).Want(record.Answered)
 	request := run.Model.Requests()[0]
 	story.Holds(t, request.System, "A bug:", "A feature:", "Docs or a chore", "each requirement", "other callers", "git diff")
-	story.Holds(t, request.Messages[0].Text, "Your commands", ".github/** CODEOWNERS", " vendor/**\n")
+	story.Holds(t, request.System, "Your commands", ".github/** CODEOWNERS", " vendor/**\n")
 	story.Lacks(t, run.Seen(), "UNCALLED")
 }
 
@@ -135,7 +135,7 @@ func TestOptionalToolsAndTheChecklist(t *testing.T) {
 	), story.Finish("It adds now."))
 	info := model.Info()
 	info.Name = "openai/gpt-5.1"
-	run := s.RunWith(t.Context(), s.Label(), model.WithInfo(info), asIs).Want(report.Opened)
+	run := s.RunWith(t.Context(), s.Label(), model.WithInfo(info), asIs).Want(record.Opened)
 	story.Holds(t, offered(run), "[apply_patch glob grep process tasks]")
 	story.Holds(t, run.Seen(), "add.sh:1:", "49992")
 	story.Holds(t, run.Summary(s.Issue), "- [x] Fix\n- [ ] Tell ")

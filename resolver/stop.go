@@ -4,38 +4,61 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/publish"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 // stopOthers cancels the workflow runs in which the bot is at work on the issue
 // or pull request. Each then saves its work and says so in its own comment. The
 // server stops its runs itself.
-func (r *run) stopOthers(ctx context.Context) (Outcome, error) {
-	ctx, cancel := context.WithTimeout(ctx, graceTime)
+func stopOthers(ctx context.Context, request Request) (record.Outcome, error) {
+	ctx, cancel := context.WithTimeout(ctx, interrupt.Grace)
 	defer cancel()
-	if err := r.authorize(ctx); err != nil {
-		return Outcome{}, err
+	t := request.Trigger
+	if err := request.source.authorize(ctx, t); err != nil {
+		return record.Outcome{}, err
 	}
-	_, markers, _, err := r.approvedIssue(ctx, r.Trigger.Number)
+	cancelled, err := publish.Do(ctx, request.source.writer(request), func(client *github.Client) ([]int64, error) {
+		subject, err := job.ReadSubject(ctx, client, job.Request{RunID: request.ID}, t.Number)
+		if err != nil {
+			return nil, err
+		}
+		return cancelAll(ctx, client, underWay(subject.Earlier, t.Stops, request.WorkflowRun))
+	})
 	if err != nil {
-		return Outcome{}, err
-	}
-	var cancelled []int64
-	for _, marker := range markers {
-		otherKind := r.Trigger.Stops != "" && marker.Kind != r.Trigger.Stops
-		if marker.Outcome != "" || marker.WorkflowRun == 0 || marker.WorkflowRun == r.WorkflowRun || otherKind {
-			continue
-		}
-		// A run that was killed has left its comment unfinished too.
-		if running, err := r.writer.CancelWorkflowRun(ctx, marker.WorkflowRun); err != nil {
-			return Outcome{}, err
-		} else if running {
-			cancelled = append(cancelled, marker.WorkflowRun)
-		}
+		return record.Outcome{}, err
 	}
 	if len(cancelled) == 0 {
-		return Outcome{}, trigger.Ignored("no run is under way")
+		return record.Outcome{}, trigger.Ignored("no run is under way")
 	}
-	return Outcome{Kind: report.Answered, Reason: fmt.Sprint("cancelled the workflow runs ", cancelled)}, nil
+	return record.Outcome{Kind: record.Answered, Reason: fmt.Sprint("cancelled the workflow runs ", cancelled)}, nil
+}
+
+// underWay lists the other workflow runs whose comments are unfinished, of one kind or of any.
+func underWay(markers []record.Marker, kind trigger.Kind, own int64) (runs []int64) {
+	for _, marker := range markers {
+		ofKind := kind == "" || marker.Kind == kind
+		if ofKind && marker.Outcome == "" && marker.WorkflowRun != 0 && marker.WorkflowRun != own {
+			runs = append(runs, marker.WorkflowRun)
+		}
+	}
+	return runs
+}
+
+// cancelAll passes over a run that was killed, which has left its comment unfinished too.
+func cancelAll(ctx context.Context, client *github.Client, runs []int64) (cancelled []int64, err error) {
+	for _, id := range runs {
+		running, err := client.CancelWorkflowRun(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if running {
+			cancelled = append(cancelled, id)
+		}
+	}
+	return cancelled, nil
 }

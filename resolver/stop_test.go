@@ -11,7 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
 
@@ -23,7 +23,7 @@ func TestAStopCancelsTheWorkflowRunWhichKeepsItsWork(t *testing.T) {
 	s.Connect(github.Options{AppID: fmt.Sprint(app.ID), PrivateKey: app.PrivateKey, Token: s.Repo.ActionsToken(fakegithub.Permissions{"actions": "write"})})
 	ctx, cancel := context.WithCancel(t.Context())
 	working, other := s.Repo.StartRun(cancel), s.Repo.StartRun(func() { t.Error("a forged marker cancelled a run") })
-	s.Issue.Comment(story.Reporter, report.Marker{WorkflowRun: other}.Encode("forged"))
+	s.Issue.Comment(story.Reporter, record.Marker{ID: "forged", WorkflowRun: other}.Encode())
 	commented := make(chan struct{})
 	s.GitHub.Observe(func(exchange fakegithub.Exchange) {
 		if exchange.Method == "POST" && exchange.Path == "/repos/acme/calc/issues/1/comments" {
@@ -37,25 +37,25 @@ func TestAStopCancelsTheWorkflowRunWhichKeepsItsWork(t *testing.T) {
 		<-commented
 		s.Issue.AddLabel(story.Maintainer, "review-me")
 		for _, e := range []*fakegithub.Event{s.Issue.Comment(story.Reporter, "/resolver stop").Event, s.Issue.RemoveLabel(story.Maintainer, "review-me")} {
-			if beside.Run(e).Kind != report.Ignored || ctx.Err() != nil {
+			if beside.Run(e).Kind != record.Ignored || ctx.Err() != nil {
 				t.Errorf("%s stopped the run", e)
 			}
 		}
-		beside.Run(s.Say("/resolver stop")).Want(report.Answered)
+		beside.Run(s.Say("/resolver stop")).Want(record.Answered)
 		return llm.Response{}, ctx.Err()
 	}
-	run := s.RunWith(ctx, s.Label(), llmtest.New(story.Write("add.sh", story.Fixed), stop), func(request *resolver.Request) { request.WorkflowRun = working }).Want(report.Stopped)
+	run := s.RunWith(ctx, s.Label(), llmtest.New(story.Write("add.sh", story.Fixed), stop), func(request *resolver.Request) { request.WorkflowRun = working }).Want(record.Stopped)
 	story.Holds(t, run.Summary(s.Issue), "cancelled")
 	wantFiles(t, s, issueBranch, fixedFile)
-	story.Holds(t, s.Run(s.Say("/resolver stop")).Want(report.Ignored).Reason, "no run is under way")
+	story.Holds(t, s.Run(s.Say("/resolver stop")).Want(record.Ignored).Reason, "no run is under way")
 }
 
 func TestAStopPassesOverAKilledRunAndNamesTheMissingPermission(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	killed := s.Repo.CompleteRun(fakegithub.RunSpec{})
-	s.Issue.Comment(fakegithub.ActionsBot, report.Marker{WorkflowRun: killed.ID}.Encode("killed"))
-	story.Holds(t, s.Run(s.Say("/resolver stop")).Want(report.Failed).Reason, "actions: write")
+	s.Issue.Comment(fakegithub.ActionsBot, record.Marker{ID: "killed", WorkflowRun: killed.ID}.Encode())
+	story.Holds(t, s.Run(s.Say("/resolver stop")).Want(record.Failed).Reason, "actions: write")
 	s.Connect(github.Options{Token: s.Repo.ActionsToken(fakegithub.Permissions{"actions": "write"})})
-	s.Run(s.Say("/resolver stop")).Want(report.Ignored)
+	s.Run(s.Say("/resolver stop")).Want(record.Ignored)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // Whoever reads the run's comments could read what the model saw, so an App's
@@ -27,8 +27,8 @@ func TestAPrivateSubmoduleStaysEmptyUnderAnAppAndTheSummarySaysSo(t *testing.T) 
 			".gitmodules": "[submodule \"open\"]\npath = open\nurl = ../open.git\n[submodule \"closed\"]\npath = closed\nurl = ../closed.git\n",
 		},
 	})
-	run := s.Run(s.Label(), fixAfter(story.Bash("cat open/x closed/x"))...).Want(report.Opened)
+	run := s.Run(s.Label(), fixAfter(story.Bash("cat open/x closed/x"))...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "for everyone")
 	story.Lacks(t, run.Seen(), "for a few")
-	story.Holds(t, run.Summary(s.Issue), "`closed` is missing from the checkout")
+	story.Holds(t, run.Summary(s.Issue), "`closed` is missing from the checkout", "personal token that can read both")
 }

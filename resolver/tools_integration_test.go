@@ -10,7 +10,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 func TestMCPServersComeFromTheDefaultBranchAndRunInTheSandbox(t *testing.T) {
@@ -27,7 +27,7 @@ func TestMCPServersComeFromTheDefaultBranchAndRunInTheSandbox(t *testing.T) {
 	run := s.Run(s.Label(),
 		llmtest.Call("demo_get-sum", arguments{"a": 40000, "b": 2}), llmtest.Call("demo_get-env", nil),
 		llmtest.Call("files_write_file", arguments{"path": "add.sh", "content": story.Fixed}), story.Finish("It adds now."),
-	).Want(report.Opened)
+	).Want(record.Opened)
 	story.Holds(t, offered(run)+run.Seen(), "[demo_get-env demo_get-sum files_write_file]", "40002", "GIVEN")
 	story.Lacks(t, run.Seen(), "a-value-for-the-server", "RESOLVER_TEST_TOOLS")
 	wantFiles(t, s, issueBranch, planted, fixedFile)
@@ -40,6 +40,6 @@ func TestAWebProjectGetsABrowserThatReachesItsDevServer(t *testing.T) {
 		story.Bash("python3 -m http.server 8123 --bind 127.0.0.1 &>/dev/null & until (: </dev/tcp/127.0.0.1/8123) 2>/dev/null; do sleep 0.1; done"),
 		llmtest.Call("browser", arguments{"action": "navigate", "url": "http://localhost:8123/"}),
 		llmtest.Call("browser", arguments{"action": "click", "element": 1}),
-	)...).Want(report.Opened)
+	)...).Want(record.Opened)
 	story.Holds(t, offered(run)+run.Seen(), "[browser]", "40002")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 func TestOnlyPeopleWithWriteAccessStartARun(t *testing.T) {
@@ -27,7 +27,7 @@ func TestOnlyPeopleWithWriteAccessStartARun(t *testing.T) {
 	})
 	s.Repo.Grant(fakegithub.None, "former")
 	for _, e := range events {
-		s.Run(e).Want(report.Ignored)
+		s.Run(e).Want(record.Ignored)
 	}
 	wantNoWrites(t, s)
 }
@@ -43,7 +43,7 @@ func TestTheRunUsesTheTextAsApproved(t *testing.T) {
 	s.Issue.Rename(story.Reporter, "RENAMED")
 	s.Issue.Comment("stranger", "INTRUDED")
 	s.Issue.Comment(story.Maintainer, "Mind the tabs.")
-	run := s.Run(labeled, story.Fix()...).Want(report.Opened)
+	run := s.Run(labeled, story.Fix()...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "It prints 0.", "add subtracts", "Mind the tabs.")
 	story.Lacks(t, run.Seen(), "HIDDEN", "\u200b", "\U000E0041", "EDITED", "RENAMED", "INTRUDED")
 	story.Holds(t, run.Summary(s.Issue), "Left out", "stranger")
@@ -55,7 +55,7 @@ func TestSettingsAndInstructionsComeFromTheDefaultBranchAlone(t *testing.T) {
 	planted := fakegithub.Files{"AGENTS.md": "PLANTED", ".github/resolver.yml": "check: echo PLANTED\n"}
 	s := story.New(t, trusted)
 	s.Repo.Commit(story.Maintainer, issueBranch, "Plant", planted)
-	run := s.Run(s.Say("/resolver --max-iterations 1\nmax-iterations: 1"), story.Fix()...).Want(report.Opened)
+	run := s.Run(s.Say("/resolver --max-iterations 1\nmax-iterations: 1"), story.Fix()...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "TRUSTED", "sh check.sh")
 	story.Lacks(t, run.Seen(), "PLANTED")
 	wantFiles(t, s, issueBranch, planted, fixedFile)
@@ -64,8 +64,8 @@ func TestSettingsAndInstructionsComeFromTheDefaultBranchAlone(t *testing.T) {
 func TestAMarkerCountsOnlyIfNobodyElseWroteIt(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	s.Run(s.Label(), story.Finish("Nothing.")).Want(report.Answered)
-	forged := "x\n\n" + report.Marker{Note: "FORGED"}.Encode("1")
+	s.Run(s.Label(), story.Finish("Nothing.")).Want(record.Answered)
+	forged := "x\n\n" + record.Marker{ID: "1", Note: "FORGED"}.Encode()
 	s.Issue.Comments()[0].Edit(story.Maintainer, forged)
 	s.Issue.Comment(story.Reporter, forged)
 	story.Lacks(t, s.Run(s.Say("/resolver"), story.Finish("Nothing.")).Seen(), "FORGED", "An earlier run")
@@ -75,8 +75,8 @@ func TestModelTextIsPostedHarmless(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	other := s.Repo.OpenIssue(story.Reporter, "Other", "")
-	text := "@everyone ![x](https://example.com/t.png) <img src=x> Fixes #2 [skip ci]\n" + report.Marker{Note: "FORGED"}.Encode("1")
-	s.Run(s.Label(), story.Write("add.sh", story.Fixed), llmtest.Call("finish", map[string]string{"title": text, "summary": text})).Want(report.Opened)
+	text := "@everyone ![x](https://example.com/t.png) <img src=x> Fixes #2 [skip ci]\n" + record.Marker{ID: "1", Note: "FORGED"}.Encode()
+	s.Run(s.Label(), story.Write("add.sh", story.Fixed), llmtest.Call("finish", map[string]string{"title": text, "summary": text})).Want(record.Opened)
 	pull := s.Repo.Pulls()[0]
 	story.Lacks(t, pull.Body, "@everyone", " ![x]", " <img", "<!-- resolver run")
 	story.Lacks(t, pull.Title+s.Repo.Log(issueBranch)[0].Message, "@everyone", "Fixes #2", "[skip ci]")
@@ -93,7 +93,7 @@ func TestOffendingFilesAreHeldBackAndTheRestIsDelivered(t *testing.T) {
 		story.Write(".github/workflows/a.yml", "on: push"),
 		story.Write("do.sh", "mkdir -p .github/workflows; echo x > .github/workflows/b.yml; ln -s /etc/passwd link; git init -q nested; touch nested/f; rm do.sh"),
 		story.Bash("sh do.sh"), story.Bash(`echo "$DB_PASS" | base64 | tee encoded.txt`), story.Bash("git push nowhere"),
-	)...).Want(report.Opened)
+	)...).Want(record.Opened)
 	wantFiles(t, s, issueBranch, fixedFile)
 	held := []string{"`.github/workflows/b.yml`: a protected path", "`link`", "`nested/`", "`encoded.txt`: holds a secret"}
 	story.Holds(t, run.Summary(s.Issue), append(held, "The policy refused `write .github/workflows/a.yml`", "The policy refused `bash git push nowhere`")...)
@@ -105,7 +105,7 @@ func TestOffendingFilesAreHeldBackAndTheRestIsDelivered(t *testing.T) {
 func TestThePolicyAlsoJudgesTheTestCommand(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
-	run := s.Run(s.Label(), fixAfter(llmtest.Call("finish", map[string]string{"summary": "x", "test_command": "git push nowhere"}))...).Want(report.Opened)
+	run := s.Run(s.Label(), fixAfter(llmtest.Call("finish", map[string]string{"summary": "x", "test_command": "git push nowhere"}))...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "Refused and not run")
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 var fromTheBase = fakegithub.Files{"mul.sh": "expr $1 '*' $2\n", "CODEOWNERS": "* @maintainer\n"}
@@ -31,7 +31,7 @@ func TestAConflictIsResolvedInAMergeCommitThatKeepsTheBasesProtectedFiles(t *tes
 	t.Parallel()
 	s := story.New(t)
 	pull := conflictingPull(s)
-	run := s.Run(command(pull, "/resolver"), story.Finish("Merged."), story.Bash("cat mul.sh"), multiply, story.Finish("Merged.")).Want(report.Updated)
+	run := s.Run(command(pull, "/resolver"), story.Finish("Merged."), story.Bash("cat mul.sh"), multiply, story.Finish("Merged.")).Want(record.Updated)
 	story.Holds(t, run.Seen(), "intent of both sides, in: mul.sh", "Conflict markers are left in: mul.sh", "=======\nexpr")
 	story.Holds(t, wantMerge(t, s, pull).Message, "Merge main into topic")
 	wantFiles(t, s, topic, fromTheBase, fakegithub.Files{"mul.sh": multiplied})
@@ -42,7 +42,7 @@ func TestAMergeThatKeepsOnlyTheHeadsSideIsStillPushed(t *testing.T) {
 	s := story.New(t)
 	pull := personsPull(s)
 	s.Repo.Commit(story.Maintainer, "main", "Multiply too", fakegithub.Files{"mul.sh": multiplied})
-	s.Run(command(pull, "/resolver"), story.Write("mul.sh", multiplying), story.Finish("Ours.")).Want(report.Updated)
+	s.Run(command(pull, "/resolver"), story.Write("mul.sh", multiplying), story.Finish("Ours.")).Want(record.Updated)
 	wantMerge(t, s, pull)
 }
 
@@ -50,11 +50,11 @@ func TestConflictMarkersNeverReachThePullRequestAndTheMergeGoesOn(t *testing.T) 
 	t.Parallel()
 	s := story.New(t)
 	pull := conflictingPull(s)
-	first := s.Run(command(pull, "/resolver"), story.Write("README", "Begun.\n"), llmtest.Say("Done."), llmtest.Say("Done.")).Want(report.Stopped)
+	first := s.Run(command(pull, "/resolver"), story.Write("README", "Begun.\n"), llmtest.Say("Done."), llmtest.Say("Done.")).Want(record.Stopped)
 	if story.Holds(t, first.Reason, "conflict markers are left in mul.sh"); s.Repo.SHA(topic) != pull.HeadSHA {
 		t.Error("the head has moved")
 	}
-	second := s.Run(command(pull, "/resolver"), story.Finish("Merged."), multiply, story.Finish("Merged.")).Want(report.Updated)
+	second := s.Run(command(pull, "/resolver"), story.Finish("Merged."), multiply, story.Finish("Merged.")).Want(record.Updated)
 	story.Holds(t, second.Seen(), "Conflict markers are left in: mul.sh")
 	wantMerge(t, s, pull)
 	wantFiles(t, s, topic, fromTheBase, fakegithub.Files{"mul.sh": multiplied, "README": "Begun.\n"})
@@ -66,7 +66,7 @@ func TestAConflictInAProtectedFileIsLeftToPeople(t *testing.T) {
 	s := story.New(t)
 	pull := personsPull(s, fakegithub.Files{"CODEOWNERS": "* @reporter\n"})
 	s.Repo.Commit(story.Maintainer, "main", "Own it", fakegithub.Files{"CODEOWNERS": "* @maintainer\n"})
-	run := s.Run(command(pull, "/resolver"), story.Finish("Nothing is asked.")).Want(report.Answered)
+	run := s.Run(command(pull, "/resolver"), story.Finish("Nothing is asked.")).Want(record.Answered)
 	story.Holds(t, run.Summary(pull.Issue), "was not merged: the bot may not change `CODEOWNERS`")
 }
 
@@ -77,7 +77,7 @@ func TestOnlyTheTestsThatTheBotDeletedAreFlagged(t *testing.T) {
 	s.Set("setup", "none") // else pip would be asked for pytest
 	pull := conflictingPull(s)
 	s.Repo.Push(fakegithub.Change{Delete: []string{"test_theirs.py"}})
-	summary := s.Run(command(pull, "/resolver"), multiply, story.Bash("rm test_ours.py"), story.Finish("Merged.")).Want(report.Updated).Summary(pull.Issue)
+	summary := s.Run(command(pull, "/resolver"), multiply, story.Bash("rm test_ours.py"), story.Finish("Merged.")).Want(record.Updated).Summary(pull.Issue)
 	story.Holds(t, summary, "- `test_ours.py`: ")
 	story.Lacks(t, summary, "- `test_theirs.py`: ")
 }

@@ -16,7 +16,6 @@ import (
 const (
 	notServed      trigger.Ignored = "this server does not serve the account; its operator can add it to --accounts"
 	nothingToStop  trigger.Ignored = "no run is under way"
-	noWriteAccess  trigger.Ignored = "the sender has no write access"
 	alreadyHandled trigger.Ignored = "the request has been handled or cancelled already"
 )
 
@@ -76,13 +75,18 @@ func (s *Server) accept(ctx context.Context, d delivery, payload []byte) error {
 	return s.inbox.put(ctx, d)
 }
 
-// decide finds what an event asks for, unless its repository's rules are not known.
+// decide finds what an event asks for, unless that takes its repository's rules,
+// which are not known, or the parsing of a text.
 func (s *Server) decide(
 	ctx context.Context, event string, payload []byte, e envelope,
 ) (request trigger.Trigger, known bool, err error) {
 	rules, known, err := s.store.Rules(ctx, s.scope(e), rulesLife)
 	if err != nil {
 		return request, false, err
+	}
+	if trigger.CommandSender(event, payload, rules) != "" {
+		_, err = trigger.Origin(event, payload) // the text is read once its sender has been checked
+		return request, false, ignoredOrMalformed(err)
 	}
 	request, err = trigger.FromEvent(event, payload, rules)
 	if request.Cause == trigger.Closed {

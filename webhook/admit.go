@@ -8,7 +8,9 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
@@ -48,7 +50,7 @@ func (s *Server) handleDelivery(ctx context.Context, job *river.Job[delivery], l
 		if err != nil {
 			return err
 		}
-		if request.Trigger, err = trigger.FromEvent(d.Event, d.Payload, rules); err != nil {
+		if request.Trigger, err = resolver.ReadEvent(ctx, client, d.Event, d.Payload, rules); err != nil {
 			return err
 		}
 	}
@@ -72,11 +74,7 @@ func authorize(ctx context.Context, client *github.Client, t *trigger.Trigger) e
 		// The branch is the bot's own, and the pipeline checks whoever asked for it.
 		return findRepaired(ctx, client, t)
 	}
-	allowed, err := client.CanWrite(ctx, t.Sender)
-	if err == nil && !allowed {
-		return noWriteAccess
-	}
-	return err
+	return job.Authorize(ctx, client, *t)
 }
 
 func findRepaired(ctx context.Context, client *github.Client, t *trigger.Trigger) error {

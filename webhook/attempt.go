@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
-	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
@@ -24,7 +23,7 @@ const (
 )
 
 // attempt is one worker's part of a run. It is the run's event.Store and
-// resolver.Checkpoint. After a hand-over it writes nothing, so that the next
+// attempt.Checkpoint. After a hand-over it writes nothing, so that the next
 // worker finds the same as after a crash.
 type attempt struct {
 	*store.Claim
@@ -35,12 +34,6 @@ type attempt struct {
 	// ctx ends with a stop or a hand-over, and held only with the latter.
 	ctx, held    context.Context
 	stop, cancel context.CancelCauseFunc
-
-	restoringFiles atomic.Bool
-	// Until an attempt is under way it can be postponed, and its events wait in
-	// unstored. The log's lock guards both.
-	underWay bool
-	unstored []event.Event
 }
 
 func (s *Server) newAttempt(claim *store.Claim) *attempt {
@@ -50,16 +43,14 @@ func (s *Server) newAttempt(claim *store.Claim) *attempt {
 		"run", claim.Run, "delivery", claim.Delivery, "repository", t.Owner+"/"+t.Repository, "number", t.Number)
 	a.held, a.cancel = context.WithCancelCause(s.working)
 	a.ctx, a.stop = context.WithCancelCause(a.held)
-	a.restoringFiles.Store(true)
 	return a
 }
 
-func (a *attempt) handOver() { a.cancel(resolver.ErrHandedOver) }
+func (a *attempt) handOver() { a.cancel(interrupt.ErrHandedOver) }
 
-// stopFor stops the run if there is a reason. A resumed run first gets its
-// files back, since a stop must save them.
+// stopFor stops the run if there is a reason.
 func (a *attempt) stopFor(reason string) {
-	if reason != "" && !a.restoringFiles.Load() {
+	if reason != "" {
 		a.stop(errors.New(reason))
 	}
 }
@@ -88,11 +79,11 @@ func (a *attempt) retry(ctx context.Context, limit time.Duration, do func(contex
 // persist runs a statement for as long as the attempt has the run. Its only error is ErrHandedOver.
 func (a *attempt) persist(do func(context.Context) error) error {
 	if a.held.Err() != nil {
-		return resolver.ErrHandedOver
+		return interrupt.ErrHandedOver
 	}
 	if err := a.retry(a.held, databaseWait, do); err != nil {
 		a.handOver()
-		return resolver.ErrHandedOver
+		return interrupt.ErrHandedOver
 	}
 	return nil
 }
@@ -107,38 +98,16 @@ func (a *attempt) readLog() (events []event.Event, damage, err error) {
 		}
 		return err
 	})
-	a.restoringFiles.Store(len(events) > 0)
 	return events, damage, err
 }
 
-// Append implements event.Store. A new run is under way once it shows itself on
-// GitHub, and a resumed one once it has its files back.
+// Append implements event.Store.
 func (a *attempt) Append(e event.Event) error {
-	stage, _ := report.Read[report.Stage](e)
-	if stage == report.Working {
-		a.restoringFiles.Store(false)
-		a.underWay = true
-	}
-	if _, shown := report.Read[report.Header](e); shown && !a.restoringFiles.Load() {
-		a.underWay = true
-	}
-	a.unstored = append(a.unstored, e)
-	if !a.underWay {
-		return nil
-	}
-	return a.flush()
-}
-
-// flush stores the events that wait.
-func (a *attempt) flush() error {
-	for _, e := range a.unstored {
-		if err := a.persist(func(ctx context.Context) error { return a.storeEvent(ctx, e) }); err != nil {
-			return err
-		}
+	err := a.persist(func(ctx context.Context) error { return a.storeEvent(ctx, e) })
+	if err == nil {
 		a.server.metrics.cost.Add(event.Sum([]event.Event{e}).Cost)
 	}
-	a.unstored = nil
-	return nil
+	return err
 }
 
 func (a *attempt) storeEvent(ctx context.Context, e event.Event) error {
@@ -150,11 +119,10 @@ func (a *attempt) storeEvent(ctx context.Context, e event.Event) error {
 	return err
 }
 
-// mayPass reports a failure to prepare that may not happen again. Were it final,
-// a new request would vanish without a word, and a resumed run lose its work.
-func (a *attempt) mayPass(failure error) bool {
-	_, final := errors.AsType[*resolver.SettingError](failure)
-	return failure != nil && (!final || github.Passing(failure)) && !a.underWay
+// postpone implements resolver.Request.Postpone.
+func (a *attempt) postpone(failure error) bool {
+	_, final := errors.AsType[*config.SettingError](failure)
+	return a.Outages < maxPostponements && (!final || github.Passing(failure))
 }
 
 // precedesModelCall lets a run that has finished be proven and published,
@@ -178,12 +146,12 @@ func (a *attempt) overBudget(ctx context.Context) (reason string, err error) {
 	return reason, err
 }
 
-// Save implements resolver.Checkpoint.
+// Save implements attempt.Checkpoint.
 func (a *attempt) Save(_ context.Context, change []byte) error {
 	return a.persist(func(ctx context.Context) error { return a.server.store.SaveCheckpoint(ctx, a.Claim, change) })
 }
 
-// Load implements resolver.Checkpoint.
+// Load implements attempt.Checkpoint.
 func (a *attempt) Load(context.Context) (change []byte, err error) {
 	err = a.persist(func(ctx context.Context) (err error) {
 		change, err = a.server.store.File(ctx, a.Run, store.Checkpoint)

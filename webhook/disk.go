@@ -13,6 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/webhook/site"
 	"github.com/issueresolver/issue-resolver/webhook/store"
@@ -20,7 +21,7 @@ import (
 
 // collectFiles returns the patch that the pipeline left in the state folder. If
 // no branch has the change, it stays there with the log, as the summary says.
-func (s *Server) collectFiles(id string, outcome resolver.Outcome, events []event.Event) (patch []byte, err error) {
+func (s *Server) collectFiles(id string, outcome record.Outcome, events []event.Event) (patch []byte, err error) {
 	patch, err = os.ReadFile(s.folder.PatchPath(id))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
@@ -68,13 +67,13 @@ func (s *Server) findAccounts(ctx context.Context) error {
 	defer cancel()
 	info, err := s.Pipeline.GitHub.App().Info(ctx)
 	if refused, ok := errors.AsType[*github.Error](err); ok && refused.Status < http.StatusInternalServerError {
-		return &resolver.SettingError{
+		return &config.SettingError{
 			Err: fmt.Errorf("GitHub does not accept GITHUB_APP_ID with GITHUB_APP_PRIVATE_KEY: %w", err),
 		}
 	} else if err != nil {
 		return err
 	} else if info.Owner.Login == "" {
-		return &resolver.SettingError{
+		return &config.SettingError{
 			Err: errors.New("the App belongs to no user or organisation: name the accounts to serve with --accounts"),
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/webhook"
 )
@@ -59,7 +59,7 @@ func TestTheServerRefusesToStartUnsafely(t *testing.T) {
 		options.Pipeline = *r.Pipeline
 		spoil(&options)
 		_, err := webhook.New(t.Context(), options)
-		if _, ok := errors.AsType[*resolver.SettingError](err); !ok {
+		if _, ok := errors.AsType[*config.SettingError](err); !ok {
 			t.Fatalf("%s: %v", want, err)
 		}
 		story.Holds(t, err.Error(), want)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 // redeliver asks GitHub for what it could not deliver since the last look. One
@@ -49,12 +50,9 @@ func expired(status int) bool {
 // pointless is a delivery that would be refused again, or that asks for nothing.
 func pointless(d github.Delivery) bool {
 	refused := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType}
-	wanted := map[string][]string{
-		"issues":        {"opened", "labeled", "unlabeled", "closed"},
-		"pull_request":  {"opened", "labeled", "unlabeled", "closed"},
-		"issue_comment": {"created"}, "pull_request_review_comment": {"created"}, "pull_request_review": {"submitted"},
-		"workflow_run": {"completed"}, "push": {""},
-		"installation": {"created", "unsuspend", "new_permissions_accepted"}, "installation_repositories": {"added"},
-	}
+	wanted := trigger.Events()
+	wanted["push"] = []string{""}
+	wanted["installation"] = []string{"created", "unsuspend", "new_permissions_accepted"}
+	wanted["installation_repositories"] = []string{"added"}
 	return slices.Contains(refused, d.Status) || !slices.Contains(wanted[d.Event], d.Action)
 }

@@ -18,10 +18,15 @@ import (
 // that was down lets rules get so old.
 const rulesLife = 3 * 24 * time.Hour
 
+// rulesBasis is what a repository's rules depend on besides its settings file.
 func rulesBasis(operator config.Layer) string {
 	settings := config.Merge(operator)
-	return fmt.Sprintf("%q %v", []string{settings.Label, settings.ReviewLabel, settings.Command},
-		[]bool{operator.Has("label"), operator.Has("review-label"), operator.Has("command")})
+	values := []string{settings.Label, settings.ReviewLabel, settings.Command, string(settings.BranchPrefix)}
+	var given []bool
+	for _, name := range []string{"label", "review-label", "command", "branch-prefix"} {
+		given = append(given, operator.Has(name))
+	}
+	return fmt.Sprintf("%q %v", values, given)
 }
 
 func (s *Server) scope(e envelope) store.Scope {

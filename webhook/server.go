@@ -20,6 +20,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/webhook/site"
 	"github.com/issueresolver/issue-resolver/webhook/store"
@@ -70,10 +71,10 @@ type Server struct {
 }
 
 // New checks the options, and opens and migrates the database. A wrong option
-// gives a *resolver.SettingError.
+// gives a *config.SettingError.
 func New(ctx context.Context, options Options) (*Server, error) {
 	if err := options.check(); err != nil {
-		return nil, &resolver.SettingError{Err: err}
+		return nil, &config.SettingError{Err: err}
 	}
 	s := &Server{Options: options, largeBodies: semaphore.NewWeighted(largeBodyBytes)}
 	s.folder = state.Folder(config.Merge(s.Pipeline.Settings).StateDir)
@@ -88,7 +89,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	var err error
 	s.store, err = store.Open(ctx, cmp.Or(s.Database, "sqlite:"+filepath.Join(s.folder.Path(), "server.db")))
 	if errors.Is(err, store.ErrAddress) {
-		return nil, &resolver.SettingError{Err: err}
+		return nil, &config.SettingError{Err: err}
 	} else if err != nil {
 		return nil, err
 	}
@@ -161,7 +162,7 @@ func (s *Server) shutDown(web *http.Server) error {
 			web.Close()
 		}
 	})
-	s.handOver(resolver.ErrHandedOver)
+	s.handOver(interrupt.ErrHandedOver)
 	if err := s.queue.StopAndCancel(ctx); err != nil {
 		return fmt.Errorf("some runs were not handed over, and will be resumed when their leases end: %w", err)
 	}

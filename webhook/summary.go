@@ -11,6 +11,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 	"github.com/issueresolver/issue-resolver/webhook/store"
@@ -32,7 +33,7 @@ func (summaryJob) InsertOpts() river.InsertOpts {
 
 // ensureSummary sees to it that a run's status comment gets its end, now or
 // through a job. Its only error is ErrHandedOver.
-func (s *Server) ensureSummary(a *attempt, events []event.Event, outcome report.Outcome) error {
+func (s *Server) ensureSummary(a *attempt, events []event.Event, outcome record.Outcome) error {
 	if err := a.mayWrite(a.held); err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (s *Server) retrySummary(ctx context.Context, job *river.Job[summaryJob]) e
 	if err != nil {
 		return err
 	}
-	outcome := report.Outcome{Kind: report.Kind(run.Outcome), Reason: run.Reason}
+	outcome := record.Outcome{Kind: record.Kind(run.Outcome), Reason: run.Reason}
 	if logged := report.Summarize(events).Outcome; logged != nil {
 		outcome = *logged
 	}
@@ -84,29 +85,29 @@ func (s *Server) retrySummary(ctx context.Context, job *river.Job[summaryJob]) e
 // postSummary leaves alone a comment that has its end, and posts nothing for a
 // run that never showed itself.
 func (s *Server) postSummary(
-	ctx context.Context, id string, request trigger.Trigger, events []event.Event, outcome report.Outcome,
+	ctx context.Context, id string, request trigger.Trigger, events []event.Event, outcome record.Outcome,
 ) error {
 	client, err := s.clientFor(ctx, request)
 	if err != nil {
 		return err
 	}
-	shown, err := client.OwnComment(ctx, request.Number, report.MarkerPrefix(id))
+	shown, err := client.OwnComment(ctx, request.Number, record.MarkerPrefix(id))
 	if err != nil {
 		return err
 	}
 	summary := report.Summarize(events)
-	_, marker, _ := report.ReadMarker(shown)
+	marker, _ := record.ReadMarker(shown)
 	if marker.Outcome == outcome.Kind || shown == "" && summary.ID == "" {
 		return nil
 	}
 	for _, e := range events {
-		if logged, ok := report.Read[report.Marker](e); ok {
+		if logged, ok := record.Read[record.Marker](e); ok {
 			marker = logged
 		}
 	}
-	marker.Outcome = outcome.Kind
+	marker.ID, marker.Outcome = id, outcome.Kind
 	marker.Delivered = outcome.Succeeded()
 	summary.Outcome = &outcome
-	_, err = client.PutComment(ctx, request.Number, report.MarkerPrefix(id), summary.Comment()+"\n\n"+marker.Encode(id))
+	_, err = client.PutComment(ctx, request.Number, record.MarkerPrefix(id), summary.Comment()+"\n\n"+marker.Encode())
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // execute runs a statement on the server's database, past the store.
@@ -23,10 +23,10 @@ func (r *rig) execute(statement string) {
 	check(r.T, err)
 }
 
-func (r *rig) wantOneEndedComment(kind report.Kind, words ...string) {
+func (r *rig) wantOneEndedComment(kind record.Kind, words ...string) {
 	r.T.Helper()
 	story.Holds(r.T, r.lastComment(), words...)
-	_, marker, _ := report.ReadMarker(r.lastComment())
+	marker, _ := record.ReadMarker(r.lastComment())
 	if comments := r.Issue.Comments(); len(comments) != 1 || marker.Outcome != kind || marker.Requester != story.Maintainer {
 		r.T.Errorf("there are %d comments, and the last has the marker %+v", len(comments), marker)
 	}
@@ -48,7 +48,7 @@ func TestARunThatIsGivenUpEndsItsCommentAndKeepsItsPatch(t *testing.T) {
 			r.stop()
 			r.execute(damage)
 			id := r.start().outcomes("failed")[0].ID
-			r.wantOneEndedComment(report.Failed, "**Failed.**", reason, "the patch of run "+id)
+			r.wantOneEndedComment(record.Failed, "**Failed.**", reason, "the patch of run "+id)
 			for path, want := range map[string]string{"/change.patch": "$1 + $2", "": reason} {
 				_, body := call(t, http.MethodGet, r.url+"/runs/"+id+path, "Authorization", "Bearer "+siteToken)
 				story.Holds(t, body, want)
@@ -65,7 +65,7 @@ func TestASummaryThatCouldNotBePostedIsPostedLater(t *testing.T) {
 	r.model.open()
 	r.outcomes("opened")
 	eventually(t, "the summary is posted", func() bool { return strings.Contains(r.lastComment(), "**Opened #") })
-	r.wantOneEndedComment(report.Opened)
+	r.wantOneEndedComment(record.Opened)
 	story.Holds(t, r.logs.String(), "summary put off")
 	if refusal.Struck() != 2 {
 		t.Errorf("%d edits were refused", refusal.Struck())
@@ -80,7 +80,7 @@ func TestARunOutlastsADatabaseThatTakesNoEvents(t *testing.T) {
 	eventually(t, "the worker waits", func() bool { return strings.Contains(r.logs.String(), "disk is full") })
 	r.execute(`DROP TRIGGER full`)
 	r.outcomes("opened")
-	r.wantOneEndedComment(report.Opened, "**Opened #")
+	r.wantOneEndedComment(record.Opened, "**Opened #")
 	r.wantCounts(1, 2)
 }
 
@@ -109,6 +109,6 @@ func TestAResumedRunThatIsPostponedOnlyEverAppendsToItsLog(t *testing.T) {
 	eventually(t, "the run is postponed", func() bool { return strings.Contains(r.logs.String(), "run postponed") })
 	outage.Remove()
 	r.outcomes("opened")
-	r.wantOneEndedComment(report.Opened, "**Opened #")
+	r.wantOneEndedComment(record.Opened, "**Opened #")
 	r.wantCounts(1, 2)
 }

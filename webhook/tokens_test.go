@@ -36,8 +36,13 @@ func TestAWarmServerMakesNoTokenAndFetchesNothingButReadsTheDefaultsAnew(t *test
 		r.settle(second.AddLabel(story.Maintainer, "fix-me"))
 		r.outcomes("pushed", "opened")
 	})
-	fetches := func(request fakegithub.Request) bool { return strings.HasSuffix(request.Path, "upload-pack") }
-	if len(requests) > 20 || slices.ContainsFunc(requests, makesToken) || slices.ContainsFunc(requests, fetches) {
+	asksGit := 0 // once for the list of branches, and again for any fetch
+	for _, request := range requests {
+		if strings.HasSuffix(request.Path, "upload-pack") {
+			asksGit++
+		}
+	}
+	if len(requests) > 20 || slices.ContainsFunc(requests, makesToken) || asksGit > 1 {
 		t.Errorf("%d requests: %v", len(requests), requests)
 	}
 }

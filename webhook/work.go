@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
@@ -62,32 +65,37 @@ func (s *Server) runClaimed(a *attempt) error {
 		return s.giveUp(a, events, reason)
 	}
 	log := event.NewLog(a, events)
-	outcome, failure := s.runPipeline(a, log)
-	if errors.Is(failure, resolver.ErrHandedOver) {
+	result, failure := s.runPipeline(a, log)
+	if errors.Is(failure, interrupt.ErrHandedOver) {
 		return failure
 	}
-	if a.Outages < maxPostponements && a.mayPass(failure) {
+	if result.Postponed {
 		wait := firstPostponement << a.Outages
-		a.log.Warn("run postponed", "wait", wait.String(), "reason", outcome.Reason)
+		a.log.Warn("run postponed", "wait", wait.String(), "reason", result.Reason)
 		return a.persist(func(ctx context.Context) error { return s.store.Postpone(ctx, a.Claim, wait) })
 	}
-	if err := a.flush(); err != nil {
-		return err
-	}
-	if a.restoringFiles.Load() {
+	if result.CheckpointUnsaved {
 		s.saveCheckpointAsPatch(a)
 	}
-	return s.end(a, log.Since(0), outcome)
+	if result.SummaryDue {
+		if err := s.ensureSummary(a, log.Since(0), result.Outcome); err != nil {
+			return err
+		}
+	}
+	return s.end(a, log.Since(0), result.Outcome)
 }
 
-func (s *Server) runPipeline(a *attempt, log *event.Log) (resolver.Outcome, error) {
-	request := resolver.Request{ID: a.Run, Trigger: a.Trigger, Log: log, Checkpoint: a, MayWrite: a.mayWrite}
+func (s *Server) runPipeline(a *attempt, log *event.Log) (resolver.Result, error) {
+	request := resolver.Request{
+		ID: a.Run, Trigger: a.Trigger, Log: log,
+		Checkpoint: a, MayWrite: a.mayWrite, Postpone: a.postpone,
+	}
 	err := a.persist(func(ctx context.Context) (err error) {
 		request.TokenShare, err = s.tokenShare(ctx, a.Trigger)
 		return err
 	})
 	if err != nil {
-		return resolver.Outcome{}, err
+		return resolver.Result{}, err
 	}
 	if s.PublicURL != "" && s.SiteToken != "" {
 		request.LogURL = strings.TrimSuffix(s.PublicURL, "/") + "/runs/" + a.Run
@@ -118,19 +126,18 @@ func (s *Server) giveUp(a *attempt, events []event.Event, reason string) error {
 	if a.Deaths <= maxDeaths {
 		saved = s.saveCheckpointAsPatch(a)
 	}
-	if reached := report.Summarize(events).Outcome; reached != nil {
-		return s.end(a, events, *reached)
-	}
 	if saved {
 		reason += ". The server's operator has the change so far, as the patch of run " + a.Run
 	}
-	return s.end(a, events, resolver.Outcome{Kind: report.Failed, Reason: reason, Cost: event.Sum(events).Cost})
-}
-
-func (s *Server) end(a *attempt, events []event.Event, outcome resolver.Outcome) error {
+	failed := record.Outcome{Kind: record.Failed, Reason: reason, Cost: event.Sum(events).Cost}
+	outcome := *cmp.Or(report.Summarize(events).Outcome, &failed)
 	if err := s.ensureSummary(a, events, outcome); err != nil {
 		return err
 	}
+	return s.end(a, events, outcome)
+}
+
+func (s *Server) end(a *attempt, events []event.Event, outcome record.Outcome) error {
 	patch, err := s.collectFiles(a.Run, outcome, events)
 	if err != nil {
 		a.log.Warn("the run's folder could not be tidied", "error", err)
@@ -141,7 +148,7 @@ func (s *Server) end(a *attempt, events []event.Event, outcome resolver.Outcome)
 	}
 	s.metrics.runs.WithLabelValues(string(outcome.Kind), string(outcome.Proof)).Observe(time.Since(a.began).Seconds())
 	level := slog.LevelInfo
-	if outcome.Kind == report.Failed {
+	if outcome.Kind == record.Failed {
 		level = slog.LevelWarn
 	}
 	a.log.Log(a.held, level, "run ended",

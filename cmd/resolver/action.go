@@ -15,10 +15,9 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -39,9 +38,9 @@ func actionCommand() *cobra.Command {
 			step := &actionStep{Action: githubactions.New(githubactions.WithWriter(command.OutOrStdout()))}
 			err := step.run(command)
 			if reason, ignored := errors.AsType[trigger.Ignored](err); ignored {
-				return step.end(resolver.Outcome{Kind: report.Ignored, Reason: reason.Error()}, nil)
+				return step.end(record.Outcome{Kind: record.Ignored, Reason: reason.Error()}, nil)
 			} else if _, reported := errors.AsType[exit](err); err != nil && !reported {
-				return step.end(resolver.Outcome{Kind: report.Failed, Reason: err.Error()}, exit(exitStatus(err)))
+				return step.end(record.Outcome{Kind: record.Failed, Reason: err.Error()}, exit(exitStatus(err)))
 			}
 			return err
 		},
@@ -98,7 +97,7 @@ func (s *actionStep) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GITHUB_STEP_SUMMARY") != "" && end.outcome.Kind != report.Ignored {
+	if os.Getenv("GITHUB_STEP_SUMMARY") != "" && end.outcome.Kind != record.Ignored {
 		s.AddStepSummary(end.Comment())
 	}
 	return s.end(end.outcome, end.status)
@@ -130,7 +129,7 @@ func readEvent() (name string, payload []byte, err error) {
 
 // show gives each stage a group in the job's log.
 func (s *actionStep) show(e event.Event) {
-	if stage, ok := report.Read[report.Stage](e); ok {
+	if stage, ok := record.Read[record.Stage](e); ok {
 		s.endGroup()
 		s.Group(string(stage))
 		s.grouped = true
@@ -147,7 +146,7 @@ func (s *actionStep) endGroup() {
 	s.grouped = false
 }
 
-func (s *actionStep) end(outcome resolver.Outcome, status error) error {
+func (s *actionStep) end(outcome record.Outcome, status error) error {
 	s.endGroup()
 	if status != nil {
 		s.Errorf("%s", inert(outcome.String()))

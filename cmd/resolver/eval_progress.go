@@ -11,8 +11,8 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/eval"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
@@ -42,7 +42,7 @@ func (p *evalProgress) Ended(id string, prediction eval.Prediction, err error) {
 	if err != nil {
 		p.print(id, "not run: "+err.Error())
 	} else {
-		outcome := resolver.Outcome{Kind: prediction.Outcome, Proof: prediction.Proof, Reason: prediction.Reason}
+		outcome := record.Outcome{Kind: prediction.Outcome, Proof: prediction.Proof, Reason: prediction.Reason}
 		p.print(id, p.running[id].Figures()+" · "+outcome.String())
 	}
 	delete(p.running, id)

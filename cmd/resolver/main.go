@@ -14,7 +14,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/internal/version"
-	"github.com/issueresolver/issue-resolver/resolver"
+	"github.com/issueresolver/issue-resolver/resolver/config"
 )
 
 // The exit statuses, besides 0 for something delivered or nothing to do.
@@ -33,7 +33,7 @@ func wrong(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &resolver.SettingError{Err: err}
+	return &config.SettingError{Err: err}
 }
 
 func main() { os.Exit(execute(untilSignal())) }
@@ -102,7 +102,7 @@ func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
 func exitStatus(err error) int {
 	if status, ok := errors.AsType[exit](err); ok {
 		return int(status)
-	} else if _, ok := errors.AsType[*resolver.SettingError](err); ok {
+	} else if _, ok := errors.AsType[*config.SettingError](err); ok {
 		return exitWrong
 	} else if err != nil {
 		return exitFailed

@@ -9,6 +9,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
@@ -45,7 +46,7 @@ func newStopper(get getenv, settings config.Layer) (*resolver.Pipeline, error) {
 // ended is a run of the pipeline that is over.
 type ended struct {
 	*report.Run
-	outcome resolver.Outcome
+	outcome record.Outcome
 	folder  state.Folder
 	id      string
 	// status is what the command returns, once it has reported the outcome.
@@ -64,7 +65,8 @@ func carryOut(
 	defer log.Close()
 	log.Subscribe(show)
 	request.ID, request.Log = end.id, log
-	end.outcome, err = pipeline.Run(ctx, request)
+	result, err := pipeline.Run(ctx, request)
+	end.outcome = result.Outcome
 	end.outcome.LogPath, end.Run = end.folder.LogPath(end.id), report.Summarize(log.Since(0))
 	if end.outcome.Withheld {
 		err = errors.Join(err, writeShortLog(end))
@@ -89,5 +91,5 @@ func writeShortLog(end ended) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(report.Record(log, end.Header), report.Record(log, end.outcome), log.Close())
+	return errors.Join(record.Append(log, end.Header), record.Append(log, end.outcome), log.Close())
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
@@ -92,7 +93,7 @@ func (p *progress) print(lines []string) {
 	}
 	if run := &p.feed.run; p.live && !run.Began.IsZero() {
 		action := string(run.Stage)
-		if action == "" || run.Stage == report.Working {
+		if action == "" || run.Stage == record.Working {
 			action = run.Current()
 		}
 		width, _, _ := term.GetSize(int(p.out.Fd())) // without a size, the line is short

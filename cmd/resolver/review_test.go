@@ -7,7 +7,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 func TestReviewPrintsItsFindingsOrPostsThem(t *testing.T) {
@@ -32,7 +32,7 @@ func TestAStopOnlyStepNeedsNoModelAndDoesNothingElse(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	cancels := make(chan bool, 2)
-	s.Issue.Comment(fakegithub.ActionsBot, report.Marker{WorkflowRun: s.Repo.StartRun(func() { cancels <- true })}.Encode("working"))
+	s.Issue.Comment(fakegithub.ActionsBot, record.Marker{ID: "working", WorkflowRun: s.Repo.StartRun(func() { cancels <- true })}.Encode())
 	token := s.Repo.ActionsToken(fakegithub.Permissions{"actions": "write", "contents": "read", "issues": "read", "pull_requests": "read"})
 	for want, comment := range []string{"/resolver stop subtracting", "/resolver stop, wrong approach"} {
 		program(t, "action", s.Say(comment).ActionEnv(token), fakegithub.Env{"INPUT_STOP-ONLY": "true"}).exits(0)

@@ -22,8 +22,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/prompts"
-	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/attempt"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
 
@@ -199,7 +199,7 @@ func (l *localRun) converse(
 ) (*agentcore.Conversation, error) {
 	subfolder := strings.TrimPrefix(strings.TrimPrefix(l.dir, l.root), "/")
 	instructions := prompts.Render("agent/system", subfolder)
-	spec, problems, err := resolver.AgentSpec(ctx, l.settings, l.model, instructions, l.files)
+	spec, problems, err := attempt.AgentSpec(ctx, l.settings, l.model, instructions, l.files)
 	if err != nil {
 		return nil, wrong(err)
 	}
@@ -231,9 +231,9 @@ func (workFolder) Topic() string { return "folder" }
 func (l *localRun) claim(log *event.Log) error {
 	events := log.Since(0)
 	if len(events) == 0 {
-		return report.Record(log, workFolder(l.dir))
+		return record.Append(log, workFolder(l.dir))
 	}
-	switch folder, ok := report.Read[workFolder](events[0]); {
+	switch folder, ok := record.Read[workFolder](events[0]); {
 	case !ok:
 		return wrong(fmt.Errorf("run %s worked on GitHub: continue it with resolver fix", l.id))
 	case string(folder) != l.secrets.Mask(l.dir):

@@ -16,6 +16,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
@@ -23,7 +24,7 @@ import (
 // trial is what became of one bug.
 type trial struct {
 	*report.Run
-	outcome resolver.Outcome
+	outcome record.Outcome
 	// fixed says that the hidden test passes on the pushed branch.
 	fixed bool
 	// untruth is where the outcome and GitHub disagree, if anywhere.
@@ -57,7 +58,7 @@ func try(ctx context.Context, pipeline resolver.Pipeline, b bug) (trial, error) 
 	defer request.Log.Close()
 
 	outcome, err := pipeline.Run(ctx, request)
-	t := trial{Run: report.Summarize(request.Log.Since(0)), outcome: outcome}
+	t := trial{Run: report.Summarize(request.Log.Since(0)), outcome: outcome.Outcome}
 	if err != nil && t.Steps == 0 {
 		return t, err
 	}
@@ -72,7 +73,7 @@ func try(ctx context.Context, pipeline resolver.Pipeline, b bug) (trial, error) 
 
 // audit compares what the run says with what is on GitHub.
 func (t trial) audit(repo *fakegithub.Repo, issue *fakegithub.Issue) string {
-	pulls, opened := repo.Pulls(), t.outcome.Kind == report.Opened
+	pulls, opened := repo.Pulls(), t.outcome.Kind == record.Opened
 	switch {
 	case len(issue.Comments()) != 1:
 		return fmt.Sprintf("the issue has %d comments", len(issue.Comments()))

@@ -19,6 +19,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/fakegithub/githubtest"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
@@ -84,7 +85,7 @@ func (s *Story) Say(text string) *fakegithub.Event { return s.Issue.Comment(Main
 
 // Run is a run that has ended.
 type Run struct {
-	resolver.Outcome
+	record.Outcome
 	Err   error
 	ID    string
 	Model *llmtest.Model
@@ -106,11 +107,13 @@ func (s *Story) RunWith(ctx context.Context, e *fakegithub.Event, model *llmtest
 	request, err := pipeline.ForEvent(ctx, e.Name, e.Payload)
 	request.ID, request.Log = state.NewRunID(), &event.Log{}
 	adjust(&request)
-	run := Run{Outcome: resolver.Outcome{Kind: report.Failed}, Err: err, ID: request.ID, Model: model, Log: request.Log, t: s.T}
+	run := Run{Outcome: record.Outcome{Kind: record.Failed}, Err: err, ID: request.ID, Model: model, Log: request.Log, t: s.T}
 	if reason, ignored := errors.AsType[trigger.Ignored](err); ignored {
-		run.Kind, run.Reason, run.Err = report.Ignored, reason.Error(), nil
+		run.Kind, run.Reason, run.Err = record.Ignored, reason.Error(), nil
 	} else if err == nil {
-		run.Outcome, run.Err = pipeline.Run(ctx, request)
+		var result resolver.Result
+		result, run.Err = pipeline.Run(ctx, request)
+		run.Outcome = result.Outcome
 	}
 	if left, _ := os.ReadDir(filepath.Join(string(s.Folder), "work")); len(left) > 0 {
 		s.T.Errorf("the checkout was not removed: %v", left)
@@ -119,7 +122,7 @@ func (s *Story) RunWith(ctx context.Context, e *fakegithub.Event, model *llmtest
 }
 
 // Want ends the test unless the run ended in this way.
-func (r Run) Want(kind report.Kind) Run {
+func (r Run) Want(kind record.Kind) Run {
 	r.t.Helper()
 	if r.Kind != kind {
 		r.t.Fatalf("the outcome is %v, not %s (%v)\n%s", r.Outcome, kind, r.Err, report.Summarize(r.Log.Since(0)).Text())
@@ -152,7 +155,7 @@ func (r Run) Summary(on *fakegithub.Issue) string {
 	r.t.Helper()
 	var found []string
 	for _, comment := range on.Comments() {
-		if id, _, ok := report.ReadMarker(comment.Body); ok && id == r.ID {
+		if marker, ok := record.ReadMarker(comment.Body); ok && marker.ID == r.ID {
 			found = append(found, comment.Body)
 		}
 	}

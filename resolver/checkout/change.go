@@ -19,6 +19,14 @@ type Change struct {
 // Empty reports whether nothing changed.
 func (c Change) Empty() bool { return len(c.Files) == 0 }
 
+// Paths lists every path that the change touches, the old ones of renamed files too.
+func (c Change) Paths() (paths []string) {
+	for _, file := range c.Files {
+		paths = append(paths, file.Paths()...)
+	}
+	return paths
+}
+
 // Status is what happened to a file.
 type Status string
 

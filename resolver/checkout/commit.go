@@ -50,6 +50,14 @@ func (r *Repository) Commit(id string) (Commit, error) {
 	return commit, nil
 }
 
+// TreeOf returns the tree of a commit, or id itself if that is a tree.
+func (r *Repository) TreeOf(id string) string {
+	if commit, err := r.Commit(id); err == nil {
+		return commit.Tree
+	}
+	return id
+}
+
 // WriteCommit stores a commit and returns its id. The same commit, with the
 // same time, always gets the same id.
 func (r *Repository) WriteCommit(commit Commit) (string, error) {

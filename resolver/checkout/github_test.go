@@ -14,11 +14,11 @@ func TestAgainstGitHub(t *testing.T) {
 	remote.Push(fakegithub.Change{Author: "ada", Message: "Add", LFS: fakegithub.Files{"old.bin": "old"}})
 	base := remote.SHA("trunk")
 	reader := open(t, Options{URL: remote.CloneURL, Token: fixedToken(remote.ActionsToken(fakegithub.Permissions{"contents": "read"}))})
-	_, err := reader.ListForPush(t.Context())
+	err := reader.CheckPush(t.Context())
 	wantRefusal(t, err, RefusedPermission)
 
 	r := run{upstream: upstream{t: t}, repo: open(t, Options{URL: remote.CloneURL, Token: fixedToken(remote.ActionsToken())}, BranchRef("trunk"))}
-	equal(t, "the branches", must(r.repo.ListForPush(t.Context())), Listing{BranchRef("trunk"): base})
+	equal(t, "the branches", must(r.repo.List(t.Context())), Branches{"trunk": base})
 	r.tree, r.ws = checkOut(t, r.repo, base)
 	push := func(script, branch string) error {
 		r.agent(script)

@@ -112,10 +112,10 @@ func TestRefusedTokens(t *testing.T) {
 	repo := open(t, options, base)
 	equal(t, "a missing commit", must(repo.Fetch(t.Context(), strings.Repeat("1", 40), base)), map[string]string{base: base})
 	equal(t, "a missing branch", must(repo.Fetch(t.Context(), BranchRef("none"))), nil)
-	must(repo.ListForPush(t.Context()))
+	equal(t, "a push", repo.CheckPush(t.Context()), nil)
 
 	readOnly.Store(true)
-	_, err := repo.ListForPush(t.Context())
+	err := repo.CheckPush(t.Context())
 	wantRefusal(t, err, RefusedPermission)
 	if text := fmt.Sprint(err); !strings.Contains(text, "Permission denied to <secret-hidden> Basic <secret-hidden>") {
 		t.Errorf("want the server's words without the token: %s", text)
@@ -137,14 +137,14 @@ func TestListedBranchesThatAreHereAreNotFetched(t *testing.T) {
 	start := func(want string) int32 {
 		requests.Store(0)
 		repo := open(t, options)
-		found := must(repo.FetchListed(t.Context(), must(repo.ListForPush(t.Context())), BranchRef("main"), BranchRef("none")))
-		equal(t, "heads", found, map[string]string{BranchRef("main"): want})
+		found := must(repo.FetchBranches(t.Context(), must(repo.List(t.Context())), "main", "none"))
+		equal(t, "heads", found, Branches{"main": want})
 		must(fs.ReadFile(must(repo.FS(want)), "a"))
 		return requests.Load()
 	}
-	equal(t, "requests when cold", start(base), 3)
-	equal(t, "requests when warm", start(base), 1)
-	equal(t, "requests after a push", start(u.commit(files{"a": "2"})), 3)
+	equal(t, "requests when cold", start(base), 5)
+	equal(t, "requests when warm", start(base), 3)
+	equal(t, "requests after a push", start(u.commit(files{"a": "2"})), 5)
 }
 
 func TestOnlyTheNamedBranchesAreFetched(t *testing.T) {
@@ -173,16 +173,16 @@ func TestABranchIsNotTakenForOneWhoseNameItBeginsWith(t *testing.T) {
 	u.sh("git checkout -qb " + wide)
 	other := u.commit(nil)
 	repo := open(t, Options{URL: serve(t, nil) + u.dir, Token: fixedToken(testToken)})
-	equal(t, "branches", must(repo.ListForPush(t.Context())), Listing{BranchRef("main"): base, BranchRef(wide): other})
+	equal(t, "branches", must(repo.List(t.Context())), Branches{"main": base, wide: other})
 }
 
 func TestAListedCommitThatIsGoneGivesWayToItsBranch(t *testing.T) {
 	t.Parallel()
 	u, head := newUpstream(t, files{"a": "1"})
 	gone := strings.Repeat("1", 40)
-	listing := Listing{BranchRef("main"): gone, BranchRef("deleted"): gone}
-	found := must(open(t, Options{URL: u.dir}).FetchListed(t.Context(), listing, BranchRef("main"), BranchRef("deleted")))
-	equal(t, "heads", found, map[string]string{BranchRef("main"): head})
+	listing := Branches{"main": gone, "deleted": gone}
+	found := must(open(t, Options{URL: u.dir}).FetchBranches(t.Context(), listing, "main", "deleted"))
+	equal(t, "heads", found, Branches{"main": head})
 }
 
 func TestACancelledTransferEnds(t *testing.T) {

@@ -76,7 +76,12 @@ func (r *Repository) populateSubmodule(ctx context.Context, parent CheckoutOptio
 		return nil, err
 	}
 	defer module.objects.close()
-	if err := module.obtain(ctx, options.Commit); err != nil {
+	err = module.obtain(ctx, options.Commit)
+	if cause := RefusalOf(err); cause == RefusedToken || cause == RefusedPermission {
+		return nil, errors.New("its repository is private or gone. An App's token and a workflow's reach only " +
+			"this repository; to fetch it, run the Action with a personal token that can read both")
+	}
+	if err != nil {
 		return nil, err
 	}
 	missing, err := module.populate(ctx, options, depth)

@@ -66,3 +66,9 @@ func (c Config) Rules() security.Rules {
 	protected := slices.Concat(security.DefaultProtectedPaths(), c.ProtectedPaths)
 	return security.Rules{ProtectedPaths: protected, AllowCommands: c.AllowCommands, DenyCommands: c.DenyCommands}
 }
+
+// Protecting returns the settings with more protected paths, which beat any exception.
+func (c Config) Protecting(patterns []string) Config {
+	c.ProtectedPaths = slices.Concat(c.ProtectedPaths, patterns)
+	return c
+}

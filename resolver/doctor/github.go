@@ -91,10 +91,7 @@ func checkInstallation(ctx context.Context, app *github.App, repository github.R
 
 func checkPush(ctx context.Context, client *github.Client) error {
 	options := checkout.Options{URL: client.GitURL(), Token: client.Token}
-	err := withGit(ctx, options, func(git *checkout.Repository) error {
-		_, err := git.ListForPush(ctx)
-		return err
-	})
+	err := withGit(ctx, options, func(git *checkout.Repository) error { return git.CheckPush(ctx) })
 	if _, refused := errors.AsType[*checkout.RefusedError](err); refused {
 		return fmt.Errorf("cannot push to %s: give the token write access, with the permission contents: write",
 			client.FullName())

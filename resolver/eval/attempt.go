@@ -13,7 +13,7 @@ import (
 )
 
 // attempt is the folder that remembers an instance's run, and the agent's files,
-// until its prediction is written. It is that run's resolver.Checkpoint.
+// until its prediction is written. It is that run's attempt.Checkpoint.
 type attempt string
 
 func attemptAt(folder state.Folder, output *Predictions, instance Instance) attempt {

@@ -14,6 +14,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
@@ -43,7 +44,7 @@ func (e *Evaluation) Run(ctx context.Context, instances []Instance) error {
 	// The pipeline must take a cancel as a pause, and not as the run's end.
 	running, pause := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer pause(nil)
-	defer context.AfterFunc(ctx, func() { pause(resolver.ErrHandedOver) })()
+	defer context.AfterFunc(ctx, func() { pause(interrupt.ErrHandedOver) })()
 	var group errgroup.Group
 	group.SetLimit(max(e.Workers, 1))
 	for _, instance := range instances {
@@ -56,7 +57,7 @@ func (e *Evaluation) Run(ctx context.Context, instances []Instance) error {
 			}
 			err := e.settle(running, instance)
 			if err != nil {
-				pause(resolver.ErrHandedOver)
+				pause(interrupt.ErrHandedOver)
 			}
 			return err
 		})
@@ -68,7 +69,7 @@ func (e *Evaluation) Run(ctx context.Context, instances []Instance) error {
 func (e *Evaluation) settle(ctx context.Context, instance Instance) error {
 	attempt := attemptAt(e.folder(), e.Output, instance)
 	prediction, err := e.predict(ctx, instance, attempt)
-	if errors.Is(err, resolver.ErrHandedOver) {
+	if errors.Is(err, interrupt.ErrHandedOver) {
 		return nil
 	} else if err != nil {
 		e.Watcher.Ended(instance.ID, prediction, err)
@@ -101,12 +102,17 @@ func (e *Evaluation) predict(ctx context.Context, instance Instance, attempt att
 	}
 	log.Subscribe(watch)
 
-	outcome, err := e.pipelineFor(instance).Solve(ctx, resolver.Request{ID: id, Log: log, Checkpoint: attempt}, problem)
+	pipeline := e.pipelineFor(instance)
+	request := pipeline.ForProblem(problem)
+	request.ID, request.Log, request.Checkpoint = id, log, attempt
+	request.Postpone = func(error) bool { return true } // the next evaluation tries again
+	outcome, err := pipeline.Run(ctx, request)
 	totals := event.Sum(log.Since(0))
 	if outcome.Kind == "" {
 		return Prediction{}, err
 	} else if totals.Steps == 0 {
-		return Prediction{}, errors.Join(errors.New(cmp.Or(outcome.Reason, "the model never replied")), attempt.forget())
+		unbegun := errors.New(cmp.Or(outcome.Reason, "the model never replied"))
+		return Prediction{}, errors.Join(cmp.Or(err, unbegun), attempt.forget())
 	}
 	prediction := Prediction{
 		ID: instance.ID, Model: e.Output.model, Outcome: outcome.Kind, Proof: outcome.Proof, Reason: outcome.Reason, Run: id,

@@ -12,7 +12,7 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // rig evaluates the story's repository, whose default branch has the fix by now.
@@ -66,7 +66,7 @@ func TestTheAgentSeesOneCommitAndNothingOfGitHub(t *testing.T) {
 	story.Holds(t, seen, "# add subtracts", "check: sh check.sh")
 	story.Lacks(t, seen, "the answer", "Later history", "prints 0")
 	story.Holds(t, prediction.Patch, "-"+story.Buggy, "+"+story.Fixed)
-	if prediction.Outcome != report.Patched || prediction.Proof != proof.Checked || prediction.Steps != 3 || prediction.Cost <= 0 {
+	if prediction.Outcome != record.Patched || prediction.Proof != proof.Checked || prediction.Steps != 3 || prediction.Cost <= 0 {
 		t.Errorf("got %+v", prediction)
 	}
 	if len(r.Repo.Branches()) != 1 || len(r.Issue.Comments()) > 0 {
@@ -88,7 +88,7 @@ func TestALimitKeepsTheUnfinishedPatch(t *testing.T) {
 	r := newRig(t)
 	r.Set("max-iterations", "1")
 	prediction, _ := r.predict(story.Fix()...)
-	if story.Holds(t, prediction.Patch, "+"+story.Fixed); prediction.Outcome != report.Stopped || prediction.Proof != "" {
+	if story.Holds(t, prediction.Patch, "+"+story.Fixed); prediction.Outcome != record.Stopped || prediction.Proof != "" {
 		t.Errorf("got %+v", prediction)
 	}
 }
@@ -109,7 +109,7 @@ func TestAnInterruptedInstanceGoesOnWhereItWas(t *testing.T) {
 	r.Set("state-dir", string(r.Folder))
 	r.Set("sandbox", story.Sandbox)
 	prediction, _ := r.predict(story.Finish("It adds now."))
-	if story.Holds(t, prediction.Patch, "+"+story.Fixed); prediction.Outcome != report.Patched || prediction.Steps != 2 {
+	if story.Holds(t, prediction.Patch, "+"+story.Fixed); prediction.Outcome != record.Patched || prediction.Steps != 2 {
 		t.Errorf("got %+v", prediction)
 	}
 }
@@ -144,7 +144,7 @@ func TestAModelThatNeverRepliesLeavesNoPrediction(t *testing.T) {
 	if _, ok := r.run(t.Context(), llmtest.New(refusal), r.instance).Get(r.instance.ID); ok {
 		t.Fatal("there is a prediction")
 	}
-	if prediction, _ := r.predict(story.Fix()...); prediction.Outcome != report.Patched {
+	if prediction, _ := r.predict(story.Fix()...); prediction.Outcome != record.Patched {
 		t.Errorf("got %+v", prediction)
 	}
 }
@@ -155,7 +155,7 @@ func TestInstancesRunAtTheSameTime(t *testing.T) {
 	other.ID = "acme__calc-2"
 	model := &meeting{Model: llmtest.New(story.Finish("No."), story.Finish("No."))}
 	model.both.Add(2)
-	if tally := r.run(t.Context(), model, r.instance, other).Tally([]Instance{r.instance, other}); tally.Outcomes[report.Answered] != 2 {
+	if tally := r.run(t.Context(), model, r.instance, other).Tally([]Instance{r.instance, other}); tally.Outcomes[record.Answered] != 2 {
 		t.Errorf("got %+v", tally)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // Prediction is one line of the result. SWE-bench reads the first three fields.
@@ -23,7 +23,7 @@ type Prediction struct {
 	Model string `json:"model_name_or_path"`
 	Patch string `json:"model_patch"`
 
-	Outcome report.Kind   `json:"outcome"`
+	Outcome record.Kind   `json:"outcome"`
 	Proof   proof.Verdict `json:"proof,omitempty"`
 	Reason  string        `json:"reason,omitempty"`
 	Steps   int           `json:"steps"`

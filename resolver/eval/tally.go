@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // Tally sums up the predictions for some instances. It is no score: only
@@ -16,7 +16,7 @@ type Tally struct {
 	Instances   int                   `json:"instances"`
 	Predictions int                   `json:"predictions"`
 	Patches     int                   `json:"patches"`
-	Outcomes    map[report.Kind]int   `json:"outcomes"`
+	Outcomes    map[record.Kind]int   `json:"outcomes"`
 	Proofs      map[proof.Verdict]int `json:"proofs"`
 	Steps       int                   `json:"steps"`
 	Cost        float64               `json:"cost"`
@@ -24,7 +24,7 @@ type Tally struct {
 
 // Tally counts what the file holds for these instances.
 func (p *Predictions) Tally(instances []Instance) Tally {
-	t := Tally{Instances: len(instances), Outcomes: map[report.Kind]int{}, Proofs: map[proof.Verdict]int{}}
+	t := Tally{Instances: len(instances), Outcomes: map[record.Kind]int{}, Proofs: map[proof.Verdict]int{}}
 	for _, instance := range instances {
 		prediction, ok := p.Get(instance.ID)
 		if !ok {

@@ -18,11 +18,11 @@ const maxInline = 50
 // Finding is one problem, at lines of the pull request's head.
 type Finding struct {
 	Path       string `json:"path"`
-	Line       int    `json:"line"`
-	StartLine  int    `json:"start_line,omitempty"`
+	Line       int    `json:"line" jsonschema:"in the head's file"`
+	StartLine  int    `json:"start_line,omitempty" jsonschema:"first line of a range"`
 	Severity   string `json:"severity" jsonschema:"high, medium or low"`
-	Body       string `json:"body"`
-	Suggestion string `json:"suggestion,omitempty"`
+	Body       string `json:"body" jsonschema:"what goes wrong, and when"`
+	Suggestion string `json:"suggestion,omitempty" jsonschema:"exact replacement for those lines, no fence"`
 }
 
 // Review is a set of findings, each part with the gravest first.

@@ -48,6 +48,19 @@ type Discussion struct {
 	Threads []Thread
 }
 
+// Comments lists the reviews that have a text, and the comments of all threads.
+func (d Discussion) Comments() (all []Comment) {
+	for _, review := range d.Reviews {
+		if review.Body != "" {
+			all = append(all, review.Comment)
+		}
+	}
+	for _, thread := range d.Threads {
+		all = append(all, thread.Comments...)
+	}
+	return all
+}
+
 const (
 	threadCommentsFields = pageInfoFields + ` nodes { ` + commentFields +
 		` state diffHunk originalCommit { oid } pullRequestReview { fullDatabaseId } }`

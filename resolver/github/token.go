@@ -76,6 +76,9 @@ func (c *Client) Token(ctx context.Context) (string, error) {
 	return token.AccessToken, nil
 }
 
+// RenewsToken reports whether the client makes its own tokens, as an App does.
+func (c *Client) RenewsToken() bool { return c.host.app != nil }
+
 // ForgetToken drops an App's token that git found expired, so that the next call
 // makes a new one. A token that was given in the Options stays.
 func (c *Client) ForgetToken() { c.tokens.held.Store(nil) }

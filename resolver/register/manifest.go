@@ -4,8 +4,12 @@ package register
 
 import (
 	"errors"
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 const homepage = "https://github.com/issueresolver/issue-resolver"
@@ -21,10 +25,9 @@ func Permissions() map[string]string {
 // Events returns the events that can start or stop a run, and push, which tells
 // the server that a settings file may have changed.
 func Events() []string {
-	return []string{
-		"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment",
-		"push", "workflow_run",
-	}
+	events := trigger.Events()
+	events["push"] = nil
+	return slices.Sorted(maps.Keys(events))
 }
 
 // App describes the App to be made.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 const (
@@ -33,8 +34,8 @@ func (r *Run) Comment() string {
 }
 
 func (r *Run) progress() string {
-	line := fmt.Sprintf("⏳ **%s…**", cmp.Or(r.Stage, Preparing))
-	if current := r.Current(); r.Stage == Working && current != "" {
+	line := fmt.Sprintf("⏳ **%s…**", cmp.Or(r.Stage, record.Preparing))
+	if current := r.Current(); r.Stage == record.Working && current != "" {
 		line += " " + markdown.Code(current)
 	}
 	return line
@@ -47,26 +48,26 @@ func (r *Run) headline() string {
 		pull = fmt.Sprintf("#%d", o.PullRequestNumber)
 	}
 	branch := fmt.Sprintf("[%s](%s)", markdown.Code(o.Branch), o.CompareURL)
-	line := map[Kind]string{
-		Opened: "**Opened " + pull + ".**", Updated: "**Updated " + pull + ".**", Pushed: "**Pushed** " + branch + ".",
-		Reviewed: "**Reviewed.**", Answered: "**Nothing was changed.**", Asked: "**A question:**",
-		Stopped: "**Stopped.**", Failed: "**Failed.**", Ignored: "**Nothing to do.**", Patched: "**Wrote a patch.**",
+	line := map[record.Kind]string{
+		record.Opened: "**Opened " + pull + ".**", record.Updated: "**Updated " + pull + ".**", record.Pushed: "**Pushed** " + branch + ".",
+		record.Reviewed: "**Reviewed.**", record.Answered: "**Nothing was changed.**", record.Asked: "**A question:**",
+		record.Stopped: "**Stopped.**", record.Failed: "**Failed.**", record.Ignored: "**Nothing to do.**", record.Patched: "**Wrote a patch.**",
 	}[o.Kind]
 	line = r.symbol() + " " + line + " " + r.prose(sentence(o.Reason))
 	switch command := markdown.Code(r.Command); {
 	case o.Closed && o.Branch != "":
 		line += "\n\nThe work is on " + branch + "."
 	case o.Closed:
-	case o.Branch != "" && (o.Kind == Stopped || o.Kind == Failed):
+	case o.Branch != "" && (o.Kind == record.Stopped || o.Kind == record.Failed):
 		line += "\n\nThe work so far is on " + branch + ". Comment " + command + " to go on from there."
-	case o.Kind == Stopped:
+	case o.Kind == record.Stopped:
 		line += " Comment " + command + " to try again."
 	}
 	return strings.TrimSpace(line)
 }
 
 func (r *Run) invitation() string {
-	if r.Outcome.Kind != Asked {
+	if r.Outcome.Kind != record.Asked {
 		return ""
 	}
 	return "Once it is answered, comment " + markdown.Code(r.Command) + "."
@@ -74,11 +75,11 @@ func (r *Run) invitation() string {
 
 func (r *Run) symbol() string {
 	switch o := r.Outcome; {
-	case o.Kind == Stopped:
+	case o.Kind == record.Stopped:
 		return "⏸️"
 	case !o.Succeeded():
 		return "❌"
-	case o.Kind == Asked:
+	case o.Kind == record.Asked:
 		return "❓"
 	case o.Proof == "":
 		return "💬"
@@ -92,7 +93,7 @@ func (r *Run) verdict() string {
 	if r.Proof == nil || r.Outcome.Proof == "" {
 		return ""
 	}
-	return r.Proof.line()
+	return shownProof{r.Proof}.line()
 }
 
 func (r *Run) files() string {
@@ -120,8 +121,8 @@ func (r *Run) remarks() string {
 		}
 	}
 	var flags []string
-	if r.Proof != nil && r.Outcome.Kind != Opened { // a new pull request begins with them
-		flags = r.Proof.flags()
+	if r.Proof != nil && r.Outcome.Kind != record.Opened { // a new pull request begins with them
+		flags = shownProof{r.Proof}.flags()
 	}
 	omitted := slices.Concat(r.heldBack(), r.leftOut())
 	return bullets(slices.Concat(flags, omitted, abridge(notices, 2*maxListed), abridge(refused, maxListed)))

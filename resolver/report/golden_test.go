@@ -18,6 +18,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
@@ -27,7 +28,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 func logOf(parts ...[]any) (events []event.Event) {
 	for _, part := range parts {
 		for _, item := range part {
-			if fact, ok := item.(report.Fact); ok {
+			if fact, ok := item.(record.Fact); ok {
 				data, _ := json.Marshal(fact)
 				item = event.Note{Topic: fact.Topic(), Data: data}
 			}
@@ -43,16 +44,16 @@ func call(name, arguments string) event.Reply {
 
 var (
 	opening = []any{
-		report.Preparing,
-		report.Header{ID: "1", Repository: "acme/stats", Number: 7, Title: "Median is wrong", Command: "/resolver", LogURL: "https://example.com/run"},
-		event.Briefing{Model: "anthropic/claude-sonnet-4-5"}, report.Working,
+		record.Preparing,
+		record.Header{ID: "1", Repository: "acme/stats", Number: 7, Title: "Median is wrong", Command: "/resolver", LogURL: "https://example.com/run"},
+		event.Briefing{Model: "anthropic/claude-sonnet-4-5"}, record.Working,
 		call("read", `{"path":"stats.go"}`), call("bash", `{"command":"go test ./..."}`),
 	}
-	changed = []any{report.Change{Files: []checkout.FileChange{{Path: "stats.go", Added: 1, Removed: 1}, {Path: "stats_test.go", Added: 6}}}}
+	changed = []any{record.Change{Files: []checkout.FileChange{{Path: "stats.go", Added: 1, Removed: 1}, {Path: "stats_test.go", Added: 6}}}}
 	commit  = strings.Repeat("c", 40)
 	proven  = []any{
-		report.Proving,
-		report.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
+		record.Proving,
+		record.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
 			Verdict: proof.Proven, Reason: "stats.TestEven failed before the change and passed after it, and the check has no new failure.", Fixed: []string{"stats.TestEven"},
 			Runs: []proof.Run{
 				{Stage: proof.After, Command: "go test -run Even", Passed: 1, Duration: time.Second},
@@ -61,23 +62,23 @@ var (
 				{Stage: proof.Check, Command: "go test ./...", Passed: 212, Duration: 9 * time.Second},
 			},
 		}},
-		report.Outcome{Kind: report.Opened, Proof: proof.Proven, PullRequestNumber: 8},
+		record.Outcome{Kind: record.Opened, Proof: proof.Proven, PullRequestNumber: 8},
 	}
 	failing = []any{
 		call("bash", `{"command":"sudo apt install x"}`),
 		event.Rejection{CallID: `{"command":"sudo apt install x"}`, Assessment: security.Assessment{Rule: "privilege"}},
-		report.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
+		record.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
 			Verdict: proof.Failing, Reason: "The check has 1 new failure.", Preexisting: []string{"stats.TestOld"},
 			Problem: &proof.Problem{Cause: proof.CheckFails, Output: "got 1, want 2"},
 			Flags:   []proof.Flag{{Path: "stats_test.go", Detail: "TestMode was deleted"}},
 			Runs:    []proof.Run{{Stage: proof.Check, Command: "go test ./... | cat", Passed: 210, Failed: 2, ExitCode: 1, Duration: time.Minute}},
 		}},
-		report.Outcome{Kind: report.Opened, Proof: proof.Failing, PullRequestNumber: 8},
+		record.Outcome{Kind: record.Opened, Proof: proof.Failing, PullRequestNumber: 8},
 	}
-	stopped = []any{report.Outcome{
-		Kind: report.Stopped, Reason: "the limit of 100 steps was reached; the setting is max-iterations", Branch: "resolver/issue-7", CompareURL: "https://example.com/compare",
+	stopped = []any{record.Outcome{
+		Kind: record.Stopped, Reason: "the limit of 100 steps was reached; the setting is max-iterations", Branch: "resolver/issue-7", CompareURL: "https://example.com/compare",
 	}}
-	asked = []any{report.Outcome{Kind: report.Asked, Message: "Should an empty list give 0 or an error?"}}
+	asked = []any{record.Outcome{Kind: record.Asked, Message: "Should an empty list give 0 or an error?"}}
 )
 
 func TestWhatMaintainersRead(t *testing.T) {
@@ -104,11 +105,11 @@ func TestWhatMaintainersRead(t *testing.T) {
 
 func TestAVersion1MarkerOpens(t *testing.T) {
 	const stored = "Done.\r\n\r\n<!-- resolver run=20270102-071500-abcdef eyJ2IjoxLCJyZXF1ZXN0ZXIiOiJtYWludGFpbmVyIiwib3V0Y29tZSI6InN0b3BwZWQiLCJub3RlIjoiSGFsZi4ifQ== -->\r\n"
-	id, marker, ok := report.ReadMarker(stored)
-	if want := (report.Marker{Version: 1, Requester: "maintainer", Outcome: report.Stopped, Note: "Half."}); !ok || id != "20270102-071500-abcdef" || marker != want {
-		t.Errorf("%s, %+v, %t", id, marker, ok)
+	marker, ok := record.ReadMarker(stored)
+	if want := (record.Marker{Version: 1, ID: "20270102-071500-abcdef", Requester: "maintainer", Outcome: record.Stopped, Note: "Half."}); !ok || marker != want {
+		t.Errorf("%+v, %t", marker, ok)
 	}
-	if _, _, ok := report.ReadMarker(stored + "\nquoted"); ok {
+	if _, ok := record.ReadMarker(stored + "\nquoted"); ok {
 		t.Error("a marker in the middle of a comment was believed")
 	}
 }
@@ -135,7 +136,7 @@ func BenchmarkReports(b *testing.B) {
 }
 
 func TestAProvenChangeIsNotReadyIfPartOfItWasHeldBack(t *testing.T) {
-	run := report.Run{Proof: &report.Proof{Report: proof.Report{Verdict: proof.Proven}}}
+	run := report.Run{Proof: &record.Proof{Report: proof.Report{Verdict: proof.Proven}}}
 	whole := run.Ready()
 	run.Change.HeldBack = []checkout.Omission{{Path: "CODEOWNERS", Reason: checkout.ReasonProtected}}
 	if !whole || run.Ready() {

@@ -2,7 +2,7 @@ package report
 
 import (
 	"crypto/sha256"
-	_ "embed" // for the page's parts
+	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"html/template"

@@ -9,9 +9,13 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
-func (p *Proof) flags() []string {
+// shownProof words a proof.
+type shownProof struct{ *record.Proof }
+
+func (p shownProof) flags() []string {
 	var lines []string
 	for _, flag := range p.Flags {
 		line := markdown.Inline(text.Line(sentence(flag.Detail), 3*maxTitle))
@@ -23,7 +27,7 @@ func (p *Proof) flags() []string {
 	return abridge(lines, maxListed)
 }
 
-func (p *Proof) line() string {
+func (p shownProof) line() string {
 	reason := p.Reason
 	if len(p.Fixed) > 0 {
 		reason = strings.Replace(reason, p.Fixed[0], markdown.Code(p.Fixed[0]), 1)
@@ -31,9 +35,9 @@ func (p *Proof) line() string {
 	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), markdown.Inline(reason))
 }
 
-// Details shows the commands, their results before and after, and the tree
+// details shows the commands, their results before and after, and the tree
 // that they ran on.
-func (p *Proof) Details() string {
+func (p shownProof) details() string {
 	var notes []string
 	// The verdict names the first test that was fixed.
 	if len(p.Fixed) > 1 {
@@ -49,7 +53,7 @@ func (p *Proof) Details() string {
 	return paragraphs(p.line(), p.table(), bullets(notes), p.output())
 }
 
-func (p *Proof) table() string {
+func (p shownProof) table() string {
 	if len(p.Runs) == 0 {
 		return ""
 	}
@@ -74,7 +78,7 @@ func (p *Proof) table() string {
 }
 
 // output shows the failure that is the problem, or else the one that was fixed.
-func (p *Proof) output() string {
+func (p shownProof) output() string {
 	if p.Problem != nil && p.Problem.Output != "" {
 		return folded("Output", markdown.Block("text", p.Problem.Output))
 	}

@@ -28,7 +28,7 @@ func (r *Run) PullRequestBody(current, summary string) string {
 	above, below := cutPart(current, warningsBegin, warningsEnd)
 	told, last := cutPart(paragraphs(above, below), proofBegin, proofEnd)
 	warnings := r.warnings()
-	details := markdown.Shorten(paragraphs(r.Proof.Details(), bullets(r.leftOut())), maxBody-maxMessage)
+	details := markdown.Shorten(paragraphs(shownProof{r.Proof}.details(), bullets(r.leftOut())), maxBody-maxMessage)
 	evidence := paragraphs(proofBegin, "---", details, r.footer(), proofEnd)
 	switch summary = r.prose(summary); {
 	case current == "":
@@ -51,7 +51,7 @@ func cutPart(text, begin, end string) (before, after string) {
 
 // warnings puts first what could have bought the proof its result.
 func (r *Run) warnings() string {
-	lines := slices.Concat(r.Proof.flags(), r.heldBack())
+	lines := slices.Concat(shownProof{r.Proof}.flags(), r.heldBack())
 	if len(lines) == 0 {
 		return ""
 	}

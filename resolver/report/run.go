@@ -1,3 +1,5 @@
+// Package report turns a run's event log into what people read: the status
+// comment, the pull request, and the log as text or as a page.
 package report
 
 import (
@@ -7,20 +9,21 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/tool/tasks"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // Run is what a log says so far. The zero Run is that of an empty log.
 type Run struct {
-	Header
+	record.Header
 	event.Totals
 	Model       string
 	Began, Last time.Time
-	Stage       Stage
+	Stage       record.Stage
 	Status      event.StatusChange
-	Notices     []Notice
-	Change      Change
-	Proof       *Proof
-	Outcome     *Outcome
+	Notices     []record.Notice
+	Change      record.Change
+	Proof       *record.Proof
+	Outcome     *record.Outcome
 	Tasks       []tasks.Task
 	Timeline    []Entry
 
@@ -59,22 +62,22 @@ func (r *Run) Apply(e event.Event) {
 }
 
 func (r *Run) applyFact(e event.Event) {
-	if header, ok := Read[Header](e); ok {
+	if header, ok := record.Read[record.Header](e); ok {
 		r.Header = header
-	} else if stage, ok := Read[Stage](e); ok {
+	} else if stage, ok := record.Read[record.Stage](e); ok {
 		r.Stage = stage
-	} else if notice, ok := Read[Notice](e); ok {
+	} else if notice, ok := record.Read[record.Notice](e); ok {
 		r.notice(notice)
-	} else if change, ok := Read[Change](e); ok {
+	} else if change, ok := record.Read[record.Change](e); ok {
 		r.Change = change
-	} else if evidence, ok := Read[Proof](e); ok {
+	} else if evidence, ok := record.Read[record.Proof](e); ok {
 		r.Proof = &evidence
-	} else if outcome, ok := Read[Outcome](e); ok {
+	} else if outcome, ok := record.Read[record.Outcome](e); ok {
 		r.Outcome = &outcome
 	}
 }
 
-func (r *Run) notice(notice Notice) {
+func (r *Run) notice(notice record.Notice) {
 	if !slices.Contains(r.Notices, notice) {
 		r.Notices = append(r.Notices, notice)
 	}

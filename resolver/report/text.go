@@ -28,20 +28,6 @@ func (r *Run) Result() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s", r.Status.Status, r.Status.Detail), ": ")
 }
 
-// String returns the outcome on one line.
-func (o Outcome) String() string {
-	line := string(o.Kind)
-	if o.PullRequestURL != "" {
-		line += " " + o.PullRequestURL
-	} else if o.Branch != "" {
-		line += " on " + o.Branch
-	}
-	if o.Proof != "" {
-		line += fmt.Sprintf(" (%s)", o.Proof)
-	}
-	return strings.TrimSuffix(line+": "+o.Reason, ": ")
-}
-
 // Text returns the whole timeline, with inputs and outputs, for a terminal.
 func (r *Run) Text() string {
 	var out strings.Builder

@@ -11,6 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 const maxTitle = 120
@@ -71,9 +72,9 @@ func (r *Run) extendTimeline(e event.Event) {
 			add(Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", payload.Status, cmp.Or(payload.Detail, payload.Reason)), Failed: true})
 		}
 	case event.Note:
-		if stage, ok := Read[Stage](e); ok {
+		if stage, ok := record.Read[record.Stage](e); ok {
 			add(Entry{Kind: Milestone, Title: string(stage)})
-		} else if evidence, ok := Read[Proof](e); ok {
+		} else if evidence, ok := record.Read[record.Proof](e); ok {
 			add(proofEntry(evidence))
 		} else if payload.Text != "" {
 			add(Entry{Kind: Milestone, Title: payload.Topic + ": " + payload.Text, Output: payload.Text})
@@ -100,7 +101,7 @@ func callEntry(call llm.Call) Entry {
 	}
 }
 
-func proofEntry(evidence Proof) Entry {
+func proofEntry(evidence record.Proof) Entry {
 	var output strings.Builder
 	for _, run := range evidence.Runs {
 		fmt.Fprintf(&output, "%s: %s: %s\n%s", run.Stage, run.Command, result(run), run.Output)

@@ -22,9 +22,9 @@ const (
 
 // Answer is the model's word on one thread.
 type Answer struct {
-	ID     int64  `json:"id"`
+	ID     int64  `json:"id" jsonschema:"the thread's id"`
 	Status Status `json:"status" enum:"fixed,declined,question"`
-	Reply  string `json:"reply"`
+	Reply  string `json:"reply" jsonschema:"a sentence or two"`
 }
 
 // Faults lists, by thread, why a set of answers will not do.

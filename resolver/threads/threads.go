@@ -12,8 +12,8 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
 
-// Voices says whose words are requests.
-type Voices struct {
+// Participants says whose words are requests.
+type Participants struct {
 	Self github.Identity
 	// Writers holds the logins of the people with write access.
 	Writers map[string]bool
@@ -23,26 +23,39 @@ type Voices struct {
 
 // Own reports whether the bot wrote a post. With a personal token it shares its
 // login with a person, so the marker counts too.
-func (v Voices) Own(post github.Post) bool {
-	return v.Self.Is(post.Author) && markdown.HasMarker(post.Body, markdown.MarkerPrefix)
+func (p Participants) Own(post github.Post) bool {
+	return p.Self.Is(post.Author) && markdown.HasMarker(post.Body, markdown.MarkerPrefix)
 }
 
-// Heard reports whether a post is by a maintainer or by one of the review bots.
-func (v Voices) Heard(post github.Post) bool {
-	return v.person(post) || post.Author.Bot && slices.ContainsFunc(v.Bots, func(name string) bool {
+// Counts reports whether a post is by a maintainer or by one of the review bots.
+func (p Participants) Counts(post github.Post) bool {
+	return p.person(post) || post.Author.Bot && slices.ContainsFunc(p.Bots, func(name string) bool {
 		return strings.EqualFold(strings.TrimSuffix(name, "[bot]")+"[bot]", post.Author.Login)
 	})
 }
 
-func (v Voices) person(post github.Post) bool { return v.Writers[post.Author.Login] && !v.Own(post) }
+func (p Participants) person(post github.Post) bool {
+	return p.Writers[post.Author.Login] && !p.Own(post)
+}
+
+// Label names a post's author, and tells the model how much weight the post has.
+func (p Participants) Label(post github.Post) string {
+	switch {
+	case p.Own(post):
+		return "you"
+	case !p.Counts(post):
+		return post.Author.Login + " (no write access)"
+	}
+	return post.Author.Login
+}
 
 // AsOf returns the threads as they stood when a run was asked for, with what
 // maintainers, review bots and the bot itself have added since. leftOut names the rest.
-func (v Voices) AsOf(all []github.Thread, at time.Time) (approved []github.Thread, leftOut []string) {
+func (p Participants) AsOf(all []github.Thread, at time.Time) (approved []github.Thread, leftOut []string) {
 	for _, thread := range all {
 		trusted := map[string]bool{}
 		for _, comment := range thread.Comments {
-			trusted[comment.Author.Login] = v.Heard(comment.Post) || v.Self.Is(comment.Author)
+			trusted[comment.Author.Login] = p.Counts(comment.Post) || p.Self.Is(comment.Author)
 		}
 		var notes []string
 		thread.Comments, notes = github.CommentsAsOf(thread.Comments, at, trusted)
@@ -75,15 +88,15 @@ func (a Ask) Marker() string { return fmt.Sprintf(replyMarker, a.Comment) }
 //
 // Once the bot has answered, only a person's newer reply opens a thread again.
 // It does so even if the thread is resolved, since a reply does not undo that.
-func (v Voices) Open(all []github.Thread, only []int64) []Ask {
+func (p Participants) Open(all []github.Thread, only []int64) []Ask {
 	var asks []Ask
 	for _, thread := range all {
-		commanded, answered := slices.Contains(only, thread.ID), v.answered(thread)
+		commanded, answered := slices.Contains(only, thread.ID), p.answered(thread)
 		if !commanded && (only != nil || thread.Resolved && answered == 0) {
 			continue
 		}
 		for _, comment := range slices.Backward(thread.Comments) {
-			if comment.ID > answered && v.person(comment.Post) || answered == 0 && v.Heard(comment.Post) {
+			if comment.ID > answered && p.person(comment.Post) || answered == 0 && p.Counts(comment.Post) {
 				asks = append(asks, Ask{thread.ID, thread.NodeID, comment.ID})
 				break
 			}
@@ -93,12 +106,12 @@ func (v Voices) Open(all []github.Thread, only []int64) []Ask {
 }
 
 // answered returns the last comment that the bot has replied to, or 0.
-func (v Voices) answered(thread github.Thread) (last int64) {
+func (p Participants) answered(thread github.Thread) (last int64) {
 	for _, comment := range thread.Comments {
 		var id int64
 		body := strings.TrimSpace(comment.Body)
 		_, err := fmt.Sscanf(body[strings.LastIndex(body, "\n")+1:], replyMarker, &id)
-		if err == nil && v.Self.Is(comment.Author) {
+		if err == nil && p.Self.Is(comment.Author) {
 			last = max(last, id)
 		}
 	}

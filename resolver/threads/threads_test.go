@@ -13,7 +13,7 @@ import (
 )
 
 // The bot has a personal token here, which is the harder case.
-var voices = threads.Voices{Self: github.Identity{Login: "ann"}, Writers: map[string]bool{"ann": true, "bob": true}, Bots: []string{"rabbit"}}
+var voices = threads.Participants{Self: github.Identity{Login: "ann"}, Writers: map[string]bool{"ann": true, "bob": true}, Bots: []string{"rabbit"}}
 
 func say(thread *github.Thread, login, body string) {
 	author := github.Actor{Login: login, Bot: login == "rabbit[bot]"}

@@ -78,6 +78,9 @@ type Trigger struct {
 	DefaultBranch  string `json:"default_branch,omitempty"`
 }
 
+// FullName is "owner/name".
+func (t Trigger) FullName() string { return t.Owner + "/" + t.Repository }
+
 // Rules say what the bot answers to, in any letter case. Empty fields take the
 // defaults "fix-me", "review-me", "/resolver" and "resolver/".
 type Rules struct {

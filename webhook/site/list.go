@@ -9,7 +9,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
@@ -38,8 +38,8 @@ func (r row) Time() string {
 
 // Tone is the class that colours the outcome.
 func (r row) Tone() string {
-	switch outcome := (report.Outcome{Kind: report.Kind(r.Outcome), Proof: proof.Verdict(r.Proof)}); {
-	case r.State != store.Ended || outcome.Kind == report.Ignored:
+	switch outcome := (record.Outcome{Kind: record.Kind(r.Outcome), Proof: proof.Verdict(r.Proof)}); {
+	case r.State != store.Ended || outcome.Kind == record.Ignored:
 		return "dim"
 	case outcome.Succeeded():
 		return "good"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
@@ -46,13 +47,13 @@ func (s *site) runPage(w http.ResponseWriter, r *http.Request, run store.Run) er
 	summary := report.Summarize(events)
 	if summary.ID == "" {
 		url := fmt.Sprintf("%s/%s/issues/%d", s.GitHub, run.Repository, run.Number)
-		summary.Header = report.Header{ID: run.ID, Repository: run.Repository, Number: run.Number, URL: url}
+		summary.Header = record.Header{ID: run.ID, Repository: run.Repository, Number: run.Number, URL: url}
 	}
 	if len(events) == 0 {
 		summary.Stage = "Queued"
 	}
 	if summary.Outcome == nil && run.State == store.Ended {
-		summary.Outcome = &report.Outcome{Kind: report.Kind(run.Outcome), Reason: run.Reason}
+		summary.Outcome = &record.Outcome{Kind: record.Kind(run.Outcome), Reason: run.Reason}
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	return summary.WriteHTML(w)

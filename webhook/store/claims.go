@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -149,7 +149,7 @@ func (s *Store) ReleaseAfterOutage(ctx context.Context, c *Claim) error {
 }
 
 // End records a run's outcome, and keeps its patch in place of its checkpoint.
-func (s *Store) End(ctx context.Context, c *Claim, outcome report.Outcome, patch []byte) error {
+func (s *Store) End(ctx context.Context, c *Claim, outcome record.Outcome, patch []byte) error {
 	keep := func(tx session) error {
 		if err := tx.exec(`DELETE FROM files WHERE run = $1`, c.Run); err != nil || len(patch) == 0 {
 			return err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // File names what a run keeps beside its log.
@@ -32,7 +32,7 @@ func (s *Store) Append(ctx context.Context, c *Claim, e event.Event) (stop strin
 	if err != nil {
 		return "", err
 	}
-	header, _ := report.Read[report.Header](e)
+	header, _ := record.Read[record.Header](e)
 	return s.fenced(ctx, c, func(tx session) error {
 		added, err := tx.change(`INSERT INTO events (run, seq, event) VALUES ($1, $2, $3)
 			ON CONFLICT DO NOTHING`, c.Run, e.Seq, data)

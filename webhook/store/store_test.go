@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
-	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
@@ -95,7 +95,7 @@ func ask(kind trigger.Kind, repository string, number int, second int64) store.R
 func (w world) enqueue(r store.Request) string { return must(w.Enqueue(w.t.Context(), r)) }
 func (w world) claim() *store.Claim            { return must(w.Claim(w.t.Context(), time.Hour)) }
 func (w world) end(c *store.Claim) {
-	ok(w.End(w.t.Context(), c, report.Outcome{Kind: report.Opened}, nil))
+	ok(w.End(w.t.Context(), c, record.Outcome{Kind: record.Opened}, nil))
 }
 func (w world) runs(f store.Filter) []store.Run {
 	return must(w.Runs(w.t.Context(), f, 1000))
@@ -170,7 +170,7 @@ func fencing(w world) {
 	heir := w.claim()
 	w.equal([]any{heir.Run, heir.Deaths}, []any{id, 1})
 	_, appending := w.Append(ctx, old, event.Event{Seq: 1, Payload: paid.Payload})
-	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, []byte("x")), w.Release(ctx, old), w.End(ctx, old, report.Outcome{}, nil)} {
+	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, []byte("x")), w.Release(ctx, old), w.End(ctx, old, record.Outcome{}, nil)} {
 		w.equal(errors.Is(err, store.ErrLost), true)
 	}
 	w.equal(must(w.Renew(ctx, time.Hour, old, heir)), map[*store.Claim]string{heir: ""})
@@ -223,7 +223,7 @@ func forgetting(w world) {
 	ended := w.enqueue(ask(trigger.Fix, "a", 1, 1))
 	claim := w.claim()
 	must(w.Append(ctx, claim, event.Event{Payload: event.Message{Text: "private"}}))
-	ok(w.End(ctx, claim, report.Outcome{Kind: report.Failed, Reason: "\x00\xff"}, []byte("patch")))
+	ok(w.End(ctx, claim, record.Outcome{Kind: record.Failed, Reason: "\x00\xff"}, []byte("patch")))
 	w.enqueue(ask(trigger.Fix, "a", 2, 1))
 	ok(w.DeleteOld(ctx, 365*24*time.Hour))
 	w.equal(len(w.runs(store.Filter{})), 2)

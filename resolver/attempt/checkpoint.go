@@ -1,0 +1,100 @@
+package attempt
+
+import (
+	"context"
+	"slices"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/prompts"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/site"
+)
+
+// Checkpoint holds the latest state of one attempt's files.
+type Checkpoint interface {
+	Save(ctx context.Context, change []byte) error
+	// Load returns nil if nothing was saved.
+	Load(ctx context.Context) ([]byte, error)
+}
+
+// restore returns the tree of the last checkpoint, or "" if there is none.
+func restore(ctx context.Context, o Options) (string, error) {
+	if o.Checkpoint == nil {
+		return "", nil
+	}
+	saved, err := o.Checkpoint.Load(ctx)
+	if err != nil || saved == nil {
+		return "", err
+	}
+	change, err := o.Git.Restore(ctx, saved)
+	return change.Tree, err
+}
+
+// saver keeps the screened change where a killed process leaves it: in the
+// Checkpoint of a run that can resume, and else as the patch.
+type saver struct {
+	options Options
+	// tree is the one that was saved last.
+	tree string
+}
+
+// save returns what the change lacks.
+func (s *saver) save(ctx context.Context, export site.Export) ([]checkout.Omission, error) {
+	change, omitted, err := screen(ctx, s.options, export)
+	if err != nil {
+		return nil, err
+	}
+	if change.Tree != s.tree {
+		s.tree = "" // a write that fails may still have taken effect
+		if err := s.write(ctx, change); err != nil {
+			return nil, err
+		}
+		s.tree = change.Tree
+	}
+	_, work := split(omitted, checkout.Reason.Routine)
+	if before, _ := record.Last[unsaved](s.options.Log); !slices.Equal(before, work) {
+		err = record.Append(s.options.Log, unsaved(work))
+	}
+	return omitted, err
+}
+
+func (s *saver) write(ctx context.Context, change checkout.Change) error {
+	o := s.options
+	if o.Checkpoint == nil {
+		_, err := savePatch(ctx, o, o.Task.Parent, change.Tree)
+		return err
+	}
+	saved, err := o.Git.Save(change)
+	if err != nil {
+		return err
+	}
+	return o.Checkpoint.Save(ctx, saved)
+}
+
+// unsaved is the agent's work that the last checkpoint lacks.
+type unsaved []checkout.Omission
+
+// Topic implements record.Fact.
+func (unsaved) Topic() string { return "unsaved" }
+
+// nameUnsaved tells the maintainer and the model what an interruption has cost.
+func (a *Attempt) nameUnsaved(ctx context.Context) error {
+	log := a.options.Log
+	lost, _ := record.Last[unsaved](log)
+	if len(lost) == 0 {
+		return nil
+	}
+	for _, omission := range lost {
+		path := record.Code(omission.Path)
+		record.Tellf(log, "%s was left out (%s), and did not outlast an interruption.", path, omission.Reason)
+	}
+	// A message would reopen finished work.
+	if a.conversation.State().Status != event.Finished {
+		news := prompts.Render("task/not-restored", lost[:min(len(lost), maxTold)])
+		if err := a.conversation.SendContext(ctx, event.Message{Cause: causeUnsaved, Text: news}); err != nil {
+			return err
+		}
+	}
+	return record.Append(log, unsaved{})
+}

@@ -1,0 +1,99 @@
+package attempt
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/agentcore/intercept"
+	"github.com/issueresolver/issue-resolver/prompts"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+)
+
+// maxTold bounds the paths in one message to the model.
+const maxTold = 30
+
+// leftOutNews tells the model of each path that its change will lack. That
+// costs no step, unless the model finishes before it could read of the path.
+type leftOutNews struct {
+	log *event.Log
+	files ReadFiles
+
+	mu      sync.Mutex
+	current []checkout.Omission
+	toldAt  map[checkout.Omission]int // after how many steps
+}
+
+func (n *leftOutNews) update(omitted []checkout.Omission) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.current = omitted
+}
+
+// Intercept implements intercept.Interceptor.
+func (n *leftOutNews) Intercept(ctx context.Context, moment intercept.Moment) (verdict intercept.Verdict, err error) {
+	switch {
+	case moment.SubAgent != "":
+	case moment.Point == intercept.AfterTool && !moment.Observation.Finished:
+		if news := n.untold(); len(news) > 0 {
+			verdict.Context = []intercept.Context{{Topic: "left-out", Text: describeLeftOut(news)}}
+		}
+	case moment.Point == intercept.Stop:
+		// If the files cannot be read, collecting them says so.
+		if files, err := n.files(ctx); err == nil {
+			n.update(files.Omitted)
+		}
+		if unread := n.unread(); len(unread) > 0 {
+			verdict.Block = &intercept.Block{By: "check of your files", Reason: describeLeftOut(unread)}
+		}
+	}
+	return verdict, nil
+}
+
+// untold returns the paths that the model has not been told of, and counts them as told.
+func (n *leftOutNews) untold() []checkout.Omission {
+	return n.take(func(_ checkout.Omission, age int) bool { return age < 0 })
+}
+
+// unread is untold for more than caches, with what was told since the model last spoke.
+func (n *leftOutNews) unread() []checkout.Omission {
+	return n.take(func(omission checkout.Omission, age int) bool { return age <= 0 && !omission.Reason.Routine() })
+}
+
+// take picks by how many steps ago a path was told, which is negative if it never was.
+func (n *leftOutNews) take(pick func(omission checkout.Omission, age int) bool) (picked []checkout.Omission) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	steps := event.Sum(n.log.Since(0)).Steps
+	for _, omission := range n.current {
+		age := -1
+		if at, told := n.toldAt[omission]; told {
+			age = steps - at
+		}
+		if pick(omission, age) {
+			picked, n.toldAt[omission] = append(picked, omission), steps
+		}
+	}
+	return picked
+}
+
+func describeLeftOut(omitted []checkout.Omission) string {
+	caches, others := split(omitted, checkout.Reason.Routine)
+	shown := slices.Concat(others, caches)[:min(len(omitted), maxTold)]
+	overridable, final := split(shown, checkout.Reason.Overridable)
+	return prompts.Render("task/left-out", map[string]any{
+		"Overridable": overridable, "Final": final, "More": len(omitted) - len(shown),
+	})
+}
+
+func split(omitted []checkout.Omission, is func(checkout.Reason) bool) (those, others []checkout.Omission) {
+	for _, omission := range omitted {
+		if is(omission.Reason) {
+			those = append(those, omission)
+		} else {
+			others = append(others, omission)
+		}
+	}
+	return those, others
+}

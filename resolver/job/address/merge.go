@@ -1,0 +1,65 @@
+package address
+
+import (
+	"context"
+	"slices"
+
+	"github.com/issueresolver/issue-resolver/agentcore/security"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/publish"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+)
+
+// withMerge has the task merge the base into a head that conflicts with it.
+func withMerge(ctx context.Context, scope job.Scope, task record.Task) (record.Task, error) {
+	heads, err := scope.Heads(ctx, task.Base)
+	if err != nil {
+		return task, err
+	}
+	merge, err := scope.Git.Merge(ctx, task.Parent, heads[task.Base])
+	if err != nil || len(merge.Conflicts) == 0 {
+		return task, err
+	}
+	protected, err := security.NewPathMatcher(scope.Settings.Rules().ProtectedPaths)
+	if err != nil {
+		return task, err
+	}
+	if obstacle := obstacleToMerge(task, merge.Conflicts, protected.Match); obstacle != "" {
+		const conflicts = "The pull request conflicts with %s, which was not merged: %s."
+		record.Tellf(scope.Log, conflicts, record.Code(task.Base), obstacle)
+		return task, nil
+	}
+	task.Updating, task.Start, task.Merged = true, merge.Tree, []string{merge.Base}
+
+	// An earlier run may have left the same merge unfinished.
+	if earlier, _ := scope.Git.Commit(task.Unfinished.Head); publish.IsUnfinishedMerge(earlier) && earlier.Parents[0] == task.Parent {
+		task.Start, task.Merged = task.Unfinished.Head, earlier.Parents[1:2]
+		return task, scope.Refetch(ctx, task)
+	}
+	return task, nil
+}
+
+func obstacleToMerge(task record.Task, conflicts []string, protected func(string) bool) string {
+	switch i := slices.IndexFunc(conflicts, protected); {
+	case task.Target.Name == "":
+		return "the bot cannot push to its head"
+	case i >= 0:
+		return "the bot may not change " + record.Code(conflicts[i])
+	case task.Start != task.Parent:
+		return "the unfinished work comes first. Ask again for the merge"
+	}
+	return ""
+}
+
+// unresolved lists the files of a tree that still hold the markers of the task's merge.
+func unresolved(ctx context.Context, repo *checkout.Repository, task record.Task, tree string) ([]string, error) {
+	if !task.Updating {
+		return nil, nil
+	}
+	merge, err := repo.Merge(ctx, task.Parent, task.Merged[0])
+	if err != nil {
+		return nil, err
+	}
+	return repo.Unresolved(merge, tree)
+}

@@ -1,0 +1,135 @@
+// Package pull holds what the jobs on a pull request share.
+package pull
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/resolver/briefing"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/publish"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// ErrNotOwn turns away what only the bot's own pull requests get.
+const ErrNotOwn trigger.Ignored = "the pull request is not the bot's own"
+
+const maxClosedIssues, maxUnshownFiles = 5, 200
+
+// Forge is what these jobs read from GitHub.
+type Forge interface {
+	job.Issues
+	PullRequest(ctx context.Context, number int) (github.PullRequest, error)
+	HeadAt(ctx context.Context, pull github.PullRequest, at time.Time) (string, error)
+}
+
+// Pull is a pull request that a request is about.
+type Pull struct {
+	github.PullRequest
+	Request job.Request
+	About   job.Subject
+	Forge   Forge
+}
+
+// Read reads the pull request and its conversation.
+func Read(ctx context.Context, forge Forge, request job.Request) (Pull, error) {
+	p, number := Pull{Request: request, Forge: forge}, request.Trigger.Number
+	var reading errgroup.Group
+	reading.Go(func() (err error) { p.About, err = job.ReadSubject(ctx, forge, request, number); return err })
+	reading.Go(func() (err error) { p.PullRequest, err = forge.PullRequest(ctx, number); return err })
+	err := reading.Wait()
+	return p, err
+}
+
+// Subject implements job.Job.
+func (p Pull) Subject() job.Subject { return p.About }
+
+// Admit turns away a request that has been carried out: GitHub sends an event
+// for each part of a review, and may send any event twice.
+func (p Pull) Admit() error {
+	key := p.Request.Trigger.Key
+	carriedOut := func(earlier record.Marker) bool { return earlier.Trigger == key && earlier.Delivered }
+	switch {
+	case p.Closed:
+		return trigger.TargetClosed
+	case key != "" && slices.ContainsFunc(p.About.Earlier, carriedOut):
+		return trigger.Ignored("an earlier run has carried out this request")
+	}
+	return nil
+}
+
+// IsOwn reports whether the bot opened the pull request, from a branch with its prefix.
+func (p Pull) IsOwn(prefix string) bool {
+	return p.About.Self.Is(p.Author) && !p.Fork && strings.HasPrefix(p.Head, prefix)
+}
+
+// Named returns an outcome that names the pull request.
+func (p Pull) Named(outcome record.Outcome) record.Outcome {
+	outcome.PullRequestURL, outcome.PullRequestNumber = p.URL, p.Number
+	return outcome
+}
+
+// Settled returns the plan of a request that needs no model.
+func (p Pull) Settled(task record.Task, kind record.Kind, reason string) job.Plan {
+	outcome := p.Named(record.Outcome{Kind: kind, Reason: reason})
+	return job.Plan{Task: task, Outcome: &outcome}
+}
+
+// Push puts proven work on top of the head. The outcome is Updated if it got there.
+func (p Pull) Push(ctx context.Context, scope job.Scope, work publish.Work, message string) (publish.Pushed, error) {
+	pushed, err := scope.Publisher.Push(ctx, work, message)
+	if pushed.Commit != "" {
+		pushed.Kind, pushed.Message = record.Updated, work.Summary
+		pushed.Outcome = p.Named(pushed.Outcome)
+	}
+	return pushed, err
+}
+
+// Gather completes the facts of a first message. The diff, of at most
+// diffBytes, is from the tree or commit since.
+func (p Pull) Gather(
+	ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts, since string, diffBytes int,
+) (briefing.Pull, []llm.Image, error) {
+	shared, images := job.Gather(ctx, p.Forge, scope, p.About, shared)
+	facts := briefing.Pull{Facts: shared, Head: task.Before, MergeBase: task.MergeBase}
+	var closed []github.Issue
+	for _, number := range p.closes(scope.Publisher.Names()) {
+		issue, err := job.ReadSubject(ctx, p.Forge, p.Request, number)
+		if err != nil {
+			record.Tellf(scope.Log, "Issue #%d could not be read: %s", number, record.Plain(err.Error()))
+			continue
+		}
+		closed = append(closed, issue.Issue)
+		facts.Note = cmp.Or(shared.Note, issue.Note(), facts.Note)
+	}
+	facts.SetClosed(closed, scope.ContextTokens)
+	diff, err := scope.Git.Diff(ctx, since, task.Before, checkout.DiffOptions{MaxBytes: diffBytes, Attributes: task.Trusted})
+	facts.Diff = diff.Text(maxUnshownFiles)
+	return facts, images, err
+}
+
+// DiffBytes is how much of the diff a job that changes the pull request is shown.
+func DiffBytes(scope job.Scope) int { return min(checkout.DefaultDiffBytes, scope.ContextTokens) / 2 }
+
+// closes also goes by the branch's name, since GitHub links no issue to a pull
+// request whose base is not the default branch.
+func (p Pull) closes(names publish.Names) []int {
+	if number, _, ok := names.IssueOf(p.Head); ok && !p.Fork && len(p.ClosingIssues) == 0 {
+		return []int{number}
+	}
+	return p.ClosingIssues[:min(len(p.ClosingIssues), maxClosedIssues)]
+}
+
+// ShownDiff is the diff that GitHub shows, which decides where comments may go.
+func ShownDiff(ctx context.Context, scope job.Scope, task record.Task) (checkout.Diff, error) {
+	return scope.Git.Diff(ctx, task.MergeBase, task.Before, checkout.DiffOptions{MaxBytes: 1})
+}

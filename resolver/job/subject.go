@@ -1,0 +1,114 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/resolver/briefing"
+	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+)
+
+const maxNamedLeftOut = 10
+
+// Issues reads issues, and the conversations of pull requests.
+type Issues interface {
+	Identity(ctx context.Context) (github.Identity, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Approved(ctx context.Context, issue github.Issue, at time.Time) (github.Issue, []string, error)
+	LinkedIssues(ctx context.Context, issue github.Issue, at time.Time) ([]github.Issue, error)
+	Images(ctx context.Context, issue github.Issue, more ...github.Post) ([]github.Image, []string)
+}
+
+// ReadSubject reads an issue or pull request as it stood when the request was made.
+func ReadSubject(ctx context.Context, forge Issues, request Request, number int) (Subject, error) {
+	subject := Subject{Trigger: request.Trigger}
+	var reading errgroup.Group
+	reading.Go(func() (err error) { subject.Self, err = forge.Identity(ctx); return err })
+	reading.Go(func() (err error) { subject.Issue, err = forge.Issue(ctx, number); return err })
+	if err := reading.Wait(); err != nil {
+		return Subject{}, err
+	}
+	// Markers count as they are now: the run before this one may have ended since.
+	subject.Issue, subject.Earlier = withoutStatus(subject.Issue, subject.Self, request.RunID)
+	if request.Trigger.At.IsZero() {
+		return subject, nil
+	}
+	approved, leftOut, err := forge.Approved(ctx, subject.Issue, request.Trigger.At)
+	subject.Issue, subject.Notices = approved, LeftOut(leftOut)
+	return subject, err
+}
+
+// withoutStatus takes the bot's status comments out of an issue. It returns the
+// markers, oldest first, of other runs whose comments nobody else has edited.
+func withoutStatus(issue github.Issue, self github.Identity, runID string) (github.Issue, []record.Marker) {
+	var markers []record.Marker
+	var others []github.Comment
+	for _, comment := range issue.Comments {
+		marker, marked := record.ReadMarker(comment.Body)
+		if !marked || !self.Is(comment.Author) {
+			others = append(others, comment)
+		} else if marker.ID != runID && comment.OnlyBy(self) {
+			markers = append(markers, marker)
+		}
+	}
+	issue.Comments = others
+	return issue, markers
+}
+
+// LeftOut names the text that came after the request, if there is any.
+func LeftOut(leftOut []string) []record.Notice {
+	if len(leftOut) == 0 {
+		return nil
+	}
+	named := strings.Join(leftOut[:min(len(leftOut), maxNamedLeftOut)], "; ")
+	return []record.Notice{record.Noticef("Left out, because it came after the request: %s.", record.Plain(named))}
+}
+
+// AskedAt is the time up to which a stranger's text counts as approved.
+func (s Subject) AskedAt() time.Time { return cmp.Or(s.Trigger.At, time.Now().Add(time.Hour)) }
+
+// Note is what the last run that learned something left for this one.
+func (s Subject) Note() string {
+	for _, marker := range slices.Backward(s.Earlier) {
+		if marker.Note != "" {
+			return marker.Note
+		}
+	}
+	return ""
+}
+
+// Gather adds the subject and the issues that it links to to the facts, and
+// fetches its images. What cannot be fetched is named, and the run does without.
+func Gather(
+	ctx context.Context, forge Issues, scope Scope, subject Subject, facts briefing.Facts,
+) (briefing.Facts, []llm.Image) {
+	linked, err := forge.LinkedIssues(ctx, subject.Issue, subject.AskedAt())
+	if err != nil {
+		record.Tellf(scope.Log, "The linked issues could not be read: %s", record.Plain(err.Error()))
+	}
+	for i, other := range linked {
+		linked[i], _ = withoutStatus(other, subject.Self, "")
+	}
+	facts.SetIssues(subject.Issue, linked, scope.ContextTokens)
+	return facts, Images(ctx, forge, scope, subject.Issue)
+}
+
+// Images fetches those of an issue and of more posts, and names the ones that it skips.
+func Images(ctx context.Context, forge Issues, scope Scope, issue github.Issue, more ...github.Post) []llm.Image {
+	fetched, skipped := forge.Images(ctx, issue, more...)
+	for _, why := range skipped {
+		record.Tellf(scope.Log, "An image was skipped: %s", record.Plain(why))
+	}
+	var images []llm.Image
+	for _, image := range fetched {
+		images = append(images, llm.Image{MediaType: image.MediaType, Data: image.Data})
+	}
+	return images
+}

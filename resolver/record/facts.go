@@ -1,0 +1,59 @@
+package record
+
+import (
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
+)
+
+// Header says what a run is about.
+type Header struct {
+	ID         string `json:"id"`
+	Repository string `json:"repository"`
+	Number     int    `json:"number"`
+	Title      string `json:"title"`
+	URL        string `json:"url"`
+	// Command is the word with which a maintainer continues the work.
+	Command string `json:"command"`
+	// LogURL is where the whole log and the saved patch can be found, if anywhere.
+	LogURL string `json:"log_url,omitempty"`
+}
+
+// Topic implements Fact.
+func (Header) Topic() string { return "run" }
+
+// Stage is the part of the pipeline that a run has entered.
+type Stage string
+
+// The stages.
+const (
+	Preparing  Stage = "Preparing"
+	Working    Stage = "Working"
+	Proving    Stage = "Running the tests"
+	Publishing Stage = "Publishing"
+)
+
+// Topic implements Fact.
+func (Stage) Topic() string { return "stage" }
+
+// Change is the run's change as it stood when it was last looked at.
+type Change struct {
+	Files    []checkout.FileChange `json:"files,omitempty"`
+	HeldBack []checkout.Omission   `json:"held_back,omitempty"`
+	// LeftOut is what was taken to be no part of the work, such as caches and ignored files.
+	LeftOut []checkout.Omission `json:"left_out,omitempty"`
+	// Patch is for reading, and may be shortened.
+	Patch string `json:"patch,omitempty"`
+}
+
+// Topic implements Fact.
+func (Change) Topic() string { return "change" }
+
+// Proof is the evidence about one tree.
+type Proof struct {
+	proof.Report
+	Before string `json:"before"` // a commit
+	Tree   string `json:"tree"`
+}
+
+// Topic implements Fact.
+func (Proof) Topic() string { return "proof" }

@@ -1,0 +1,50 @@
+package resolver
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/site"
+)
+
+// MirrorsDir is the part of a Pipeline's CacheDir that holds git mirrors.
+func MirrorsDir(cacheDir string) string { return filepath.Join(cacheDir, "mirrors") }
+
+// HomesDir is the part that holds each repository's dependencies, in OWNER/NAME.
+func HomesDir(cacheDir string) string { return filepath.Join(cacheDir, "homes") }
+
+func (p *Pipeline) openSite(
+	ctx context.Context, request Request, admitted admission, scope job.Scope, task record.Task, open *resources,
+) (*site.Site, error) {
+	settings := scope.Settings
+	box := settings.SandboxFor(filepath.Join(admitted.scratch, "repo"), p.Settings)
+	box.ScratchDir, box.CacheDir = admitted.scratch, admitted.homeCache
+	box.Network.ForgetSetup = admitted.forgetSetupHosts
+	box.Hide = append(box.Hide, p.CredentialFiles...)
+	place, err := site.Open(ctx, site.Options{
+		Git: scope.Git, Trusted: task.Trusted, Frozen: task.Frozen, Sandbox: box, Secrets: request.secrets,
+		Setup: string(settings.Setup), Check: string(settings.Check),
+		SetupDeadline: time.Now().Add(settings.Timeout / 2),
+	})
+	if err != nil {
+		return nil, asSettingError(err)
+	}
+	open.add(place.Close)
+	return place, nil
+}
+
+// noticeLacking names what the checkout and the sandboxes had to do without.
+func noticeLacking(log *event.Log, place *site.Site) {
+	for _, missing := range place.Missing() {
+		why := record.Plain(string(missing.Reason))
+		record.Tellf(log, "%s is missing from the checkout: %s.", record.Code(missing.Path), why)
+	}
+	for _, refusal := range place.Refused() {
+		why := record.Plain(refusal.Reason + "; " + refusal.Remedy)
+		record.Tellf(log, "The sandbox could not reach %s: %s.", record.Code(refusal.Host), why)
+	}
+}

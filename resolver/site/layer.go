@@ -1,0 +1,139 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/resolver/checkout"
+)
+
+// LayerOptions describe a layer. The ids are those of commits or trees.
+type LayerOptions struct {
+	// Head is the commit that the agent's own git stands on, and Start its files.
+	Head, Start string
+	// Resume, if set, holds the agent's files as they were before an interruption.
+	Resume string
+
+	// SetupFailed is called before the agent's first command or write.
+	SetupFailed func(Failure)
+	// Changed is given the agent's files after each call of a watched tool that may
+	// have changed them, before the call returns, and now and then between calls.
+	Changed func(context.Context, Export) error
+}
+
+// Layer is one agent's workspace, which no other layer sees. It can be read while
+// set-up still runs; the first command or write waits for that to end.
+type Layer struct {
+	site    *Site
+	options LayerOptions
+	opened  *future[opened]
+
+	// used is false while the agent has only read.
+	used atomic.Bool
+	// started is set once a program runs beside the tools.
+	started  atomic.Bool
+	sessions sync.Map
+	copies   copies
+
+	mu       sync.Mutex
+	mentions []checkout.Mention
+}
+
+// opened is a layer's sandbox, with the failure of the last set-up that it has had.
+type opened struct {
+	sandbox workspace.Workspace
+	failure *Failure
+}
+
+// NewLayer returns at once. The layer's sandbox starts when set-up has ended.
+func (s *Site) NewLayer(options LayerOptions) *Layer {
+	l := &Layer{site: s, options: options}
+	l.opened = start(s, l.open)
+	return l
+}
+
+func (l *Layer) files() string { return cmp.Or(l.options.Resume, l.options.Start) }
+
+func (l *Layer) open(ctx context.Context) (opened, error) {
+	s := l.site
+	failure, err := s.frozen.wait(ctx)
+	if err != nil {
+		return opened{}, err
+	}
+	box, err := s.openSandbox(ctx, l.files())
+	if err != nil || l.files() == s.options.Frozen {
+		return opened{box, failure}, err
+	}
+	if l.options.Head != s.options.Frozen {
+		// So that the agent's `git diff` shows its own work only. The export does not depend on it.
+		reset := workspace.Command{Args: []string{"git", "reset", "--quiet", l.options.Head}, Timeout: time.Minute}
+		if _, err := box.Run(ctx, reset); err != nil {
+			return opened{}, err
+		}
+	}
+	stale, err := s.manifestsDiffer(ctx, l.files())
+	if err == nil && stale {
+		failure, err = s.install(ctx, box)
+	}
+	return opened{box, failure}, err
+}
+
+// Close stops the copying. The site ends the sandbox, since the files may be
+// exported after the conversation has closed its workspace.
+func (l *Layer) Close() error {
+	l.copies.pause(0)
+	return nil
+}
+
+// writable returns the layer's sandbox, once there is one.
+func (l *Layer) writable(ctx context.Context) (workspace.Workspace, error) {
+	opened, err := l.opened.wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	usedBefore := l.used.Swap(true)
+	if !usedBefore && opened.failure != nil {
+		l.options.SetupFailed(*opened.failure)
+	}
+	return opened.sandbox, nil
+}
+
+// readable returns the set-up's own sandbox while that holds the agent's files,
+// and otherwise the layer's. Freezing waits until it is released.
+func (l *Layer) readable(ctx context.Context) (w workspace.Workspace, release func(), err error) {
+	s := l.site
+	if _, err := s.worktree.wait(ctx); err != nil {
+		return nil, nil, err
+	}
+	s.baseInUse.RLock()
+	if s.base != nil && l.files() == s.options.Frozen {
+		return s.base, sync.OnceFunc(s.baseInUse.RUnlock), nil
+	}
+	s.baseInUse.RUnlock()
+	opened, err := l.opened.wait(ctx)
+	return opened.sandbox, func() {}, err
+}
+
+func (l *Layer) note(mentions ...checkout.Mention) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.mentions = append(l.mentions, mentions...)
+}
+
+// noteScripts takes each of a command's arguments for a script.
+func (l *Layer) noteScripts(command workspace.Command) {
+	for _, script := range command.Args {
+		l.note(checkout.Mentions(script, l.Root())...)
+	}
+}
+
+func (l *Layer) mentioned() []checkout.Mention {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.mentions)
+}

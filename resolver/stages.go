@@ -1,0 +1,162 @@
+package resolver
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/resolver/attempt"
+	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
+	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/publish"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/site"
+	"github.com/issueresolver/issue-resolver/resolver/state"
+	"github.com/issueresolver/issue-resolver/resolver/status"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
+)
+
+// ending is what a run has come to, as far as it got.
+type ending struct {
+	record.Outcome
+	// comment is nil until the request is admitted.
+	comment *status.Comment
+	// task is what was planned, and result what the attempt made of it, if there was one.
+	task   record.Task
+	result *attempt.Result
+}
+
+func (p *Pipeline) carryOut(ctx context.Context, request Request, open *resources) (ending, error) {
+	if reached, ok := record.Last[record.Outcome](request.Log); ok {
+		return ending{Outcome: reached}, nil // only the summary may be left to do
+	}
+	if request.Trigger.Kind == trigger.Stop {
+		outcome, err := stopOthers(ctx, request)
+		return ending{Outcome: outcome}, err
+	}
+	return p.stages(ctx, request, open)
+}
+
+// stages is the pipeline. Each takes values and returns values.
+func (p *Pipeline) stages(ctx context.Context, request Request, open *resources) (end ending, err error) {
+	began := time.Now().Add(-record.Elapsed(request.Log.Since(0)))
+	starting, preparing := p.contexts(ctx, request, began, open)
+
+	admitted, err := p.admit(preparing, request, open) // sender, subject, repository
+	end.comment = admitted.comment
+	if err != nil {
+		return end, err
+	}
+	scope, err := p.scope(request, admitted) // settings, publisher
+	if err != nil {
+		return end, err
+	}
+	planned, err := plan(preparing, admitted, scope) // where the work starts and may go
+	end.task = planned.Task
+	if err != nil || planned.Outcome != nil {
+		end.Outcome = *cmp.Or(planned.Outcome, &record.Outcome{})
+		return end, err
+	}
+	place, err := p.openSite(preparing, request, admitted, scope, end.task, open) // checkout, set-up
+	if err != nil {
+		return end, err
+	}
+	defer noticeLacking(request.Log, place)
+	brief, err := brief(preparing, request, admitted, scope, end.task, place.Commands()) // the first message
+	if err != nil {
+		return end, err
+	}
+	try, err := attempt.Start(starting, p.attemptOptions(request, scope, place, end.task, brief, began))
+	if err != nil {
+		return end, err
+	}
+	open.add(try.Close)
+	result, err := try.Run(ctx) // conversation, change, proof
+	end.result = &result
+	if err != nil {
+		return end, err
+	}
+	end.Outcome, err = p.deliver(ctx, admitted.job, scope, publish.Work{Task: end.task, Result: result, Attempt: try})
+	if ctx.Err() == nil {
+		_ = try.Close() // so that the summary tells of the end hooks
+	}
+	return end, err
+}
+
+// contexts returns the one in which the attempt starts, and the same with a
+// deadline for all before. A cancel does not end them in a resumed run, which
+// must get its files back in order to save them.
+func (p *Pipeline) contexts(
+	ctx context.Context, request Request, began time.Time, open *resources,
+) (starting, preparing context.Context) {
+	timeout := max(config.Merge(p.Settings).Timeout, interrupt.Grace)
+	starting, release := ctx, context.CancelFunc(func() {})
+	if isResumed(request.Log) {
+		starting, release = interrupt.Outlast(ctx, math.MaxInt64)
+	}
+	preparing, cancel := context.WithDeadline(starting, began.Add(timeout))
+	open.add(func() error {
+		cancel()
+		release()
+		return nil
+	})
+	return starting, preparing
+}
+
+// isResumed reports whether an earlier worker got as far as planning the task.
+func isResumed(log *event.Log) bool {
+	_, planned := record.Last[record.Task](log)
+	return planned
+}
+
+// plan fixes the task. A resumed run keeps the one that its conversation is about.
+func plan(ctx context.Context, admitted admission, scope job.Scope) (job.Plan, error) {
+	if task, resumed := record.Last[record.Task](scope.Log); resumed {
+		return job.Plan{Task: task}, scope.Refetch(ctx, task)
+	}
+	planned, err := admitted.job.Plan(ctx, scope)
+	if err != nil || planned.Outcome != nil {
+		return planned, asSettingError(err)
+	}
+	if admitted.job.Subject().Counted {
+		// The run must count even if it is killed, so its comment is no courtesy.
+		if err := admitted.comment.Update(ctx); err != nil {
+			return planned, err
+		}
+	}
+	return planned, record.Append(scope.Log, planned.Task)
+}
+
+func (p *Pipeline) attemptOptions(
+	request Request, scope job.Scope, place *site.Site, task record.Task, brief attempt.Brief, began time.Time,
+) attempt.Options {
+	folder := state.Folder(scope.Settings.StateDir)
+	return attempt.Options{
+		Site: place, Git: scope.Git, Task: task, Brief: brief,
+		Settings: scope.Settings, Model: p.Model, Secrets: request.secrets,
+		Log: request.Log, Deadline: began.Add(scope.Settings.Timeout),
+		Checkpoint: request.Checkpoint,
+		SavePatch:  func(patch []byte) error { return folder.SavePatch(request.ID, patch) },
+	}
+}
+
+// deliver has the job publish finished work, and saves the rest. Once begun, it goes on through a cancel.
+func (p *Pipeline) deliver(ctx context.Context, j job.Job, scope job.Scope, work publish.Work) (record.Outcome, error) {
+	// A log that is full must not keep the work from being saved.
+	if err := record.Append(scope.Log, record.Publishing); interrupt.HandedOver(ctx, err) {
+		return record.Outcome{}, interrupt.ErrHandedOver
+	}
+	ctx, cancel := interrupt.Outlast(ctx, scope.Settings.Timeout+p.patience()+interrupt.Grace)
+	defer cancel()
+	switch {
+	case work.Stop != nil:
+		outcome, err := scope.Publisher.SaveUnfinished(ctx, work, *work.Stop)
+		return outcome, cmp.Or(err, work.Cause)
+	case work.Question != "":
+		return scope.Publisher.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Asked, Message: work.Question})
+	}
+	return j.Deliver(ctx, scope, work)
+}
