@@ -112,6 +112,7 @@ func TestEveryReasoningModelIsSentAnEffortAndRoomForIt(t *testing.T) {
 	}{
 		{Model: "claude-sonnet-5-6", Effort: "xhigh"}: {"xhigh", 64_000},
 		{Model: "gpt-6.2-sol", Effort: "max"}:         {"max", 64_000},
+		{Model: "gemini-4-neon", Effort: "max"}:       {"xhigh", 64_000},
 		{Model: "gpt-6.2-sol", Effort: "none"}:        {"low", 32_000},
 		{Model: "gpt-4.1"}:                            {"", 32_000},
 		{Model: "compatible/unheard-of"}:              {"", 16_384},

@@ -74,7 +74,7 @@ func encode(target wire.Target, request wire.Request) map[string]any {
 
 func thinking(id string, request wire.Request) map[string]any {
 	if !strings.HasPrefix(id, "gemini-2") {
-		level := strings.NewReplacer("none", "low", "xhigh", "high", "max", "high").Replace(request.Effort)
+		level := strings.NewReplacer("none", "low", "max", "high").Replace(request.Effort)
 		return map[string]any{"thinkingLevel": strings.ToUpper(level)}
 	}
 	const leastBudget = 512 // the Pro models cannot do without
