@@ -59,7 +59,14 @@ func TestEveryModelInTheManualAndTheExamplesIsCurrent(t *testing.T) {
 }
 
 func TestEveryListedModelOpensAndNoTokenOfItIsFree(t *testing.T) {
-	for _, listed := range catalogue.All() {
+	var all []catalogue.Model
+	for _, known := range hosts {
+		all = append(all, catalogue.Of(known.name)...)
+	}
+	if len(all) < 500 {
+		t.Fatalf("only %d models were read", len(all))
+	}
+	for _, listed := range all {
 		spec := llm.Spec{Model: listed.Provider + "/" + listed.ID, APIKey: "k", Region: "r", Project: "p"}
 		p, err := resolve(spec, nil, variables("AZURE_API_BASE=https://r.test"))
 		if err != nil || !p.onCloud() && !strings.HasPrefix(p.address(), "https://") {

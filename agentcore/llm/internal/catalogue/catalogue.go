@@ -7,7 +7,7 @@ import (
 	_ "embed" // the table
 	"encoding/json"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 )
@@ -26,36 +26,44 @@ type Model struct {
 	Retires string `json:"retires,omitempty"`
 }
 
+// table has one model a line, so that a program decodes only the few that it needs.
+//
 //go:embed models.json
-var table []byte
+var table string
 
-// All returns every model. The caller must not change them.
-var All = sync.OnceValue(func() []Model {
-	var file struct{ Models []Model }
-	if err := json.Unmarshal(table, &file); err != nil {
-		panic("the table of models is broken: " + err.Error())
+// makers are the providers whose own lists stand in for a gateway's.
+var makers = []string{"anthropic", "openai", "gemini", "deepseek", "xai", "zai", "moonshot", "minimax"}
+
+// Of returns a provider's models, the dearest first, since a cloud lists one model
+// at a price for each region.
+func Of(provider string) (models []Model) {
+	start := `{"provider":"` + provider + `",`
+	for line := range strings.Lines(table) {
+		if !strings.HasPrefix(line, start) {
+			continue
+		}
+		var model Model
+		if err := json.Unmarshal([]byte(strings.TrimRight(line, ",\r\n")), &model); err != nil {
+			panic("the table of models is broken: " + err.Error())
+		}
+		models = append(models, model)
 	}
-	return file.Models
-})
-
-// Makers returns the providers whose own lists stand in for a gateway's.
-func Makers() []string {
-	return []string{"anthropic", "openai", "gemini", "deepseek", "xai", "zai", "moonshot", "minimax"}
+	slices.SortStableFunc(models, func(a, b Model) int { return cmp.Compare(b.Price.Input, a.Price.Input) })
+	return models
 }
 
 // Find returns the model that a provider has under this id, or else the same
 // model in its maker's list.
 func Find(provider, id string) (Model, bool) {
-	candidates := candidatesFor(provider)
-	for _, model := range candidates {
-		if model.Provider == provider && model.ID == id {
-			return model, true
-		}
-	}
 	name := PlainName(id)
-	for _, model := range candidates {
-		if PlainName(model.ID) == name {
-			return model, true
+	for _, lister := range append([]string{provider}, makers...) {
+		models := Of(lister)
+		i := slices.IndexFunc(models, func(model Model) bool { return model.ID == id })
+		if i < 0 {
+			i = slices.IndexFunc(models, func(model Model) bool { return PlainName(model.ID) == name })
+		}
+		if i >= 0 {
+			return models[i], true
 		}
 	}
 	return Model{}, false
@@ -65,28 +73,14 @@ func Find(provider, id string) (Model, bool) {
 func Newest(provider, id string) (newest Model, found bool) {
 	wanted, _ := family(id)
 	var highest float64
-	for _, model := range candidatesFor(provider) {
-		name, version := family(model.ID)
-		if name == wanted && model.Price.Input > 0 && (!found || version > highest) {
-			newest, highest = model, version
-			found = true
+	for _, lister := range append([]string{provider}, makers...) {
+		for _, model := range Of(lister) {
+			name, version := family(model.ID)
+			if name == wanted && model.Price.Input > 0 && (!found || version > highest) {
+				newest, highest = model, version
+				found = true
+			}
 		}
 	}
 	return newest, found
-}
-
-// candidatesFor puts the provider's own models first, and among them the dearest,
-// since a cloud lists one model at a price for each region.
-func candidatesFor(provider string) []Model {
-	var own, others []Model
-	makers := Makers()
-	for _, model := range All() {
-		if model.Provider == provider {
-			own = append(own, model)
-		} else if slices.Contains(makers, model.Provider) {
-			others = append(others, model)
-		}
-	}
-	slices.SortStableFunc(own, func(a, b Model) int { return cmp.Compare(b.Price.Input, a.Price.Input) })
-	return append(own, others...)
 }
