@@ -71,7 +71,8 @@ func (c *capture) result() Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := Result{Output: slices.Concat(c.head, c.tail[max(0, len(c.tail)-c.tailSize):])}
-	if result.Omitted = c.total - int64(len(result.Output)); result.Omitted > 0 {
+	result.Omitted = c.total - int64(len(result.Output))
+	if result.Omitted > 0 {
 		result.Cut = len(c.head)
 	}
 	if c.log != nil {

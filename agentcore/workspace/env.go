@@ -20,12 +20,17 @@ func isCredential(name string) bool {
 		"SSH_AUTH_SOCK", "GIT_ASKPASS", "SSH_ASKPASS":
 		return true
 	}
-	for _, prefix := range []string{"INPUT_", "ACTIONS_", "LLM_", "RESOLVER_", "ANTHROPIC_", "OPENAI_", "AWS_CONTAINER_"} {
+	prefixes := []string{"INPUT_", "ACTIONS_", "LLM_", "RESOLVER_", "ANTHROPIC_", "OPENAI_", "AWS_CONTAINER_"}
+	for _, prefix := range prefixes {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}
 	}
-	for _, part := range []string{"TOKEN_", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "APIKEY", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "_KEY_$", "_PAT_$", "_AUTH_$"} {
+	parts := []string{
+		"TOKEN_", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "APIKEY", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY",
+		"_KEY_$", "_PAT_$", "_AUTH_$",
+	}
+	for _, part := range parts {
 		if strings.Contains(name+"_$", part) {
 			return true
 		}
@@ -35,7 +40,9 @@ func isCredential(name string) bool {
 
 // unattended keeps programs in a shell from waiting for a person.
 func unattended() []string {
-	return []string{"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "DEBIAN_FRONTEND=noninteractive"}
+	return []string{
+		"PAGER=cat", "GIT_PAGER=cat", "GIT_EDITOR=true", "GIT_TERMINAL_PROMPT=0", "DEBIAN_FRONTEND=noninteractive",
+	}
 }
 
 func envName(entry string) string {

@@ -48,7 +48,8 @@ func (s *scratch) create() (*os.File, error) {
 	}
 	for {
 		s.serial++
-		file, err := os.OpenFile(filepath.Join(s.folder, fmt.Sprintf("%d.log", s.serial)), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		path := filepath.Join(s.folder, fmt.Sprintf("%d.log", s.serial))
+		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 		if !errors.Is(err, fs.ErrExist) {
 			return file, err
 		}
@@ -96,7 +97,8 @@ func (s *scratch) append(log *logFile, data []byte) {
 	n, err := log.file.Write(data[:max(0, min(int64(len(data)), s.limit-s.used))])
 	log.size += int64(n)
 	s.used += int64(n)
-	if log.gone = err != nil || n < len(data); log.gone {
+	log.gone = err != nil || n < len(data)
+	if log.gone {
 		fmt.Fprintf(log.file, "\n[the rest was not saved: saved output is limited to %d bytes]\n", s.limit)
 	}
 }

@@ -92,9 +92,8 @@ func execute(ctx context.Context) int {
 
 // group makes a command that only holds others. Unlike cobra's own, it refuses an unknown one.
 func group(name, summary string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
-		return command.Help()
-	}}
+	parent := &cobra.Command{Use: name, Short: summary, Args: cobra.NoArgs}
+	parent.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
 	parent.AddCommand(commands...)
 	return parent
 }

@@ -34,8 +34,9 @@ func runCommand() *cobra.Command {
 		Example: "  resolver run \"Fix the failing test\"\n  resolver run --resume last \"Also update the docs\"",
 	}
 	flags := command.Flags()
-	resume := flags.String("resume", "", "Go on with the run that has this `ID`, or with the last. The limits start anew.")
-	reveal := flags.StringSlice("reveal", nil, "Show the agent this `PATH` of a file or folder, though it holds secrets.")
+	resume := flags.String("resume", "",
+		"Go on with the run that has this `ID`, or with the last. The limits start anew.")
+	reveal := flags.StringSlice("reveal", nil, "Show the agent the files of secrets at this `PATH`.")
 	asJSON := flags.Bool("json", false, "Print the result as JSON.")
 	addSettings(command, "start", "tools", "max-iterations", "max-cost", "timeout", "protected-paths", "allow-hosts",
 		"allow-commands", "deny-commands", "image", "env", "secrets", "mounts", "forward-ports", "registry-auth",

@@ -58,7 +58,9 @@ type placedTool struct {
 func (t placedTool) Bind(arguments string) (tool.Invocation, error) {
 	invocation, err := t.Tool.Bind(arguments)
 	action := &invocation.Action
-	action.Dir, action.Reads, action.Writes = workspace.Abs(t.dir, action.Dir), t.inFull(action.Reads), t.inFull(action.Writes)
+	action.Dir = workspace.Abs(t.dir, action.Dir)
+	action.Reads = t.inFull(action.Reads)
+	action.Writes = t.inFull(action.Writes)
 	return invocation, err
 }
 

@@ -19,7 +19,7 @@ func undoCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "undo RUN",
 		Short:   "Take back what resolver run changed in its folder",
-		Long:    "Take back what resolver run changed in its folder. RUN is a run's id or part of it, or the word last.",
+		Long:    "Take back what resolver run changed in its folder. RUN is a run's id or part of it, or last.",
 		Example: "  resolver undo last",
 		Args:    cobra.ExactArgs(1),
 	}

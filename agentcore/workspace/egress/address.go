@@ -69,7 +69,8 @@ func parseTarget(text, defaultPort string) (target, error) {
 	if addr, err := netip.ParseAddr(host); err == nil && addr.Zone() == "" {
 		return target{addr.Unmap().String(), port}, nil
 	}
-	if host = strings.TrimSuffix(host, "."); !isHostName(host) {
+	host = strings.TrimSuffix(host, ".")
+	if !isHostName(host) {
 		return target{}, fmt.Errorf("%.80q is not a host name or address", text)
 	}
 	return target{strings.ToLower(host), port}, nil

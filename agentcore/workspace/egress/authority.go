@@ -29,7 +29,8 @@ func newAuthority() (*authority, error) {
 // issue makes a server certificate for host.
 func (a *authority) issue(host string) (*tls.Certificate, error) {
 	template := certificateTemplate("Sandbox proxy")
-	template.KeyUsage, template.ExtKeyUsage = x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	template.KeyUsage = x509.KeyUsageDigitalSignature
+	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 	if ip := net.ParseIP(host); ip != nil {
 		template.IPAddresses = []net.IP{ip}
 	} else {

@@ -43,7 +43,8 @@ func parseCredential(entry string) (credential, bool) {
 	t, err := targetOf(u)
 	c := credential{u.Scheme, strings.TrimSuffix(u.Path, "/") + "/", t, "Bearer " + value, value}
 	if user, password, ok := strings.Cut(value, ":"); ok {
-		c.header, c.secret = "Basic "+base64.StdEncoding.EncodeToString([]byte(value)), password
+		c.header = "Basic " + base64.StdEncoding.EncodeToString([]byte(value))
+		c.secret = password
 		if password == "" {
 			c.secret = user
 		}
@@ -55,7 +56,7 @@ func parseCredential(entry string) (credential, bool) {
 func authorize(credentials []credential, r *http.Request) bool {
 	t, err := targetOf(r.URL)
 	// Servers differ in what they take for a step up, out of the prefix.
-	climbs := slices.ContainsFunc([]string{"/..", `\`, "%"}, func(s string) bool { return strings.Contains(r.URL.Path, s) })
+	climbs := strings.Contains(r.URL.Path, "/..") || strings.ContainsAny(r.URL.Path, `\%`)
 	for _, c := range credentials {
 		below := c.path == "/" || !climbs && strings.HasPrefix(r.URL.Path+"/", c.path)
 		if err == nil && c.target == t && c.scheme == r.URL.Scheme && below {

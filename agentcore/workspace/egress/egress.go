@@ -102,7 +102,12 @@ type Proxy struct {
 
 // New makes a Proxy. It starts no process and opens no connection.
 func New(config Config) (*Proxy, error) {
-	p := &Proxy{forgetSetup: config.ForgetSetup, setupHosts: map[string]bool{}, redirects: map[string]bool{}, refused: map[string]Refusal{}}
+	p := &Proxy{
+		forgetSetup: config.ForgetSetup,
+		setupHosts:  map[string]bool{},
+		redirects:   map[string]bool{},
+		refused:     map[string]Refusal{},
+	}
 	var errs [5]error
 	p.allowed, errs[0] = parseHostPatterns(config.AllowHosts)
 	p.operator, errs[1] = parseHostPatterns(config.OperatorHosts)
@@ -123,13 +128,14 @@ func New(config Config) (*Proxy, error) {
 func (p *Proxy) Serve(listener net.Listener, rights Rights) error {
 	ctx, cancel := context.WithCancel(p.life)
 	defer cancel()
-	return serve(ctx, netutil.LimitListener(listener, maxConnections), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	handler := func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodConnect {
 			p.connect(ctx, w, r, rights)
 		} else {
 			p.forward(w, r, rights)
 		}
-	}))
+	}
+	return serve(ctx, netutil.LimitListener(listener, maxConnections), http.HandlerFunc(handler))
 }
 
 func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {

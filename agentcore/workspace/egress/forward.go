@@ -97,7 +97,8 @@ func (p *Proxy) noteRedirect(response *http.Response, from target) {
 		return
 	}
 	next, _ := targetOf(to)
-	if p.recalls(p.redirects, redirectKey(response.Request.URL)) || next != from && p.registries.discover(from, response.Request.UserAgent()) {
+	followed := p.recalls(p.redirects, redirectKey(response.Request.URL))
+	if followed || next != from && p.registries.discover(from, response.Request.UserAgent()) {
 		p.remember(p.redirects, redirectKey(to))
 	}
 }
@@ -134,7 +135,8 @@ func notAllowed(t target, reason string) Refusal {
 
 func (p *Proxy) fail(w http.ResponseWriter, t target, err error) {
 	if errors.Is(err, errPrivate) {
-		err = Refusal{t.name(), errPrivate.Error(), "the operator must add it to allow-hosts, which a repository cannot do"}
+		const remedy = "the operator must add it to allow-hosts, which a repository cannot do"
+		err = Refusal{t.name(), errPrivate.Error(), remedy}
 	}
 	if refusal, ok := errors.AsType[Refusal](err); ok {
 		p.note(refusal)

@@ -55,7 +55,8 @@ func readMachine(config Config) (*machine, error) {
 
 // toolOfVariable names the package manager whose registry the variable sets, if any.
 func toolOfVariable(name string) string {
-	switch name = strings.ToUpper(name); name {
+	name = strings.ToUpper(name)
+	switch name {
 	case "GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOSUMDB":
 		return "go"
 	case "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST",
@@ -135,7 +136,8 @@ func readSettings(path string) ([]byte, error) {
 		return nil, nil
 	}
 	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENOTDIR) {
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if err != nil && !missing && !errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("read the machine's registry settings: %w", err)
 	}
 	return data, nil

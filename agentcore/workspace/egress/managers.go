@@ -39,10 +39,14 @@ func packageManagers() []packageManager {
 			{"python3 -I -m pip download --help", "COLUMNS=1000", `Package Index \(default\s+(\S+)\)`},
 			{"uv pip compile --help", "COLUMNS=1000", `default:\s+<(\S+)>`},
 		}},
-		{"npm", []string{"npm/", "pnpm/", "bun/"}, []question{{"npm config get registry", "npm_config_update_notifier=false", line}}},
+		{"npm", []string{"npm/", "pnpm/", "bun/"}, []question{
+			{"npm config get registry", "npm_config_update_notifier=false", line},
+		}},
 		{"yarn", []string{"yarn/"}, []question{{"yarn config get registry", "COREPACK_ENABLE_NETWORK=0", line}}},
 		// Cargo names its index only when it fails to reach it, as it must through this proxy.
-		{"cargo", []string{"cargo"}, []question{{"cargo info a", "CARGO_HTTP_PROXY=none://none CARGO_NET_RETRY=0", `(https?://\S+/)config\.json`}}},
+		{"cargo", []string{"cargo"}, []question{
+			{"cargo info a", "CARGO_HTTP_PROXY=none://none CARGO_NET_RETRY=0", `(https?://\S+/)config\.json`},
+		}},
 		{"mvn", []string{"apache-maven", "gradle", "java"}, []question{
 			{"mvn --batch-mode --offline -Dmaven.repo.local=SCRATCH a:a:1:a", "", `Cannot access \S+ \((\S+)\)`},
 		}},
@@ -71,7 +75,10 @@ func (manager packageManager) ask(ctx context.Context, m *machine) (urls []*url.
 // since tools look for project files in every folder above their own.
 func (m *machine) output(ctx context.Context, q question) string {
 	args, dirs := strings.Fields(q.command), m.trustedPath()
-	found := slices.IndexFunc(dirs, func(dir string) bool { _, err := exec.LookPath(filepath.Join(dir, args[0])); return err == nil })
+	found := slices.IndexFunc(dirs, func(dir string) bool {
+		_, err := exec.LookPath(filepath.Join(dir, args[0]))
+		return err == nil
+	})
 	if found < 0 {
 		return ""
 	}
@@ -118,8 +125,9 @@ func realPath(path string) string {
 func (m *machine) toolEnv() []string {
 	env := []string{"HOME=" + m.home, "RUSTUP_AUTO_INSTALL=0", "NO_COLOR=1"}
 	for _, name := range []string{
-		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "LD_LIBRARY_PATH", "GOROOT", "GOENV", "JAVA_HOME", "CARGO_HOME", "RUSTUP_HOME",
-		"RUSTUP_TOOLCHAIN", "PYENV_ROOT", "PYENV_VERSION", "PIP_CONFIG_FILE", "NPM_CONFIG_USERCONFIG", "ASDF_DATA_DIR", "VOLTA_HOME",
+		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "LD_LIBRARY_PATH", "GOROOT", "GOENV", "JAVA_HOME",
+		"CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "PYENV_ROOT", "PYENV_VERSION", "PIP_CONFIG_FILE",
+		"NPM_CONFIG_USERCONFIG", "ASDF_DATA_DIR", "VOLTA_HOME",
 	} {
 		if value, ok := m.env[name]; ok {
 			env = append(env, name+"="+value)

@@ -84,7 +84,9 @@ func (n *network) lazily(t *http.Transport) func() *http.Transport {
 	return sync.OnceValue(func() *http.Transport {
 		t.TLSClientConfig = &tls.Config{RootCAs: n.roots()}
 		t.ForceAttemptHTTP2, t.DisableCompression, t.MaxIdleConnsPerHost = true, true, 32
-		t.TLSHandshakeTimeout, t.ResponseHeaderTimeout, t.IdleConnTimeout = connectTimeout, answerTimeout, connectTimeout
+		t.TLSHandshakeTimeout = connectTimeout
+		t.ResponseHeaderTimeout = answerTimeout
+		t.IdleConnTimeout = connectTimeout
 		n.mu.Lock()
 		defer n.mu.Unlock()
 		n.built = append(n.built, t)
@@ -142,8 +144,9 @@ func (n *network) upstreamFor(ctx context.Context, scheme string, t target, priv
 		return upstream, err
 	}
 	_, err = n.resolve(ctx, t, false)
-	local := !strings.Contains(t.host, ".") ||
-		slices.Contains([]string{"internal", "local", "localhost", "localdomain", "arpa"}, t.host[strings.LastIndex(t.host, ".")+1:])
+	ending := t.host[strings.LastIndex(t.host, ".")+1:]
+	localEndings := []string{"internal", "local", "localhost", "localdomain", "arpa"}
+	local := ending == t.host || slices.Contains(localEndings, ending)
 	if errors.Is(err, errPrivate) || err != nil && local {
 		return nil, errPrivate
 	}

@@ -30,12 +30,15 @@ func (p *Proxy) Provision(proxyAddress, home string) (Provision, error) {
 		return Provision{}, fmt.Errorf("write Maven's settings: %w", err)
 	}
 	// Tunnels show a server's own certificate, so the machine's CAs are needed too.
-	files[bundleFile] = append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.authority.certificate.Raw}), p.machine.roots...)
+	own := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.authority.certificate.Raw})
+	files[bundleFile] = append(own, p.machine.roots...)
 	files[trustStoreFile] = javaTrustStore(files[bundleFile])
 	for _, name := range caVariables() {
 		env[name] = path.Join(home, bundleFile)
 	}
-	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY"} {
+	for _, name := range []string{
+		"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY",
+	} {
 		env[name] = "http://" + proxy.String()
 	}
 	const loopback = "localhost,127.0.0.1,::1,0.0.0.0"

@@ -34,12 +34,13 @@ type search struct {
 
 func newRegistries(ctx context.Context, m *machine, n *network, credentials []credential) *registries {
 	r := &registries{hosts: map[target]bool{}}
-	r.client = &http.Client{Timeout: connectTimeout / 3, Transport: roundTripFunc(func(request *http.Request) (*http.Response, error) {
+	send := func(request *http.Request) (*http.Response, error) {
 		request = request.Clone(request.Context())
 		authorize(credentials, request)
 		t, _ := targetOf(request.URL) // roundTrip reports the error
 		return n.roundTrip(request, r.known(t))
-	})}
+	}
+	r.client = &http.Client{Timeout: connectTimeout / 3, Transport: roundTripFunc(send)}
 	for _, c := range credentials {
 		r.hosts[c.target] = true
 	}
@@ -111,7 +112,8 @@ func (r *registries) fileHosts(ctx context.Context, tool string, index *url.URL)
 		tokens := html.NewTokenizer(bytes.NewReader(r.fetch(ctx, index.JoinPath("pip/"))))
 		for tokens.Next() != html.ErrorToken {
 			for _, attribute := range tokens.Token().Attr {
-				if u, err := url.Parse(attribute.Val); err == nil && attribute.Key == "href" && strings.HasSuffix(u.Path, ".whl") {
+				u, err := url.Parse(attribute.Val)
+				if err == nil && attribute.Key == "href" && strings.HasSuffix(u.Path, ".whl") {
 					urls = append(urls, u)
 				}
 			}

@@ -95,7 +95,10 @@ func (m *machine) readCargo() error {
 
 func (m *machine) readUV() error {
 	return m.readTOML("pip", ".config/uv/uv.toml",
-		[]string{"index.url", "index.name", "index.default", "index.explicit", "index-url", "extra-index-url", "pip.index-url", "pip.extra-index-url"},
+		[]string{
+			"index.url", "index.name", "index.default", "index.explicit",
+			"index-url", "extra-index-url", "pip.index-url", "pip.extra-index-url",
+		},
 		m.env["UV_CONFIG_FILE"], m.inHome("XDG_CONFIG_HOME", ".config", "uv/uv.toml"), "/etc/uv/uv.toml")
 }
 
@@ -128,14 +131,16 @@ func (m *machine) keepKeys(tool string, value any, key string, wanted []string) 
 		for name, inner := range value {
 			value[name] = m.keepKeys(tool, inner, strings.TrimPrefix(key+"."+name, "."), wanted)
 		}
-		if maps.DeleteFunc(value, func(_ string, inner any) bool { return inner == nil }); len(value) > 0 {
+		maps.DeleteFunc(value, func(_ string, inner any) bool { return inner == nil })
+		if len(value) > 0 {
 			return value
 		}
 	case []any:
 		for i, inner := range value {
 			value[i] = m.keepKeys(tool, inner, key, wanted)
 		}
-		if value = slices.DeleteFunc(value, func(inner any) bool { return inner == nil }); len(value) > 0 {
+		value = slices.DeleteFunc(value, func(inner any) bool { return inner == nil })
+		if len(value) > 0 {
 			return value
 		}
 	default:

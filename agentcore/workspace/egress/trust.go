@@ -8,9 +8,11 @@ import (
 // readRoots gathers the system's CAs and those that the machine's tools are told to trust.
 func (m *machine) readRoots() {
 	for _, path := range []string{
-		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
+		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+		"/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem",
 	} {
-		if m.trust(path); len(m.roots) > 0 {
+		m.trust(path)
+		if len(m.roots) > 0 {
 			break
 		}
 	}

@@ -80,7 +80,8 @@ func (p *Proxy) intercept(ctx context.Context, client *bufferedConn, t target, r
 	scheme, conn := "http", net.Conn(&notifyingConn{client, cancel})
 	if first[0] == tlsHandshake {
 		issue := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.authority.issue(t.host) }
-		scheme, conn = "https", tls.Server(conn, &tls.Config{GetCertificate: issue, NextProtos: []string{"h2", "http/1.1"}})
+		config := &tls.Config{GetCertificate: issue, NextProtos: []string{"h2", "http/1.1"}}
+		scheme, conn = "https", tls.Server(conn, config)
 	} else if first[0] < 'A' || first[0] > 'Z' {
 		p.note(notAllowed(t, "it is not open to protocols other than HTTP"))
 		return
@@ -110,10 +111,16 @@ func (n *network) dialThrough(ctx context.Context, upstream *url.URL, t target) 
 	if upstream.Scheme == "https" {
 		conn = tls.Client(conn, &tls.Config{ServerName: via.host, RootCAs: n.roots()})
 	}
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: t.String()}, Host: t.String(), Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect,
+		URL:    &url.URL{Opaque: t.String()},
+		Host:   t.String(),
+		Header: http.Header{},
+	}
 	if upstream.User != nil {
 		password, _ := upstream.User.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(upstream.User.Username()+":"+password)))
+		login := base64.StdEncoding.EncodeToString([]byte(upstream.User.Username() + ":" + password))
+		request.Header.Set("Proxy-Authorization", "Basic "+login)
 	}
 	tunnel := &bufferedConn{conn, bufio.NewReader(conn)}
 	if err := tunnel.ask(request); err != nil {
@@ -165,7 +172,8 @@ type singleListener struct {
 }
 
 func (l *singleListener) Accept() (conn net.Conn, err error) {
-	if l.once.Do(func() { conn = l.Conn }); conn != nil {
+	l.once.Do(func() { conn = l.Conn })
+	if conn != nil {
 		return conn, nil
 	}
 	<-l.done

@@ -90,7 +90,9 @@ func (c *Client) call(ctx context.Context, req request, data []byte, outputLimit
 
 // open makes a request and reads its first answer. The stream is left open
 // unless there is an error.
-func (c *Client) open(ctx context.Context, req request, data []byte, dataLimit int) (*yamux.Stream, reply, []byte, error) {
+func (c *Client) open(
+	ctx context.Context, req request, data []byte, dataLimit int,
+) (*yamux.Stream, reply, []byte, error) {
 	if len(data) > maxData {
 		return nil, reply{}, nil, fmt.Errorf("%d bytes are over the limit of %d for one call", len(data), maxData)
 	}

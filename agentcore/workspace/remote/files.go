@@ -75,7 +75,8 @@ func (c *Client) ReadDir(ctx context.Context, path string) ([]workspace.FileInfo
 		}
 		if len(entries)+len(answer.Entries) > maxEntries || size > maxListing {
 			_ = stream.Reset()
-			return nil, fmt.Errorf("%s is too large to list: the limit is %d entries and %d bytes of names", path, maxEntries, maxListing)
+			return nil, fmt.Errorf("%s is too large to list: the limit is %d entries and %d bytes of names",
+				path, maxEntries, maxListing)
 		}
 		entries = append(entries, answer.Entries...)
 		if !answer.More {

@@ -113,7 +113,10 @@ type failure struct {
 }
 
 func errorKinds() []error {
-	return []error{fs.ErrNotExist, fs.ErrPermission, fs.ErrExist, fs.ErrClosed, context.DeadlineExceeded, errors.ErrUnsupported, workspace.ErrClosed}
+	return []error{
+		fs.ErrNotExist, fs.ErrPermission, fs.ErrExist, fs.ErrClosed,
+		context.DeadlineExceeded, errors.ErrUnsupported, workspace.ErrClosed,
+	}
 }
 
 func newFailure(err error) *failure {

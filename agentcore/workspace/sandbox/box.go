@@ -64,7 +64,8 @@ type StartError struct {
 func (e *StartError) Error() string {
 	output := strings.TrimSpace(string(e.Result.Output))
 	if e.Result.TimedOut {
-		return fmt.Sprintf("the start command did not return in %s; it must leave its services in the background:\n%s", startTimeout, output)
+		return fmt.Sprintf("the start command did not return in %s; it must leave its services in the background:\n%s",
+			startTimeout, output)
 	}
 	return fmt.Sprintf("the start command failed with exit status %d:\n%s", e.Result.ExitCode, output)
 }
@@ -73,7 +74,8 @@ func startServices(ctx context.Context, ws workspace.Workspace, script string) e
 	if script == "" {
 		return nil
 	}
-	result, err := ws.Run(ctx, workspace.Command{Args: []string{"bash", "-e", "-c", script}, Timeout: startTimeout, MaxOutput: 8 << 10})
+	command := workspace.Command{Args: []string{"bash", "-e", "-c", script}, Timeout: startTimeout, MaxOutput: 8 << 10}
+	result, err := ws.Run(ctx, command)
 	if err != nil {
 		return fmt.Errorf("running the start command: %w", err)
 	}

@@ -105,16 +105,18 @@ func (c Config) complete() (Config, error) {
 	return c, errors.Join(c.checkKind(), c.checkValues())
 }
 
+const setImage = "set image to one with bash, git and the project's toolchain"
+
 func (c Config) checkKind() error {
 	switch {
 	case !slices.Contains([]Kind{Namespaces, Docker, None}, c.Kind):
 		return fmt.Errorf("unknown sandbox %q: use auto, namespaces, docker or none", c.Kind)
 	case c.Kind == Docker && c.Image == "":
-		return errors.New("the docker sandbox needs an image: set image to one with bash, git and the project's toolchain")
+		return errors.New("the docker sandbox needs an image: " + setImage)
 	case c.Kind != Docker && c.Image != "":
 		return fmt.Errorf("sandbox %s cannot use the image %s: set sandbox to docker or auto", c.Kind, c.Image)
 	case c.Kind == Namespaces && runtime.GOOS != "linux":
-		return errors.New("the built-in sandbox needs Linux: start Docker and set image to one with bash, git and the project's toolchain")
+		return errors.New("the built-in sandbox needs Linux: start Docker and " + setImage)
 	}
 	return nil
 }
@@ -125,7 +127,8 @@ func (c Config) checkValues() error {
 	}
 	for _, port := range c.ForwardPorts {
 		if port < 1 || port > 65535 || port == proxyPort {
-			return fmt.Errorf("forward-ports: cannot forward %d: use 1 to 65535, except the proxy's %d", port, proxyPort)
+			return fmt.Errorf("forward-ports: cannot forward %d: use 1 to 65535, except the proxy's %d",
+				port, proxyPort)
 		}
 	}
 	for i, variable := range c.Env {

@@ -20,7 +20,9 @@ const (
 	statsTimeout  = 5 * time.Second
 )
 
-func startContainer(ctx context.Context, engine *client.Client, options client.ContainerCreateOptions) (running, error) {
+func startContainer(
+	ctx context.Context, engine *client.Client, options client.ContainerCreateOptions,
+) (running, error) {
 	ctx, cancel := context.WithTimeout(ctx, launchTimeout)
 	defer cancel()
 	created, err := engine.ContainerCreate(ctx, options)
@@ -28,7 +30,8 @@ func startContainer(ctx context.Context, engine *client.Client, options client.C
 		return running{}, err
 	}
 	c := dockerContainer{engine, created.ID}
-	attached, err := engine.ContainerAttach(ctx, c.id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	streams := client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}
+	attached, err := engine.ContainerAttach(ctx, c.id, streams)
 	if err != nil {
 		return running{}, errors.Join(err, c.remove())
 	}

@@ -17,7 +17,8 @@ import (
 func (t toolchains) credentialFiles() []string {
 	files := []string{
 		"/etc/environment", "/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/usr/etc/npmrc",
-		"/usr/local/etc/npmrc", "/etc/gitconfig", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/maven/settings.xml",
+		"/usr/local/etc/npmrc", "/etc/gitconfig", "/etc/apt/auth.conf", "/etc/apt/auth.conf.d",
+		"/etc/maven/settings.xml",
 		"/etc/docker", "/etc/kubernetes", "/etc/rancher", "/etc/ssl/private",
 	}
 	folders := slices.Clone(t.folders)
@@ -26,7 +27,8 @@ func (t toolchains) credentialFiles() []string {
 	}
 	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
 		for _, name := range []string{
-			".env", ".netrc", ".npmrc", "etc/npmrc", ".pypirc", "pip.conf", ".condarc", ".git-credentials", ".git/config",
+			".env", ".netrc", ".npmrc", "etc/npmrc", ".pypirc", "pip.conf", ".condarc",
+			".git-credentials", ".git/config",
 			"credentials", "credentials.toml", "conf/settings.xml", "gradle.properties",
 		} {
 			files = append(files, filepath.Join(folder, name))
@@ -66,7 +68,8 @@ func privateIn(folders []string, depth int, needed []string) []string {
 			}
 			public := info.Mode()&0o004 != 0 && (!info.IsDir() || info.Mode()&0o001 != 0)
 			isNeeded := func(tool string) bool { return within(tool, path) }
-			if !public && (os.Geteuid() == 0 || unix.Access(path, unix.R_OK) == nil) && !slices.ContainsFunc(needed, isNeeded) {
+			onlyOurs := !public && (os.Geteuid() == 0 || unix.Access(path, unix.R_OK) == nil)
+			if onlyOurs && !slices.ContainsFunc(needed, isNeeded) {
 				private = append(private, path)
 			}
 			if info.IsDir() && (!public || strings.Count(path[len(folder):], "/") >= depth) {

@@ -35,12 +35,15 @@ func (s *shared) startInDocker(ctx context.Context, v view) (running, error) {
 		return running{}, errors.Join(fmt.Errorf("starting a container of %s: %w", s.config.Image, err), engine.Close())
 	}
 	if err := process.configure(ctx, s.spec(v)); err != nil {
-		return running{}, fmt.Errorf("starting the sandbox in %s (its executor must be built for Linux with CGO_ENABLED=0): %w", s.config.Image, err)
+		const hint = "its executor must be built for Linux with CGO_ENABLED=0"
+		return running{}, fmt.Errorf("starting the sandbox in %s (%s): %w", s.config.Image, hint, err)
 	}
 	return process, nil
 }
 
-func (s *shared) containerOptions(ctx context.Context, engine *client.Client, v view) (options client.ContainerCreateOptions, err error) {
+func (s *shared) containerOptions(
+	ctx context.Context, engine *client.Client, v view,
+) (options client.ContainerCreateOptions, err error) {
 	architecture, err := ensureImage(ctx, engine, s.config.Image)
 	if err != nil {
 		return options, err
@@ -71,7 +74,11 @@ func (s *shared) containerOptions(ctx context.Context, engine *client.Client, v 
 			LogConfig:  container.LogConfig{Type: "none"}, // the output is the protocol, with secrets in it
 			Mounts:     containerMounts(append(mounts, executor.Mount{Source: program, Target: executor.Name})),
 			ShmSize:    s.config.Limits.Memory / 4,
-			Resources:  container.Resources{Memory: s.config.Limits.Memory, MemorySwap: s.config.Limits.Memory, PidsLimit: &processes},
+			Resources: container.Resources{
+				Memory:     s.config.Limits.Memory,
+				MemorySwap: s.config.Limits.Memory,
+				PidsLimit:  &processes,
+			},
 		},
 	}, err
 }
@@ -108,12 +115,14 @@ func findExecutor(named, system, architecture string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if program = resolve(self); system != "linux" || architecture != runtime.GOARCH {
+		program = resolve(self)
+		if system != "linux" || architecture != runtime.GOARCH {
 			program += "-linux-" + architecture
 		}
 	}
 	if !exists(program) {
-		return "", fmt.Errorf("the docker sandbox needs a Linux build of this program: build it with CGO_ENABLED=0 GOOS=linux GOARCH=%s as %s", architecture, program)
+		return "", fmt.Errorf("the docker sandbox needs a Linux build of this program: "+
+			"build it with CGO_ENABLED=0 GOOS=linux GOARCH=%s as %s", architecture, program)
 	}
 	return resolve(program), nil
 }
@@ -165,9 +174,11 @@ func containerMounts(mounts []executor.Mount) []mount.Mount {
 		switch {
 		case last[m.Target] != i:
 		case m.Kind == executor.Empty:
-			converted = append(converted, mount.Mount{Type: mount.TypeTmpfs, Target: m.Target, TmpfsOptions: &mount.TmpfsOptions{Mode: 0o555}})
+			closed := &mount.TmpfsOptions{Mode: 0o555}
+			converted = append(converted, mount.Mount{Type: mount.TypeTmpfs, Target: m.Target, TmpfsOptions: closed})
 		default:
-			converted = append(converted, mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Target, ReadOnly: !m.Writable})
+			bind := mount.Mount{Type: mount.TypeBind, Source: m.Source, Target: m.Target, ReadOnly: !m.Writable}
+			converted = append(converted, bind)
 		}
 	}
 	return converted

@@ -59,7 +59,8 @@ func (s *shared) mounts(v view, uid, gid int, covered []string) ([]executor.Moun
 	f.mounts = append(f.mounts, v.beside...)
 	f.mounts = append(f.mounts, v.home)
 	for _, temp := range v.temporary() {
-		f.mounts, f.err = append(f.mounts, temp), errors.Join(f.err, makeFolders(temp.Source))
+		f.mounts = append(f.mounts, temp)
+		f.err = errors.Join(f.err, makeFolders(temp.Source))
 	}
 	slices.SortStableFunc(f.mounts, func(a, b executor.Mount) int { return cmp.Compare(len(a.Target), len(b.Target)) })
 	return f.mounts, f.err

@@ -94,7 +94,8 @@ func (g *gitGuard) guardRepository(gitDir, workTree string) {
 		g.required = append(g.required, placeholder{path: common, content: ownCommonDir})
 	}
 	g.guardHooks(filepath.Join(gitDir, "hooks"))
-	perWorkTree := g.guardConfig(filepath.Join(gitDir, "config"), workTree).Section("extensions").HasOption("worktreeConfig")
+	config := g.guardConfig(filepath.Join(gitDir, "config"), workTree)
+	perWorkTree := config.Section("extensions").HasOption("worktreeConfig")
 	linked, _ := os.ReadDir(filepath.Join(gitDir, "worktrees"))
 	folders := []string{gitDir}
 	for _, entry := range linked {

@@ -9,14 +9,16 @@ import (
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 )
 
-var errReplaced = errors.New("was replaced from outside and so is no longer read-only; the sandbox has ended: check that file, then start again")
+var errReplaced = errors.New("was replaced from outside and so is no longer read-only; " +
+	"the sandbox has ended: check that file, then start again")
 
 // holdOpen keeps what is read-only open, so that nothing else can get its number.
 func (g *gitGuard) holdOpen() {
 	for _, path := range g.readOnly {
 		if info, err := os.Lstat(path); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
 			file, err := os.Open(path)
-			g.files, g.err = append(g.files, file), errors.Join(g.err, err)
+			g.files = append(g.files, file)
+			g.err = errors.Join(g.err, err)
 		}
 	}
 }
@@ -53,7 +55,8 @@ func consequential(config *gitconfig.Config) (settings []string) {
 		}
 		for _, part := range append(gitconfig.Subsections{{Options: section.Options}}, section.Subsections...) {
 			for _, option := range part.Options {
-				settings = append(settings, fmt.Sprintf("%q", []string{section.Name, part.Name, option.Key, option.Value}))
+				setting := []string{section.Name, part.Name, option.Key, option.Value}
+				settings = append(settings, fmt.Sprintf("%q", setting))
 			}
 		}
 	}

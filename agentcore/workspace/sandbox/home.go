@@ -18,7 +18,8 @@ func (s *shared) userPackages() map[string][]byte {
 	files, lib := map[string][]byte{}, filepath.Join(s.host.home, ".local/lib")
 	versions, _ := os.ReadDir(lib)
 	for _, version := range versions {
-		if packages := filepath.Join(lib, version.Name(), "site-packages"); isFolder(packages) && s.config.Kind != Docker {
+		packages := filepath.Join(lib, version.Name(), "site-packages")
+		if isFolder(packages) && s.config.Kind != Docker {
 			files[filepath.Join(".local/lib", version.Name(), "site-packages/host.pth")] = []byte(packages + "\n")
 		}
 	}
@@ -28,7 +29,8 @@ func (s *shared) userPackages() map[string][]byte {
 // userGitFiles are the user's own git configuration files, and usual ignore file.
 func (h host) userGitFiles() (configs []string, ignore string) {
 	folder := filepath.Join(cmp.Or(h.getenv("XDG_CONFIG_HOME"), filepath.Join(h.home, ".config")), "git")
-	return []string{filepath.Join(h.home, ".gitconfig"), filepath.Join(folder, "config")}, filepath.Join(folder, "ignore")
+	configs = []string{filepath.Join(h.home, ".gitconfig"), filepath.Join(folder, "config")}
+	return configs, filepath.Join(folder, "ignore")
 }
 
 // adoptGitSettings makes git inside commit as the user, and leave alone what the user ignores.

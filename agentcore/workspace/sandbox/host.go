@@ -53,7 +53,8 @@ func runnerFolders(getenv func(string) string) []string {
 // holdsHome reports whether folder is or contains the home folder, or is
 // somebody else's, as happens under sudo.
 func (h host) holdsHome(folder string) bool {
-	return within(h.home, folder) || folder == "/root" || filepath.Dir(folder) == "/home" && (exists(folder, ".profile") || exists(folder, ".ssh"))
+	isAnothers := filepath.Dir(folder) == "/home" && (exists(folder, ".profile") || exists(folder, ".ssh"))
+	return within(h.home, folder) || folder == "/root" || isAnothers
 }
 
 // checkProject refuses a folder that cannot be handed over whole.
@@ -85,13 +86,15 @@ func (h host) parseMount(entry string) (source, target string, err error) {
 	if target == "" {
 		target = source
 	}
-	if !filepath.IsAbs(source) || !filepath.IsAbs(target) || filepath.Clean(target) == "/" || strings.Contains(target, ":") {
+	absolute := filepath.IsAbs(source) && filepath.IsAbs(target)
+	if !absolute || filepath.Clean(target) == "/" || strings.Contains(target, ":") {
 		return "", "", fmt.Errorf("mounts: %q is not PATH or PATH:PATH-INSIDE, with absolute paths below /", entry)
 	}
 	if _, err := os.Stat(source); err != nil {
 		return "", "", fmt.Errorf("mounts: %w", err)
 	}
-	if target = filepath.Clean(target); withinAny(target, systemFolders()) {
+	target = filepath.Clean(target)
+	if withinAny(target, systemFolders()) {
 		target = resolve(target) // the links that lead there exist inside too
 	}
 	return resolve(source), target, nil

@@ -12,7 +12,9 @@ import (
 type pair struct{ project, home string }
 
 func overlay(upper, target, work string, lower ...string) executor.Mount {
-	return executor.Mount{Kind: executor.Overlay, Source: upper, Target: target, Writable: true, Work: work, Lower: lower}
+	return executor.Mount{
+		Kind: executor.Overlay, Source: upper, Target: target, Writable: true, Work: work, Lower: lower,
+	}
 }
 
 // homeLayers is the whole of a frozen HOME, topmost first.

@@ -76,7 +76,7 @@ func (w *watchdog) checkBudget(used int64) error {
 		return nil
 	}
 	w.overBudget = false
-	return fmt.Errorf("the sandboxes on this machine together went over their memory limit of %d MiB", w.allowance()>>20)
+	return fmt.Errorf("the bot's sandboxes together went over their memory limit of %d MiB", w.allowance()>>20)
 }
 
 // containerWatch holds a container to the budget. Its own limit is the engine's to enforce.

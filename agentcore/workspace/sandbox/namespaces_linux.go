@@ -45,7 +45,8 @@ func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error)
 		}
 		var project unix.Stat_t
 		if unix.Stat(s.config.Dir, &project) == nil && project.Uid != 0 {
-			return running{}, fmt.Errorf("%s belongs to user %d, whom root cannot stand in for here (no ID-mapped mounts): run as that user", s.config.Dir, project.Uid)
+			return running{}, fmt.Errorf("%s belongs to user %d, whom root cannot stand in for here "+
+				"(no ID-mapped mounts): run as that user", s.config.Dir, project.Uid)
 		}
 	}
 	process, err := s.startAs(ctx, v, own)
@@ -156,13 +157,15 @@ func remedy(failure string, read func(path string) string) string {
 		advice = "User namespaces are for root only. Run: sudo sysctl -w kernel.unprivileged_userns_clone=1"
 	case strings.Contains(read("/proc/self/status"), "Seccomp:\t2") || strings.Contains(failure, "mounting /proc"):
 		advice = "This container forbids namespaces or a new /proc. Start it with: " +
-			"--security-opt seccomp=examples/compose/seccomp.json --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+			"--security-opt seccomp=examples/compose/seccomp.json " +
+			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined"
 	case read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
-		advice = "AppArmor restricts user namespaces. Run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
+		advice = "AppArmor restricts user namespaces. " +
+			"Run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
 	default:
 		advice = "This machine refuses user namespaces, as it does in a chroot or under a security policy."
 	}
-	return "\n" + advice + "\nOr use Docker: set image to one with bash, git and the project's toolchain."
+	return "\n" + advice + "\nOr use Docker: " + setImage + "."
 }
 
 func machineMemory() int64 {

@@ -145,7 +145,9 @@ type staged struct {
 	layer pair
 }
 
-func inTurn[In, Out any](ctx context.Context, w staged, call func(context.Context, In) (Out, error), in In) (out Out, err error) {
+func inTurn[In, Out any](
+	ctx context.Context, w staged, call func(context.Context, In) (Out, error), in In,
+) (out Out, err error) {
 	err = w.stage.during(ctx, w.layer, func() error {
 		out, err = call(ctx, in)
 		return err

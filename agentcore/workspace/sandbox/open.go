@@ -137,11 +137,14 @@ func (w *inPlace) moved(session string, b *box) bool {
 }
 
 func (w *inPlace) restarted(what string) workspace.Result {
-	return workspace.Result{ExitCode: 1, Dir: w.config.Dir, Output: []byte(what + ": the sandbox was restarted, as the user changed git's configuration. " +
-		"Files are as they were. Background programs and exported variables are gone, and the shell is in the project's root.\n")}
+	note := what + ": the sandbox was restarted, as the user changed git's configuration. Files are as they were. " +
+		"Background programs and exported variables are gone, and the shell is in the project's root.\n"
+	return workspace.Result{ExitCode: 1, Dir: w.config.Dir, Output: []byte(note)}
 }
 
-func inCurrent[In, Out any](ctx context.Context, w *inPlace, call func(*box, context.Context, In) (Out, error), in In) (out Out, err error) {
+func inCurrent[In, Out any](
+	ctx context.Context, w *inPlace, call func(*box, context.Context, In) (Out, error), in In,
+) (out Out, err error) {
 	b, err := w.current(ctx)
 	if err != nil {
 		return out, err
@@ -184,7 +187,8 @@ func (w *inPlace) Refused() []egress.Refusal { return w.proxy.Refused() }
 func (w *inPlace) Close() (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.git = nil; w.box != nil {
+	w.git = nil
+	if w.box != nil {
 		err = w.box.Close()
 	}
 	return errors.Join(err, w.lasting.Close())

@@ -35,7 +35,8 @@ func separateUser(folders []string) (user, error) {
 			closeAll(u.treeFiles)
 			return user{}, err
 		}
-		u.trees, u.treeFiles = append(u.trees, folder), append(u.treeFiles, tree)
+		u.trees = append(u.trees, folder)
+		u.treeFiles = append(u.treeFiles, tree)
 	}
 	return u, nil
 }
@@ -75,7 +76,11 @@ func mappedTree(folder string, namespace *os.File) (*os.File, error) {
 		return nil, err
 	}
 	// Private, or what the executor mounts in it would appear on the host too.
-	attributes := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_IDMAP, Userns_fd: uint64(namespace.Fd()), Propagation: unix.MS_PRIVATE}
+	attributes := unix.MountAttr{
+		Attr_set:    unix.MOUNT_ATTR_IDMAP,
+		Userns_fd:   uint64(namespace.Fd()),
+		Propagation: unix.MS_PRIVATE,
+	}
 	if err := unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attributes); err != nil {
 		unix.Close(fd)
 		return nil, err

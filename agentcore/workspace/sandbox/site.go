@@ -99,13 +99,15 @@ func (s *Site) Layer(ctx context.Context) (workspace.Workspace, error) {
 		}
 		dir := s.config.Dir
 		if !s.noOverlay.Load() {
-			v.project = overlay(filepath.Join(v.folder, "project-changes"), dir, filepath.Join(v.folder, "project-work"), dir)
-			v.home = overlay(filepath.Join(v.folder, "home-changes"), insideHome, filepath.Join(v.folder, "home-work"), s.homeLayers(s.home)...)
+			in := func(name string) string { return filepath.Join(v.folder, name) }
+			v.project = overlay(in("project-changes"), dir, in("project-work"), dir)
+			v.home = overlay(in("home-changes"), insideHome, in("home-work"), s.homeLayers(s.home)...)
 			if err := s.launchOverlays(ctx, b, v); !errors.Is(err, executor.ErrOverlay) {
 				return err
 			}
 		}
-		v.project, v.home = writable(filepath.Join(v.folder, "project"), dir), writable(filepath.Join(v.folder, "home"), insideHome)
+		v.project = writable(filepath.Join(v.folder, "project"), dir)
+		v.home = writable(filepath.Join(v.folder, "home"), insideHome)
 		if err := s.copyLayer(ctx, pair{dir, s.home}, pair{v.project.Source, v.home.Source}); err != nil {
 			return err
 		}

@@ -12,7 +12,8 @@ var (
 	// An SSH address's user name is no secret, but over HTTP it is often a token.
 	urlCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(https?://)[^/\s"<]*@`) })
 	gitSecrets     = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)\b(extraheader|helper|[\w-]*(password|pass|token|secret))[ \t]*=(.*\\\r?\n)*.*$`)
+		return regexp.MustCompile(
+			`(?im)\b(extraheader|helper|[\w-]*(password|pass|token|secret))[ \t]*=(.*\\\r?\n)*.*$`)
 	})
 	xmlRemarks   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->|<\?xml.*?\?>`) })
 	mavenSecrets = sync.OnceValue(func() *regexp.Regexp {

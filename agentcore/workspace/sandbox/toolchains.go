@@ -57,7 +57,8 @@ func (h host) findToolchains(project string) toolchains {
 			found.path = append(found.path, entry)
 		case h.mayShow(entry):
 			found.path = append(found.path, entry)
-			found.folders = slices.Concat(found.folders, []string{entry}, h.installation(actual), h.linkedPrograms(actual))
+			needed := slices.Concat([]string{entry}, h.installation(actual), h.linkedPrograms(actual))
+			found.folders = append(found.folders, needed...)
 		}
 	}
 	found.folders = slices.DeleteFunc(found.folders, func(folder string) bool {
@@ -76,19 +77,24 @@ func (h host) isSystem(path string) bool {
 // mayShow reports whether a folder is narrow enough to hold only a toolchain.
 func (h host) mayShow(folder string) bool {
 	actual := resolve(folder)
-	if cache := h.getenv("RUNNER_TOOL_CACHE"); cache != "" && within(actual, resolve(cache)) && !within(h.home, actual) {
+	cache := h.getenv("RUNNER_TOOL_CACHE")
+	if cache != "" && within(actual, resolve(cache)) && !within(h.home, actual) {
 		return true // a self-hosted runner keeps it among its own folders
 	}
 	if rest, ok := strings.CutPrefix(actual, h.home+"/"); ok && h.home != "" {
 		first, _, _ := strings.Cut(rest, "/")
-		if slices.Contains([]string{".ssh", ".gnupg", ".aws", ".kube"}, first) ||
-			slices.Contains([]string{".config", ".cache", ".local", ".local/share", ".local/state", ".cargo", ".docker", ".gradle", ".m2"}, rest) {
+		private := []string{".ssh", ".gnupg", ".aws", ".kube"}
+		broad := []string{
+			".config", ".cache", ".local", ".local/share", ".local/state", ".cargo", ".docker", ".gradle", ".m2",
+		}
+		if slices.Contains(private, first) || slices.Contains(broad, rest) {
 			return false
 		}
 	}
 	holdsHidden := slices.ContainsFunc(h.hidden, func(hidden string) bool { return within(hidden, actual) })
 	return !h.holdsHome(actual) && !holdsHidden && !withinAny(actual, h.hidden) &&
-		(filepath.Dir(actual) != "/" || isInstallation(actual)) && !withinAny(actual, []string{"/proc", "/sys", "/dev", "/var/tmp"})
+		(filepath.Dir(actual) != "/" || isInstallation(actual)) &&
+		!withinAny(actual, []string{"/proc", "/sys", "/dev", "/var/tmp"})
 }
 
 // installation returns what the programs in a bin folder need from around it.
@@ -112,7 +118,9 @@ func (h host) installation(bin string) []string {
 // isInstallation recognises the whole of a virtual environment, conda, Go, a
 // JDK, Maven, Node or Python.
 func isInstallation(folder string) bool {
-	marks := []string{"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "bin/m2.conf", "include/node", "bin/python3-config"}
+	marks := []string{
+		"pyvenv.cfg", "conda-meta", "pkg/tool", "lib/modules", "bin/m2.conf", "include/node", "bin/python3-config",
+	}
 	return slices.ContainsFunc(marks, func(mark string) bool { return exists(folder, mark) })
 }
 

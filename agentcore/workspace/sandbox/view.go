@@ -33,7 +33,10 @@ type view struct {
 }
 
 func (v view) temporary() []executor.Mount {
-	return []executor.Mount{writable(filepath.Join(v.folder, "tmp"), "/tmp"), writable(filepath.Join(v.folder, "var-tmp"), "/var/tmp")}
+	return []executor.Mount{
+		writable(filepath.Join(v.folder, "tmp"), "/tmp"),
+		writable(filepath.Join(v.folder, "var-tmp"), "/var/tmp"),
+	}
 }
 
 // writable lists the mounts that programs may change.
@@ -79,8 +82,8 @@ func identity() (uid, gid int) {
 // accounts are the files that name that user, as Java, git and PostgreSQL look it up.
 func accounts(uid, gid int) map[string]string {
 	return map[string]string{
-		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d:Sandbox:%s:/bin/bash\nroot:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
-			userName, uid, gid, insideHome),
+		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d:Sandbox:%s:/bin/bash\n", userName, uid, gid, insideHome) +
+			"root:x:0:0::/root:/bin/false\nnobody:x:65534:65534::/:/bin/false\n",
 		"/etc/group": fmt.Sprintf("%s:x:%d:\nroot:x:0:\nnogroup:x:65534:\n", userName, gid),
 	}
 }

@@ -45,7 +45,8 @@ func processChecks() map[string]func(rig) {
 		},
 		"a process talks through a terminal": func(r rig) {
 			command := workspace.Command{Args: bash(`test -t 0 && echo "got $(cat /dev/tty)" >&2`), Terminal: true}
-			if output, result := r.converse(command, "hello\n"); !strings.Contains(output, "got hello\r\n") || result.ExitCode != 0 {
+			output, result := r.converse(command, "hello\n")
+			if !strings.Contains(output, "got hello\r\n") || result.ExitCode != 0 {
 				r.Errorf("got %q and exit code %d", output, result.ExitCode)
 			}
 		},

@@ -17,19 +17,23 @@ func runChecks() map[string]func(rig) {
 		"a program gets its folder, variables and input": func(r rig) {
 			r.expect("mkdir sub", "")
 			result := r.run(workspace.Command{
-				Args: bash(`cat; echo "$A" >&2; pwd; exit 3`), Dir: "sub", Env: []string{"A=b c"}, Stdin: []byte("in\n"),
+				Args: bash(`cat; echo "$A" >&2; pwd; exit 3`),
+				Dir:  "sub", Env: []string{"A=b c"}, Stdin: []byte("in\n"),
 			})
-			if want := "in\nb c\n" + r.w.Root() + "/sub\n"; string(result.Output) != want || result.ExitCode != 3 || result.TimedOut {
+			want := "in\nb c\n" + r.w.Root() + "/sub\n"
+			if string(result.Output) != want || result.ExitCode != 3 || result.TimedOut {
 				r.Errorf("got %q, exit code %d", result.Output, result.ExitCode)
 			}
 		},
 		"input need not be read": func(r rig) {
-			if result := r.run(workspace.Command{Args: []string{"true"}, Stdin: make([]byte, 1<<20)}); result.ExitCode != 0 {
+			result := r.run(workspace.Command{Args: []string{"true"}, Stdin: make([]byte, 1<<20)})
+			if result.ExitCode != 0 {
 				r.Errorf("got %+v", result)
 			}
 		},
 		"a missing program is an error": func(r rig) {
-			if _, err := r.w.Run(r.ctx, workspace.Command{Args: []string{"no-such-program"}}); !errors.Is(err, fs.ErrNotExist) {
+			_, err := r.w.Run(r.ctx, workspace.Command{Args: []string{"no-such-program"}})
+			if !errors.Is(err, fs.ErrNotExist) {
 				r.Errorf("got %v", err)
 			}
 		},
@@ -46,7 +50,8 @@ func runChecks() map[string]func(rig) {
 			var group sync.WaitGroup
 			for _, script := range []string{"echo hello >meet", "grep -q hello meet"} {
 				group.Go(func() {
-					if result, err := r.w.Run(r.ctx, workspace.Command{Args: bash(script)}); err != nil || result.ExitCode != 0 {
+					result, err := r.w.Run(r.ctx, workspace.Command{Args: bash(script)})
+					if err != nil || result.ExitCode != 0 {
 						r.Errorf("%s: exit code %d, %v", script, result.ExitCode, err)
 					}
 				})
@@ -75,7 +80,8 @@ func checkLargeOutput(r rig) {
 	whole := lines.String()
 	r.must(r.w.WriteFile(r.ctx, "lines", []byte(whole)))
 	result := r.run(workspace.Command{Args: []string{"cat", "lines"}, MaxOutput: 1000})
-	if len(result.Output) != 1000 || result.Cut == 0 || string(result.Output) != whole[:result.Cut]+whole[result.Cut+int(result.Omitted):] {
+	if len(result.Output) != 1000 || result.Cut == 0 ||
+		string(result.Output) != whole[:result.Cut]+whole[result.Cut+int(result.Omitted):] {
 		r.Errorf("kept %d bytes, and left out %d at %d", len(result.Output), result.Omitted, result.Cut)
 	}
 	if strings.HasPrefix(result.OutputPath, r.w.Root()+"/") || r.read(result.OutputPath) != whole {

@@ -15,7 +15,8 @@ func shellChecks() map[string]func(rig) {
 			}
 			r.expect(`printf %s "${PWD##*/}|$A|$B|$C"; unset B`, "a b|1\n\"$2\" \\ \x1b \xff|2|")
 			r.expect(`echo "${B-unset}"`, "unset\n")
-			if other := r.run(workspace.Command{Shell: "other", Args: []string{`echo "$A$PWD"`}}); string(other.Output) != r.w.Root()+"\n" {
+			other := r.run(workspace.Command{Shell: "other", Args: []string{`echo "$A$PWD"`}})
+			if string(other.Output) != r.w.Root()+"\n" {
 				r.Errorf("another session printed %q", other.Output)
 			}
 		},
@@ -36,7 +37,8 @@ func shellChecks() map[string]func(rig) {
 			r.expect("echo $A$B$C", "123\n")
 		},
 		"a background server lives on and delays nothing": func(r rig) {
-			r.expect("mkfifo in out; (read -r word <in; echo noise; echo $word >out; sleep 300) & echo started", "started\n")
+			r.expect("mkfifo in out; (read -r word <in; echo noise; echo $word >out; sleep 300) & echo started",
+				"started\n")
 			r.expect("echo alive >in; cat out", "alive\n")
 		},
 		"a command is not run in place of a removed folder": func(r rig) {

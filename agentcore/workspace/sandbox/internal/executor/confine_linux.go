@@ -35,7 +35,10 @@ func buildNetwork() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(alias.SetInet4Addr([]byte{127, 0, 0, 2}), unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias)); err != nil {
+	if err := alias.SetInet4Addr([]byte{127, 0, 0, 2}); err != nil {
+		return err
+	}
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFADDR, alias); err != nil {
 		return fmt.Errorf("adding an address to loopback: %w", err)
 	}
 	// Lets a test server take port 80, as in a container. Not every host allows it.
@@ -101,7 +104,8 @@ func lowerLimit(resource int, value uint64) error {
 // checkBoundary asks the kernel what is true now, whoever made the sandbox.
 func checkBoundary(spec Spec) error {
 	var sets [2]unix.CapUserData
-	if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil || sets != [2]unix.CapUserData{} {
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	if err := unix.Capget(&header, &sets[0]); err != nil || sets != [2]unix.CapUserData{} {
 		return errors.New("capabilities remain")
 	}
 	if set, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0); set != 1 {

@@ -128,7 +128,8 @@ type signals struct{ child, killAll chan os.Signal }
 // kernel withholds SIGKILL and SIGSTOP; these others would make Go exit. They
 // are caught and not ignored, since commands would inherit that.
 func catchSignals() signals {
-	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
+	signal.Notify(make(chan os.Signal, 1),
+		unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
 		unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGPIPE, unix.SIGTERM, unix.Signal(16), unix.SIGSYS)
 	s := signals{make(chan os.Signal, 1), make(chan os.Signal, 1)}
 	signal.Notify(s.child, unix.SIGCHLD)
