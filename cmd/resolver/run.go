@@ -158,13 +158,17 @@ func (l *localRun) run(ctx context.Context) (localResult, error) {
 // announce says now what a killed run could not say later.
 func (l *localRun) announce() {
 	notify("the folder changes only when the run ends; if it is killed: resolver run --resume %s", l.id)
+	if len(l.hidden) > 0 {
+		notify("hidden from the agent, unless you pass --reveal PATH: %s", l.hiddenNames())
+	}
+}
+
+func (l *localRun) hiddenNames() string {
 	var names []string
 	for _, file := range l.hidden {
 		names = append(names, l.relative(file))
 	}
-	if len(names) > 0 {
-		notify("hidden from the agent, unless you pass --reveal PATH: %s", some(names))
-	}
+	return some(names)
 }
 
 func (l *localRun) apply(draft sandbox.Draft) (sandbox.Applied, error) {
@@ -200,6 +204,9 @@ func (l *localRun) converse(
 ) (*agentcore.Conversation, error) {
 	subfolder := strings.TrimPrefix(strings.TrimPrefix(l.dir, l.root), "/")
 	instructions := prompts.Render("agent/system", subfolder)
+	if len(l.hidden) > 0 {
+		instructions += "\n\n" + prompts.Render("agent/hidden", l.hiddenNames())
+	}
 	spec, problems, err := attempt.AgentSpec(ctx, l.settings, l.model, instructions, l.files)
 	if err != nil {
 		return nil, wrong(err)

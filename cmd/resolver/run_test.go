@@ -84,6 +84,7 @@ func TestRunSaysHowToGetBackWhatTheAgentDestroyed(t *testing.T) {
 	run := program(t, "run|Tidy up.", env).in(root).exits(0)
 	story.Holds(t, run.stderr.String(), "--reveal PATH: .env", "replaced: edited", "deleted: ignored, untracked",
 		"is kept in "+env["HOME"], "resolver undo ")
+	story.Holds(t, model.Requests()[0].System, "cannot create or change them: .env.")
 	story.Lacks(t, story.Run{Model: model}.Seen(), "made-up-4471")
 	story.Holds(t, shell(t, root, "", "cat * .env"), "first\nKEY=made-up-4471")
 
