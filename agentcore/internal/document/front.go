@@ -34,15 +34,15 @@ func Split(content string, front any) (body string, err error) {
 // decode accepts what people write for other agents and YAML would refuse, such
 // as "argument-hint: [from] [to]", a colon in a description, or a bare *.go.
 func decode(header string, front any) error {
-	if yaml.Unmarshal([]byte(header), front) == nil {
+	if unmarshal(header, front) == nil {
 		return nil
 	}
 	for _, entry := range entries(header) {
-		err := yaml.Unmarshal([]byte(entry), front)
+		err := unmarshal(entry, front)
 		key, value, found := strings.Cut(entry, ":")
 		if err != nil && found {
 			bare := fmt.Sprintf("%s: %s %s", key, bareTag, strconv.Quote(strings.TrimSpace(value)))
-			err = yaml.Unmarshal([]byte(bare), front)
+			err = unmarshal(bare, front)
 		}
 		if err != nil {
 			return fmt.Errorf("its front matter is not valid at %q", text.Line(entry, 100))
@@ -51,16 +51,45 @@ func decode(header string, front any) error {
 	return nil
 }
 
+func unmarshal(source string, front any) error {
+	var root yaml.Node
+	if err := yaml.Unmarshal([]byte(source), &root); err != nil || root.IsZero() {
+		return err
+	}
+	endAtRepeatedKey(&root)
+	return root.Decode(front)
+}
+
+// endAtRepeatedKey cuts each mapping behind its first repeated key. The decoder
+// still refuses it, but no longer writes an error for every pair of equal keys.
+func endAtRepeatedKey(node *yaml.Node) {
+	seen := map[string]bool{}
+	for i, child := range node.Content {
+		endAtRepeatedKey(child)
+		if node.Kind != yaml.MappingNode || i%2 == 1 {
+			continue
+		}
+		key := fmt.Sprint(child.Kind, ":", child.Value)
+		if seen[key] {
+			node.Content = node.Content[:i+2]
+			return
+		}
+		seen[key] = true
+	}
+}
+
 // entries cuts a header before each line that starts with a key.
 func entries(header string) (all []string) {
+	start, end := 0, 0
 	for line := range strings.Lines(header) {
 		key, _, found := strings.Cut(line, ":")
-		if len(all) == 0 || found && key != "" && !strings.ContainsAny(key, " \t#") {
-			all = append(all, "")
+		if end > 0 && found && key != "" && !strings.ContainsAny(key, " \t#") {
+			all = append(all, header[start:end])
+			start = end
 		}
-		all[len(all)-1] += line
+		end += len(line)
 	}
-	return all
+	return append(all, header[start:])
 }
 
 // List is a YAML list, or one text whose items are separated by commas.
