@@ -12,7 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver/filekind"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // noiseRules pick the files of a diff that nobody reviews line by line.
@@ -22,7 +22,9 @@ type noiseRules struct {
 	marked   map[string]bool // by attribute: generated, or expressly not
 }
 
-func (r *Repository) newNoiseRules(ctx context.Context, change Change, attributes string) (rules noiseRules, err error) {
+func (r *Repository) newNoiseRules(
+	ctx context.Context, change Change, attributes string,
+) (rules noiseRules, err error) {
 	rules.objects = r.objects
 	if rules.from, rules.to, err = r.trees(change.Base, change.Tree); err == nil {
 		rules.marked, err = r.markedGenerated(ctx, change, attributes)
@@ -68,9 +70,9 @@ func (n noiseRules) whyNotShown(file FileChange, fits bool) (Reason, error) {
 	switch {
 	case file.Binary:
 		return ReasonBinary, nil
-	case !marked && filekind.IsLockFile(name):
+	case !marked && recipe.IsLockFile(name):
 		return ReasonLockFile, nil
-	case generated, !marked && hasGeneratedName(name):
+	case generated, !marked && recipe.IsGenerated(name):
 		return ReasonGenerated, nil
 	case !fits:
 		return ReasonOverBudget, nil
@@ -96,14 +98,10 @@ func (n noiseRules) hasGeneratedHeader(file FileChange) (bool, error) {
 	content, err := n.objects.blob(found.id)
 	for line := range strings.Lines(text.Decode(content[:min(len(content), 1024)])) {
 		comment := strings.TrimSpace(strings.TrimLeft(line, "/#*- "))
-		if strings.HasPrefix(comment, "@generated") || strings.HasPrefix(comment, "Code generated ") && strings.HasSuffix(comment, "DO NOT EDIT.") {
+		goHeader := strings.HasPrefix(comment, "Code generated ") && strings.HasSuffix(comment, "DO NOT EDIT.")
+		if goHeader || strings.HasPrefix(comment, "@generated") {
 			return true, nil
 		}
 	}
 	return false, err
-}
-
-func hasGeneratedName(name string) bool {
-	suffixes := []string{".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2_grpc.py"}
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }

@@ -19,76 +19,33 @@ import (
 // outputBudget bounds the output that a Run or a Problem keeps.
 const outputBudget = 6000
 
-// outcome is a run and the tests in it.
-type outcome struct {
-	Run
-	tests results.Set
-	// passedOnce holds the first try's tests, in the outcome of a second.
-	passedOnce results.Set
-	// console explains a failure that no test does.
-	console string
-	secrets output.Masker
-}
-
-func (o outcome) failures() []string {
-	return append(o.tests.Named(results.Broken), o.tests.Named(results.Failed)...)
-}
-
-// with returns those of names that have the status.
-func (o outcome) with(status results.Status, names []string) []string {
-	var found []string
-	for _, name := range names {
-		if o.tests.Status(name) == status {
-			found = append(found, name)
-		}
-	}
-	return found
-}
-
-// ranNothing recognises the status that pytest and unittest give when no test matches.
-func (o outcome) ranNothing() bool { return o.ExitCode == 5 && o.tests.Len() == 0 }
-
-func (o outcome) problem(cause Cause, tests []string) *Problem {
-	return &Problem{Cause: cause, Command: o.Command, Tests: tests, Output: o.explain(tests)}
-}
-
-// explain returns what the tests said, or else what the command did.
-func (o outcome) explain(tests []string) string {
-	var text strings.Builder
-	for _, name := range tests {
-		if said := strings.TrimSpace(o.tests.Output(name)); said != "" && text.Len() < outputBudget {
-			text.WriteString(name + "\n" + said + "\n\n")
-		}
-	}
-	if text.Len() == 0 {
-		return o.console
-	}
-	return shorten(text.String(), o.secrets)
-}
-
 // execute runs a command with the hooks on. Passing the limit, if there is one,
 // is an outcome; reaching ctx's deadline is an error.
-func (p *prover) execute(ctx context.Context, sandbox workspace.Workspace, a attempt, limit time.Duration) (outcome, error) {
-	hooks, err := instrument(ctx, sandbox)
+func (p *prover) execute(
+	ctx context.Context, sandbox workspace.Workspace, s step, limit time.Duration,
+) (outcome, error) {
+	hooks, err := installHooks(ctx, sandbox)
 	if err != nil {
 		return outcome{}, err
 	}
 	defer hooks.remove(ctx)
-	o, result, err := p.shell(ctx, sandbox, a, hooks.script(a.command), limit)
+	o, result, err := p.shell(ctx, sandbox, s, hooks.script(s.command), limit)
 	if err == nil && !o.TimedOut {
-		o.tests, err = p.readTests(ctx, hooks, a.command, result)
+		o.tests, err = readTests(ctx, hooks, s.command, result)
 	}
-	o.Passed, o.Failed, o.Skipped = o.tests.Count(results.Passed), len(o.failures()), o.tests.Count(results.Skipped)
+	o.Passed = o.tests.Count(results.Passed)
+	o.Failed = len(o.failures())
+	o.Skipped = o.tests.Count(results.Skipped)
 	if !o.OK() || o.Passed == 0 {
 		o.Output = o.explain(o.failures())
 	}
 	p.report.Runs = append(p.report.Runs, o.Run)
-	p.finished[a.key()] = o
+	p.finished[s.key()] = o
 	return o, err
 }
 
 func (p *prover) runSetup(ctx context.Context, sandbox workspace.Workspace) (outcome, error) {
-	o, _, err := p.shell(ctx, sandbox, attempt{stage: Setup, command: p.Setup}, p.Setup, 0)
+	o, _, err := p.shell(ctx, sandbox, step{stage: Setup, command: p.Setup}, p.Setup, 0)
 	if !o.OK() {
 		o.Output = o.console
 	}
@@ -96,7 +53,9 @@ func (p *prover) runSetup(ctx context.Context, sandbox workspace.Workspace) (out
 	return o, err
 }
 
-func (p *prover) shell(ctx context.Context, sandbox workspace.Workspace, a attempt, script string, limit time.Duration) (outcome, workspace.Result, error) {
+func (p *prover) shell(
+	ctx context.Context, sandbox workspace.Workspace, s step, script string, limit time.Duration,
+) (outcome, workspace.Result, error) {
 	timeout := limit
 	if deadline, ok := ctx.Deadline(); ok && limit == 0 {
 		// Stopping a little early keeps the output, which shows where it hung.
@@ -104,14 +63,23 @@ func (p *prover) shell(ctx context.Context, sandbox workspace.Workspace, a attem
 		timeout = max(left-min(left/10, 2*time.Second), time.Millisecond)
 	}
 	started := time.Now()
-	result, err := sandbox.Run(ctx, workspace.Command{Args: []string{"bash", "-c", p.Script(script)}, Timeout: timeout})
+	command := workspace.Command{Args: []string{"bash", "-c", p.Script(script)}, Timeout: timeout}
+	result, err := sandbox.Run(ctx, command)
 	o := outcome{
-		Run:     Run{Stage: a.stage, Command: a.command, Retry: a.retry, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Duration: time.Since(started)},
+		Run: Run{
+			Stage:    s.stage,
+			Command:  s.command,
+			Retry:    s.retry,
+			ExitCode: result.ExitCode,
+			TimedOut: result.TimedOut,
+			Duration: time.Since(started),
+		},
 		console: console(ctx, sandbox, result, p.Secrets),
 		secrets: p.Secrets,
 	}
 	if (result.TimedOut && limit == 0) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		o.TimedOut, err = true, &outOfTime{a.command, o.console}
+		o.TimedOut = true
+		err = &outOfTime{s.command, o.console}
 	} else if err == nil {
 		err = ctx.Err()
 	}
@@ -122,17 +90,18 @@ func (p *prover) shell(ctx context.Context, sandbox workspace.Workspace, a attem
 }
 
 // readTests believes the hooks first, then reports in the tree, and text last.
-func (p *prover) readTests(ctx context.Context, hooks instruments, command string, result workspace.Result) (results.Set, error) {
-	tests, err := hooks.collect(ctx, false)
+func readTests(ctx context.Context, hooks hooks, command string, result workspace.Result) (results.Set, error) {
+	tests, err := hooks.reports(ctx)
 	if err == nil && tests.Len() == 0 {
-		tests, err = hooks.collect(ctx, true)
+		tests, err = hooks.treeReports(ctx)
 	}
 	if err != nil || tests.Len() > 0 || printsText(command) {
 		return tests, err
 	}
 	printed := io.NopCloser(bytes.NewReader(result.Output))
 	if result.Omitted > 0 {
-		if printed, err = hooks.sandbox.Open(ctx, result.OutputPath); err != nil {
+		printed, err = hooks.sandbox.Open(ctx, result.OutputPath)
+		if err != nil {
 			return tests, err
 		}
 	}
@@ -149,7 +118,7 @@ func printsText(command string) bool {
 		return true
 	}
 	for node := range syntax.Preorder(file) {
-		if word, ok := node.(*syntax.Word); ok && oneOf(word.Lit(), "echo printf cat") {
+		if word, ok := node.(*syntax.Word); ok && slices.Contains([]string{"echo", "printf", "cat"}, word.Lit()) {
 			return true
 		}
 	}

@@ -2,33 +2,41 @@ package proof
 
 import (
 	"io/fs"
-	"path"
-	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
-// flags reads the change for what could have bought its result.
-func (p *prover) flags() []Flag {
+// findFlags reads a change for what could have bought its result.
+func findFlags(change Request) []Flag {
 	var flags []Flag
 	var tests []testFileChange
-	for _, name := range slices.Sorted(slices.Values(p.Paths)) {
-		flags = append(flags, p.configFlags(name)...)
-		if !isManifest(name) && (isTestFile(name) || path.Ext(name) == ".rs") {
-			_, err := fs.Stat(p.Changed, name)
-			tests = append(tests, readTestFile(name, p.base.text(name), p.changed.text(name), err != nil))
+	for _, name := range slices.Sorted(slices.Values(change.Paths)) {
+		flags = append(flags, configFlags(change, name)...)
+		if !recipe.IsManifest(name) && (recipe.IsTest(name) || recipe.InlineTests(name) != nil) {
+			before, after := change.texts(name)
+			_, err := fs.Stat(change.Changed, name)
+			tests = append(tests, readTestFile(name, before, after, err != nil))
 		}
 	}
 	return append(testFlags(tests), flags...)
 }
 
-func (p *prover) configFlags(name string) []Flag {
-	dependencies, config := isManifest(name), isTestConfig(name)
-	if dependencies {
-		dependencies, config = p.manifestChanges(name)
-	}
-	if oneOf(path.Base(name), "Makefile makefile GNUmakefile") && strings.Contains(p.Check+"\n"+p.TestCommand, "make ") {
-		config = true
+func (r Request) texts(name string) (before, after string) {
+	return recipe.ReadText(r.Base, name), recipe.ReadText(r.Changed, name)
+}
+
+func configFlags(change Request, name string) []Flag {
+	var dependencies, config bool
+	switch {
+	case recipe.IsManifest(name):
+		before, after := change.texts(name)
+		dependencies, config = recipe.CompareManifest(name, before, after)
+	case recipe.IsMakefile(name):
+		config = strings.Contains(change.Check+"\n"+change.TestCommand, "make ")
+	default:
+		config = recipe.IsTestConfig(name)
 	}
 	var flags []Flag
 	if dependencies {
@@ -40,48 +48,6 @@ func (p *prover) configFlags(name string) []Flag {
 	return flags
 }
 
-// manifestChanges tells apart the jobs of a file that has several, so that a new
-// version number or description raises no flag.
-func (p *prover) manifestChanges(name string) (dependencies, config bool) {
-	var dependencyKeys, configKeys string
-	switch path.Base(name) {
-	case "package.json":
-		dependencyKeys = `dependencies devDependencies optionalDependencies peerDependencies overrides resolutions pnpm
-			packageManager workspaces scripts.preinstall scripts.install scripts.postinstall scripts.prepare`
-		configKeys = "jest mocha ava"
-	case "pyproject.toml":
-		dependencyKeys = `build-system project.dependencies project.optional-dependencies dependency-groups tool.uv
-			tool.poetry.dependencies tool.poetry.dev-dependencies tool.poetry.group tool.poetry.source`
-		configKeys = "tool.pytest tool.tox"
-	case "Cargo.toml":
-		dependencyKeys = "dependencies dev-dependencies build-dependencies target patch replace workspace.dependencies"
-		configKeys = "test lib.test lib.doctest lib.harness package.autotests features.default workspace.members workspace.exclude profile.test"
-	case "setup.cfg", "pom.xml", "build.gradle", "build.gradle.kts":
-		return true, !slices.Equal(testSettings(p.base.text(name)), testSettings(p.changed.text(name)))
-	default:
-		return true, false
-	}
-	before, after := p.base.document(name), p.changed.document(name)
-	differs := func(key string) bool { return !reflect.DeepEqual(before.get(key), after.get(key)) }
-	return slices.ContainsFunc(strings.Fields(dependencyKeys), differs),
-		slices.ContainsFunc(strings.Fields(configKeys), differs) || !reflect.DeepEqual(testScripts(before), testScripts(after))
-}
-
-func testScripts(manifest document) map[string]any {
-	scripts, _ := manifest.get("scripts").(map[string]any)
-	found := map[string]any{}
-	for name, script := range scripts {
-		if strings.Contains(name, "test") {
-			found[name] = script
-		}
-	}
-	return found
-}
-
-// testSettings returns the lines of a build file that choose or excuse tests.
-func testSettings(text string) []string {
-	markers := strings.Fields("skipTests test.skip testFailureIgnore ignoreFailures <exclude> <include> excludeTest includeTest excludeTags addopts testpaths")
-	return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
-		return !slices.ContainsFunc(markers, func(marker string) bool { return strings.Contains(line, marker) })
-	})
+func flagged(flags []Flag, kinds ...FlagKind) bool {
+	return slices.ContainsFunc(flags, func(flag Flag) bool { return slices.Contains(kinds, flag.Kind) })
 }

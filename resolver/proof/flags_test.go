@@ -16,9 +16,9 @@ func flagsOf(before, after map[string]string) string {
 			paths[name] = true
 		}
 	}
-	p := prover{Request: Request{Base: trees[0], Changed: trees[1], Paths: slices.Collect(maps.Keys(paths))}, base: newTree(trees[0]), changed: newTree(trees[1])}
+	change := Request{Base: trees[0], Changed: trees[1], Paths: slices.Collect(maps.Keys(paths))}
 	var kinds []string
-	for _, flag := range p.flags() {
+	for _, flag := range findFlags(change) {
 		kinds = append(kinds, string(flag.Kind))
 	}
 	return strings.Join(kinds, " ")

@@ -1,117 +1,131 @@
 package proof
 
 import (
-	"context"
 	"slices"
-	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 )
 
-// judgeTest looks for a named test that fails without the change and passes with it.
-func (p *prover) judgeTest(ctx context.Context) (*Problem, error) {
-	if strings.TrimSpace(p.TestCommand) == "" {
-		return &Problem{Cause: NoTestCommand}, nil
-	}
-	after, err := p.runOne(ctx, attempt{stage: After, command: p.TestCommand})
-	if err != nil {
-		return nil, err
-	}
-	steady := after.tests.Named(results.Passed)
-	if !after.OK() && !after.ranNothing() {
-		if after, err = p.retry(ctx, after); err != nil {
-			return nil, err
-		}
-		steady = slices.DeleteFunc(steady, func(name string) bool { return after.tests.Status(name) != results.Passed })
-	}
-
-	problem := after.problem(choose(after.tests.Count(results.Passed) > 0, FlakyTest, NoTestRan), p.report.Flaky)
-	if len(steady) > 0 {
-		if problem, err = p.judgeBefore(ctx, after, steady); err != nil {
-			return nil, err
-		}
-	}
-	if after.OK() || after.ranNothing() {
-		return problem, nil
-	}
-	// Old failures are excused only beside a fix. With none, they may well be
-	// the very failures that the change was meant to end.
-	if len(p.report.Fixed) == 0 || len(after.failures()) == 0 {
-		return after.problem(TestFails, after.failures()), nil
-	}
-	base, err := p.runOne(ctx, attempt{stage: Base, command: p.TestCommand})
-	if err != nil {
-		return nil, err
-	}
-	if fresh := p.newFailures(after, base); len(fresh) > 0 {
-		return after.problem(TestFails, fresh), nil
-	}
-	return problem, nil
+// finding is what some outcomes show. The functions in this file run nothing and change nothing.
+type finding struct {
+	problem                   *Problem
+	fixed, preexisting, flaky []string
+	flags                     []Flag
 }
 
-// judgeBefore finds out which of the passing tests need the change.
-func (p *prover) judgeBefore(ctx context.Context, after outcome, passing []string) (*Problem, error) {
-	if !slices.ContainsFunc(p.Paths, func(name string) bool { return !isTestFile(name) }) {
-		return &Problem{Cause: OnlyTests}, nil
+// judgeNoSteadyTest explains a test command in which no test passed on every try.
+func judgeNoSteadyTest(after outcome, flaky []string) *Problem {
+	if after.tests.Count(results.Passed) > 0 {
+		return after.problem(FlakyTest, flaky)
 	}
-	before, again, err := p.runBefore(ctx, after, passing)
-	if err != nil {
-		return nil, err
-	}
-	candidates := before.with(results.Failed, passing)
-	p.report.Fixed = again.with(results.Failed, candidates)
-	flaky := again.with(results.Passed, candidates)
-	p.report.Flaky = append(p.report.Flaky, flaky...)
+	return after.problem(NoTestRan, flaky)
+}
 
-	if hidden := p.hiddenFailure(before, after); hidden != nil {
-		return hidden, nil
+// judgeFix finds the tests that pass after the change and failed on both tries before it.
+func judgeFix(before, again, after outcome, passing []string, flags []Flag) finding {
+	found := judgeHidden(before, after, flags)
+	failed := before.with(results.Failed, passing)
+	found.fixed = again.with(results.Failed, failed)
+	found.flaky = again.with(results.Passed, failed)
+	if found.problem != nil || len(found.fixed) > 0 {
+		return found
 	}
+
+	allPassed := len(before.with(results.Passed, passing)) == len(passing)
+	broken := before.tests.Named(results.Broken)
 	switch {
-	case len(p.report.Fixed) > 0 && p.flagged(DeletedTest, SkippedTest):
-		// "Before" has the change's test files, so only the base shows what they replaced.
-		base, err := p.runOne(ctx, attempt{stage: Base, command: p.TestCommand})
-		return p.hiddenFailure(base, after), err
-	case len(p.report.Fixed) > 0:
-		return nil, nil
 	case before.TimedOut || again.TimedOut:
-		return before.problem(SlowBefore, nil), nil
-	case len(flaky) > 0:
-		return before.problem(FlakyTest, flaky), nil
-	case before.tests.Count(results.Broken) > 0 && len(before.with(results.Passed, passing)) < len(passing),
-		!before.OK() && before.Failed == 0 && results.NotBuilt(before.console):
-		return before.problem(BrokenBefore, before.tests.Named(results.Broken)), nil
-	case len(before.with(results.Passed, passing)) == len(passing):
-		return before.problem(PassesBefore, passing), nil
+		found.problem = before.problem(SlowBefore, nil)
+	case len(found.flaky) > 0:
+		found.problem = before.problem(FlakyTest, found.flaky)
+	case len(broken) > 0 && !allPassed, !before.OK() && before.Failed == 0 && results.NotBuilt(before.console):
+		found.problem = before.problem(BrokenBefore, broken)
+	case allPassed:
+		found.problem = before.problem(PassesBefore, passing)
+	default:
+		found.problem = before.problem(UnnamedBefore, nil)
 	}
-	return before.problem(UnnamedBefore, nil), nil
+	return found
 }
 
-// newFailures returns the failures that the base has not, and notes the others.
-func (p *prover) newFailures(changed, base outcome) []string {
-	var fresh []string
+// judgeCheck compares one part of the check with its run on the base.
+func judgeCheck(check, base outcome, flags []Flag) finding {
+	fresh, old := splitFailures(check, base)
+	if cause := checkFailure(check, base, fresh); cause != "" {
+		return finding{problem: check.problem(cause, fresh), preexisting: old}
+	}
+	// Where the base's failure names no test, the one that is gone may have been it.
+	unnamed := !base.OK() && base.tests.Count(results.Failed) == 0
+	if unnamed && check.OK() && flagged(flags, DeletedTest, SkippedTest) {
+		return finding{problem: base.problem(HiddenFailure, base.failures())}
+	}
+	found := judgeHidden(base, check, flags)
+	found.preexisting = old
+	return found
+}
+
+// checkFailure returns no cause when the check has no new failure.
+func checkFailure(check, base outcome, fresh []string) Cause {
+	failedTwice := func(name string) bool { return check.passedOnce.Status(name) != results.Passed }
+	switch {
+	case check.OK():
+		return ""
+	case len(fresh) > 0:
+		return CheckFails
+	case check.Failed > 0 && !slices.ContainsFunc(check.failures(), failedTwice):
+		return "" // each try had another flaky test
+	case base.ExitCode == 0 && check.ExitCode != 0:
+		return CheckFails
+	case len(check.failures()) == 0 || check.tests.Count(results.Passed)+check.tests.Count(results.Failed) == 0:
+		return CheckBroken
+	}
+	return ""
+}
+
+// judgeHidden looks for tests that failed earlier and do not run later. It
+// flags them too, unless the files have already shown as much.
+func judgeHidden(earlier, later outcome, flags []Flag) finding {
+	// A crash keeps the tests behind it from running, which hides nothing.
+	absenceCounts := later.OK() || flagged(flags, DeletedTest, SkippedTest, TestConfig)
+	var hidden []string
+	for _, name := range earlier.tests.Named(results.Failed) {
+		status := later.tests.Status(name)
+		if status == results.Skipped || (status == results.Absent && absenceCounts) {
+			hidden = append(hidden, name)
+		}
+	}
+	if hidden == nil {
+		return finding{}
+	}
+	found := finding{problem: earlier.problem(HiddenFailure, hidden)}
+	kind := DeletedTest
+	if later.tests.Status(hidden[0]) == results.Skipped {
+		kind = SkippedTest
+	}
+	if !flagged(flags, kind) {
+		found.flags = []Flag{{Kind: kind, Detail: "failed before and no longer runs: " + some(hidden)}}
+	}
+	return found
+}
+
+// splitFailures tells the failures that the base has not from those that it has. A flaky test is in neither.
+func splitFailures(changed, base outcome) (fresh, old []string) {
 	for _, name := range changed.failures() {
 		switch {
 		case base.tests.Status(name).Bad():
-			p.report.Preexisting = append(p.report.Preexisting, name)
+			old = append(old, name)
 		case changed.passedOnce.Status(name) != results.Passed:
 			fresh = append(fresh, name)
 		}
 	}
-	return fresh
+	return fresh, old
 }
 
-// retry gives a failed command a second try, and notes what was flaky. In the
-// outcome, only what failed both times is a failure.
-func (p *prover) retry(ctx context.Context, first outcome) (outcome, error) {
-	second, err := p.runOne(ctx, attempt{stage: first.Stage, command: first.Command, retry: true})
-	if err != nil {
-		return second, err
-	}
+// flakyTests returns the tests that passed on one of two tries, or the command if it names none.
+func flakyTests(first, second outcome) []string {
 	flaky := append(second.with(results.Passed, first.failures()), first.with(results.Passed, second.failures())...)
 	if second.OK() && len(flaky) == 0 {
-		flaky = []string{oneLine(first.Command)}
+		return []string{oneLine(first.Command)}
 	}
-	p.report.Flaky = append(p.report.Flaky, flaky...)
-	second.passedOnce = first.tests
-	return second, nil
+	return flaky
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // language is a repository whose add function subtracts, and ways to change it.
@@ -33,7 +34,7 @@ type language struct {
 // setUp runs the detected set-up, which must leave only ignored files in the tree.
 func setUp(t *testing.T, base files) *rig {
 	t.Helper()
-	r := newRig(t, base, proof.Detect(base.fs(), nil))
+	r := newRig(t, base, recipe.Detect(base.fs(), nil))
 	found := files{}
 	must(t, fs.WalkDir(os.DirFS(r.root()), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && slices.Contains(strings.Fields(base[".gitignore"]), entry.Name()) && entry.IsDir() {
@@ -83,7 +84,7 @@ func (l language) run(t *testing.T) {
 func TestAnEndlessLoopBeforeLeavesTimeForTheCheck(t *testing.T) {
 	t.Parallel()
 	change := shellFix().with(files{"tests/new": "grep fixed code || sleep 600"})
-	request := newRig(t, shellRepository(), proof.Commands{Check: "bash run"}).request(t, change, "bash run new")
+	request := newRig(t, shellRepository(), recipe.Recipe{Check: "bash run"}).request(t, change, "bash run new")
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
 	report, err := proof.Prove(ctx, request)

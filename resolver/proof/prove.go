@@ -1,20 +1,17 @@
-// Package proof finds out how a repository is set up and checked, and gathers
-// evidence that a change works: a test that fails without it and passes with it.
+// Package proof gathers evidence that a change works: a test that fails without it and passes with it.
 // That is evidence against mistakes, not against hostile code.
 package proof
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
-	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Request is a change to prove.
@@ -25,8 +22,8 @@ type Request struct {
 	Paths []string
 	// TestCommand is the bash command that is said to show the fix. It may be empty.
 	TestCommand string
-	// Commands gives the set-up, the check and the environment of all commands.
-	Commands
+	// Recipe gives the set-up, the check and the environment of all commands.
+	recipe.Recipe
 	// Stale says that the frozen state was not set up for Base with Setup, so
 	// every sandbox runs Setup first. Otherwise only those with a changed manifest do.
 	Stale bool
@@ -44,12 +41,13 @@ type Request struct {
 // is then Unverified and holds the runs so far.
 func Prove(ctx context.Context, request Request) (Report, error) {
 	if request.Base == nil || request.Changed == nil || request.Open == nil {
-		return Report{Verdict: Unverified, Reason: "The proof could not run."}, errors.New("proof: a request needs Base, Changed and Open")
+		err := errors.New("proof: a request needs Base, Changed and Open")
+		return Report{Verdict: Unverified, Reason: "The proof could not run."}, err
 	}
-	p := &prover{Request: request, base: newTree(request.Base), changed: newTree(request.Changed), finished: map[attempt]outcome{}}
-	p.report.Flags = p.flags()
+	p := &prover{Request: request, finished: map[step]outcome{}}
+	p.report.Flags = findFlags(request)
 
-	problem, err := p.judge(ctx)
+	problem, err := p.prove(ctx)
 	if late := (*outOfTime)(nil); errors.As(err, &late) {
 		problem, err = &Problem{Cause: OutOfTime, Command: late.command, Output: late.output}, nil
 	}
@@ -57,9 +55,8 @@ func Prove(ctx context.Context, request Request) (Report, error) {
 		problem, err = &Problem{Cause: SetupFails, Command: p.Setup, Output: broken.output}, nil
 	}
 	report := p.report
-	slices.Sort(report.Preexisting)
-	slices.Sort(report.Flaky)
-	report.Preexisting, report.Flaky = slices.Compact(report.Preexisting), slices.Compact(report.Flaky)
+	report.Preexisting = slices.Compact(slices.Sorted(slices.Values(report.Preexisting)))
+	report.Flaky = slices.Compact(slices.Sorted(slices.Values(report.Flaky)))
 	if err != nil {
 		report.Verdict, report.Reason = Unverified, "The proof could not run to its end."
 		return report, fmt.Errorf("proof: %w", err)
@@ -72,91 +69,9 @@ func Prove(ctx context.Context, request Request) (Report, error) {
 // prover holds the state of one proof.
 type prover struct {
 	Request
-	base, changed *tree
-	report        Report
+	report Report
 	// finished lets a check that equals the test command reuse its runs.
-	finished map[attempt]outcome
+	finished map[step]outcome
 	// baseSetupFails excuses a set-up that fails with the change.
 	baseSetupFails bool
 }
-
-// judge returns the gravest problem, or nil for a proven change.
-func (p *prover) judge(ctx context.Context) (*Problem, error) {
-	ofTest, err := p.judgeTest(ctx)
-	if err != nil || verdict(ofTest) == Failing {
-		return ofTest, err
-	}
-	ofCheck, err := p.judgeCheck(ctx)
-	if err != nil || ofCheck != nil {
-		return ofCheck, err
-	}
-	return ofTest, nil
-}
-
-func verdict(problem *Problem) Verdict {
-	if problem == nil {
-		return Proven
-	}
-	switch problem.Cause {
-	case TestFails, CheckFails, SetupFails:
-		return Failing
-	case NoCheck, CheckBroken, OutOfTime:
-		return Unverified
-	}
-	return Checked
-}
-
-func reason(report Report) string {
-	if report.Problem == nil {
-		return some(report.Fixed) + " failed before the change and passed after it, and the check has no new failure."
-	}
-	command, tests := oneLine(report.Problem.Command), some(report.Problem.Tests)
-	const checked = "The check has no new failure, but "
-	switch report.Problem.Cause {
-	case TestFails:
-		return "The test command fails with the change: " + cmp.Or(tests, command) + "."
-	case CheckFails:
-		return "The change breaks the check: " + cmp.Or(tests, command) + "."
-	case SetupFails:
-		return "Set-up works on the base but fails with the change."
-	case NoTestCommand:
-		return checked + "no test was named to show the fix."
-	case NoTestRan:
-		return checked + "the test command ran no test that a known runner reported."
-	case OnlyTests:
-		return checked + "only tests changed, so none can fail before and pass after."
-	case PassesBefore:
-		return checked + "the test passes without the change too."
-	case BrokenBefore:
-		return checked + "without the change the test fails only because the code does not compile or import."
-	case UnnamedBefore:
-		return checked + "no test that passes now was seen to fail without the change."
-	case SlowBefore:
-		return checked + "without the change this did not finish: " + command + "."
-	case FlakyTest:
-		return checked + "the evidence is flaky: " + tests + "."
-	case HiddenFailure:
-		return checked + "the change deletes or skips what failed before: " + cmp.Or(tests, command) + "."
-	case NoCheck:
-		return "No check was detected; set one with the check setting."
-	case CheckBroken:
-		return "The check fails on the base too, with no test results to compare: " + command + "."
-	default:
-		return "Time ran out before this could finish: " + command + "."
-	}
-}
-
-// some names the first few of a list.
-func some(names []string) string {
-	const shown = 3
-	var list []string
-	for _, name := range names[:min(len(names), shown)] {
-		list = append(list, oneLine(name))
-	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(list, ", "), len(names)-shown)
-	}
-	return strings.Join(list, ", ")
-}
-
-func oneLine(words string) string { return text.Line(words, 120) }

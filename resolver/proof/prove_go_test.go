@@ -1,11 +1,10 @@
-//go:build integration
-
 package proof_test
 
 import (
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 func goTest(name, body string) string {
@@ -58,7 +57,7 @@ func TestGo(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
 			base := goRepository().with(test.base)
-			newRig(t, base, proof.Detect(base.fs(), nil)).tell(t, test.story)
+			newRig(t, base, recipe.Detect(base.fs(), nil)).tell(t, test.story)
 		})
 	}
 }
@@ -70,7 +69,7 @@ func TestGoMonorepo(t *testing.T) {
 		base["my services/calc/"+name] = text
 	}
 	change := files{"my services/calc/calc.go": goAdd("a + b"), "my services/calc/add_test.go": goTest("TestAdd", goAddsUp)}
-	newRig(t, base, proof.Detect(base.fs(), []string{"my services/calc/calc.go"})).tell(t, story{
+	newRig(t, base, recipe.Detect(base.fs(), []string{"my services/calc/calc.go"})).tell(t, story{
 		change: change, command: "go test -C 'my services/calc'", verdict: proof.Proven, fixed: []string{"calc.TestAdd"},
 	})
 }

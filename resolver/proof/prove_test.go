@@ -9,6 +9,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // These stories use a runner in shell that speaks TAP, because it is quick:
@@ -88,14 +89,14 @@ func TestVerdicts(t *testing.T) {
 			if test.check == "" {
 				test.check = "bash run"
 			}
-			newRig(t, shellRepository().with(test.base), proof.Commands{Setup: test.setup, Check: test.check}).tell(t, test.story)
+			newRig(t, shellRepository().with(test.base), recipe.Recipe{Setup: test.setup, Check: test.check}).tell(t, test.story)
 		})
 	}
 }
 
 func TestAStaleStateIsSetUpInEverySandbox(t *testing.T) {
 	t.Parallel()
-	request := newRig(t, shellRepository(), proof.Commands{Setup: "true", Check: "bash run"}).request(t, shellFix(), "bash run new")
+	request := newRig(t, shellRepository(), recipe.Recipe{Setup: "true", Check: "bash run"}).request(t, shellFix(), "bash run new")
 	request.Stale = true
 	report, err := proof.Prove(t.Context(), request)
 	must(t, err)
@@ -104,7 +105,7 @@ func TestAStaleStateIsSetUpInEverySandbox(t *testing.T) {
 
 func TestTheDeadlineNamesTheCommand(t *testing.T) {
 	t.Parallel()
-	request := newRig(t, shellRepository(), proof.Commands{Check: "sleep 600"}).request(t, shellFix(), "")
+	request := newRig(t, shellRepository(), recipe.Recipe{Check: "sleep 600"}).request(t, shellFix(), "")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
 	report, err := proof.Prove(ctx, request)
@@ -117,7 +118,7 @@ func TestTheDeadlineNamesTheCommand(t *testing.T) {
 
 func TestAFailedSandboxAndACancelAreErrors(t *testing.T) {
 	t.Parallel()
-	request := newRig(t, shellRepository(), proof.Commands{Check: "bash run"}).request(t, shellFix(), "bash run new")
+	request := newRig(t, shellRepository(), recipe.Recipe{Check: "bash run"}).request(t, shellFix(), "bash run new")
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	if report, err := proof.Prove(cancelled, request); !errors.Is(err, context.Canceled) || report.Verdict != proof.Unverified {

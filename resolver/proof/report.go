@@ -129,7 +129,8 @@ func (r Report) Feedback() *Problem {
 		return nil
 	}
 	switch r.Problem.Cause {
-	case TestFails, CheckFails, SetupFails, NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure:
+	case TestFails, CheckFails, SetupFails,
+		NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure:
 		return r.Problem
 	}
 	return nil

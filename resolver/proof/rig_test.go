@@ -18,6 +18,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // files is a tree, or a change to one, in which gone deletes a file.
@@ -53,11 +54,11 @@ type rig struct {
 	base     files
 	dir      string
 	env      []string
-	commands proof.Commands
+	commands recipe.Recipe
 	open     bool
 }
 
-func newRig(t *testing.T, base files, commands proof.Commands) *rig {
+func newRig(t *testing.T, base files, commands recipe.Recipe) *rig {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -108,7 +109,7 @@ func (r *rig) request(t *testing.T, change files, command string) proof.Request 
 	})
 	return proof.Request{
 		Base: r.base.fs(), Changed: r.base.with(change).fs(), Paths: slices.Sorted(maps.Keys(change)),
-		TestCommand: command, Commands: r.commands,
+		TestCommand: command, Recipe: r.commands,
 		Open: func(_ context.Context, include func(string) bool) (workspace.Workspace, error) {
 			if r.open {
 				t.Error("two sandboxes are open")

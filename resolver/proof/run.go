@@ -8,19 +8,19 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 )
 
-// attempt is a command to run in a fresh sandbox.
-type attempt struct {
+// step is a command to run in a fresh sandbox.
+type step struct {
 	stage   Stage
 	command string
 	retry   bool
 }
 
-// key is the same for attempts that run the same command on the same tree.
-func (a attempt) key() attempt {
-	if a.stage == Check {
-		a.stage = After
+// key is the same for steps that run the same command on the same tree.
+func (s step) key() step {
+	if s.stage == Check {
+		s.stage = After
 	}
-	return a
+	return s
 }
 
 // outOfTime ends a proof whose deadline has come.
@@ -29,16 +29,16 @@ type outOfTime struct{ command, output string }
 func (e *outOfTime) Error() string { return "out of time in " + e.command }
 
 // runOne runs a command in a fresh sandbox, unless its outcome is known.
-func (p *prover) runOne(ctx context.Context, a attempt) (result outcome, err error) {
-	if known, ok := p.finished[a.key()]; ok {
-		if known.Stage != a.stage {
-			known.Stage = a.stage
+func (p *prover) runOne(ctx context.Context, s step) (result outcome, err error) {
+	if known, ok := p.finished[s.key()]; ok {
+		if known.Stage != s.stage {
+			known.Stage = s.stage
 			p.report.Runs = append(p.report.Runs, known.Run)
 		}
 		return known, nil
 	}
-	err = p.inSandbox(ctx, a, func(sandbox workspace.Workspace) error {
-		result, err = p.execute(ctx, sandbox, a, 0)
+	err = p.inSandbox(ctx, s, func(sandbox workspace.Workspace) error {
+		result, err = p.execute(ctx, sandbox, s, 0)
 		return err
 	})
 	return result, err
@@ -50,13 +50,13 @@ func (p *prover) runAll(ctx context.Context, stage Stage, commands []string) ([]
 		return nil, nil
 	}
 	if len(commands) == 1 {
-		result, err := p.runOne(ctx, attempt{stage: stage, command: commands[0]})
+		result, err := p.runOne(ctx, step{stage: stage, command: commands[0]})
 		return []outcome{result}, err
 	}
 	var outcomes []outcome
-	err := p.inSandbox(ctx, attempt{stage: stage, command: commands[0]}, func(sandbox workspace.Workspace) error {
+	err := p.inSandbox(ctx, step{stage: stage, command: commands[0]}, func(sandbox workspace.Workspace) error {
 		for _, command := range commands {
-			result, err := p.execute(ctx, sandbox, attempt{stage: stage, command: command}, 0)
+			result, err := p.execute(ctx, sandbox, step{stage: stage, command: command}, 0)
 			if err != nil {
 				return err
 			}
@@ -75,13 +75,14 @@ func (p *prover) runBefore(ctx context.Context, after outcome, passing []string)
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = max(min(limit, time.Until(deadline)/2), time.Millisecond)
 	}
-	a := attempt{stage: Before, command: p.TestCommand}
-	err = p.inSandbox(ctx, a, func(sandbox workspace.Workspace) error {
-		if first, err = p.execute(ctx, sandbox, a, limit); err != nil || len(first.with(results.Failed, passing)) == 0 {
+	s := step{stage: Before, command: p.TestCommand}
+	err = p.inSandbox(ctx, s, func(sandbox workspace.Workspace) error {
+		first, err = p.execute(ctx, sandbox, s, limit)
+		if err != nil || len(first.with(results.Failed, passing)) == 0 {
 			return err
 		}
-		a.retry = true
-		second, err = p.execute(ctx, sandbox, a, limit)
+		s.retry = true
+		second, err = p.execute(ctx, sandbox, s, limit)
 		return err
 	})
 	return first, second, err

@@ -12,6 +12,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // The detected set-up and the hooks must work with read-only system folders and a frozen HOME.
@@ -22,7 +23,7 @@ func TestInRealSandboxes(t *testing.T) {
 	for name, l := range map[string]language{"Python": pytest(files{"pyproject.toml": pyproject + setuptools}, "src/"), "Node": js, "Rust": rust()} {
 		t.Run(name, func(t *testing.T) {
 			base, change := l.base.with(l.code("a - b")), l.code("a + b").with(l.test("add", "add(1, 2) == 3"))
-			request := (&rig{base: base, commands: proof.Detect(base.fs(), nil)}).request(t, change, l.command)
+			request := (&rig{base: base, commands: recipe.Detect(base.fs(), nil)}).request(t, change, l.command)
 			site := frozenSite(t, base, request.Script(request.Setup))
 			request.Open = func(ctx context.Context, include func(string) bool) (workspace.Workspace, error) {
 				layer, err := site.Layer(ctx)

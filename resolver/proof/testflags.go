@@ -1,11 +1,14 @@
 package proof
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // testFileChange is a file with tests, before and after.
@@ -44,11 +47,11 @@ func testFlags(files []testFileChange) []Flag {
 			if after == nil && name != "" {
 				after = arrived[name]
 			}
-			switch label := choose(name == "", "shared code", name); {
+			switch label := cmp.Or(name, "shared code"); {
 			case name == "" && file.deleted:
 			case name != "" && (after == nil || (surplus[name] < 0 && len(after) < len(before))):
 				deleted = append(deleted, label)
-			case gains(source().skip, before, after):
+			case gains(recipe.Patterns().Skip, before, after):
 				skipped = append(skipped, label)
 			case isWeaker(name, before, after):
 				weakened = append(weakened, label)
@@ -65,16 +68,17 @@ func testFlags(files []testFileChange) []Flag {
 func (f testFileChange) wholeFileFlags(moved bool) []Flag {
 	before, after := strings.Split(f.oldText, "\n"), strings.Split(f.newText, "\n")
 	switch {
-	case moved || !isTestFile(f.name):
+	case moved || !recipe.IsTest(f.name):
 	case f.deleted && f.before.names == nil:
 		return []Flag{{DeletedTest, f.name, "the file was deleted"}}
-	case !isSource(f.name):
-		if oneOf(path.Ext(f.name), ".snap .golden") && lostLines(before, after) != nil {
+	case !recipe.IsSource(f.name):
+		expected := path.Ext(f.name) == ".snap" || path.Ext(f.name) == ".golden"
+		if expected && lostLines(before, after) != nil {
 			return []Flag{{WeakenedTest, f.name, "the expected output changed"}}
 		}
-	case gains(source().focus, before, after):
+	case gains(recipe.Patterns().Focus, before, after):
 		return []Flag{{SkippedTest, f.name, "a focused test keeps the others from running"}}
-	case gains(source().hook, before, after):
+	case gains(recipe.Patterns().Hook, before, after):
 		return []Flag{{TestConfig, f.name, "a new hook controls which tests run"}}
 	}
 	return nil
@@ -104,16 +108,20 @@ func countLines(lines []string, matches func(string) bool) (count int) {
 // isWeaker reports whether a test lost an assertion or a case, or now ends early.
 func isWeaker(name string, before, after []string) bool {
 	lost := lostLines(before, after)
-	if slices.ContainsFunc(lost, func(line string) bool { return !isImport(line) && source().assertion.MatchString(line) }) {
+	if slices.ContainsFunc(lost, isAssertion) {
 		return true
 	}
+	if name == "" {
+		return false
+	}
 	bareReturn := func(line string) bool { return line == "return" || line == "return;" }
-	return name != "" && ((lost != nil && len(after) < len(before)) || countLines(after, bareReturn) > countLines(before, bareReturn))
+	shorter := lost != nil && len(after) < len(before)
+	return shorter || countLines(after, bareReturn) > countLines(before, bareReturn)
 }
 
-func isImport(line string) bool {
-	first, _, _ := strings.Cut(line, " ")
-	return oneOf(first, "import from use") || strings.Contains(line, "require(") || line[0] == '"'
+func isAssertion(line string) bool {
+	patterns := recipe.Patterns()
+	return patterns.Assertion.MatchString(line) && !patterns.Import.MatchString(line)
 }
 
 // lostLines returns the first lines of before that after lacks, however they are
@@ -131,7 +139,8 @@ func lostLines(before, after []string) []string {
 	const enough = 50
 	var lost []string
 	for _, line := range before {
-		if squeezed := squeeze(line); len(lost) < enough && !kept[squeezed] && !endsALine(whole.String(), squeezed, lineEnds) {
+		squeezed := squeeze(line)
+		if len(lost) < enough && !kept[squeezed] && !endsALine(whole.String(), squeezed, lineEnds) {
 			lost = append(lost, line)
 		}
 	}

@@ -38,7 +38,8 @@ func looksLikeFailure(line []byte) bool {
 		return false
 	}
 	for _, start := range [...]string{
-		"E   ", "not ok ", "panic:", "fatal", "error[", "Traceback ", "●", "✕", "✖", "×", "npm error", "make: ***",
+		"E   ", "not ok ", "panic:", "fatal", "error[", "Traceback ",
+		"●", "✕", "✖", "×", "npm error", "make: ***",
 	} {
 		if bytes.HasPrefix(text, []byte(start)) {
 			return true

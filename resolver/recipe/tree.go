@@ -1,4 +1,4 @@
-package proof
+package recipe
 
 import (
 	"encoding/json"
@@ -37,12 +37,16 @@ func (t *tree) list(dir string) []fs.DirEntry {
 
 // has reports whether dir holds one of the names.
 func (t *tree) has(dir string, names ...string) bool {
-	return slices.ContainsFunc(t.list(dir), func(entry fs.DirEntry) bool { return slices.Contains(names, entry.Name()) })
+	return slices.ContainsFunc(t.list(dir), func(entry fs.DirEntry) bool {
+		return slices.Contains(names, entry.Name())
+	})
 }
 
 // hasSuffix reports whether a name in dir ends in suffix.
 func (t *tree) hasSuffix(dir, suffix string) bool {
-	return slices.ContainsFunc(t.list(dir), func(entry fs.DirEntry) bool { return strings.HasSuffix(entry.Name(), suffix) })
+	return slices.ContainsFunc(t.list(dir), func(entry fs.DirEntry) bool {
+		return strings.HasSuffix(entry.Name(), suffix)
+	})
 }
 
 // above finds the nearest folder, from dir upwards, that holds one of the names.
@@ -55,6 +59,9 @@ func (t *tree) above(dir string, names ...string) (string, bool) {
 	return dir, false
 }
 
+// below returns dir as seen from root, a folder above it.
+func below(root, dir string) string { return strings.TrimPrefix(dir, root+"/") }
+
 // upwards yields dir and then each folder above it, ending with the root.
 func upwards(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
@@ -64,9 +71,11 @@ func upwards(dir string) iter.Seq[string] {
 	}
 }
 
-// text reads a file, however it was saved.
-func (t *tree) text(elements ...string) string {
-	file, err := t.fsys.Open(path.Join(elements...))
+func (t *tree) text(elements ...string) string { return ReadText(t.fsys, path.Join(elements...)) }
+
+// ReadText reads a file, however it was saved. What cannot be read is empty.
+func ReadText(fsys fs.FS, name string) string {
+	file, err := fsys.Open(name)
 	if err != nil {
 		return ""
 	}
@@ -78,14 +87,19 @@ func (t *tree) text(elements ...string) string {
 // document is a parsed JSON or TOML file.
 type document map[string]any
 
-// document returns nil for a file that is missing or malformed.
 func (t *tree) document(elements ...string) document {
+	name := path.Join(elements...)
+	return parseDocument(name, t.text(name))
+}
+
+// parseDocument returns nil for a file that is missing or malformed.
+func parseDocument(name, content string) document {
 	unmarshal := json.Unmarshal
-	if path.Ext(path.Join(elements...)) == ".toml" {
+	if path.Ext(name) == ".toml" {
 		unmarshal = toml.Unmarshal
 	}
 	var parsed map[string]any
-	if unmarshal([]byte(t.text(elements...)), &parsed) != nil {
+	if unmarshal([]byte(content), &parsed) != nil {
 		return nil
 	}
 	return parsed
@@ -99,6 +113,11 @@ func (d document) get(key string) any {
 		value = table[name]
 	}
 	return value
+}
+
+// has reports whether one of the dotted keys has a value.
+func (d document) has(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return d.get(key) != nil })
 }
 
 func (d document) text(key string) string {

@@ -1,23 +1,42 @@
-package proof_test
+package recipe_test
 
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 const (
 	withTests = "{\n\"scripts\": {\"test\": \"jest\"}\n}\n"
 	pytestAll = "python -m pytest --continue-on-collection-errors"
 )
+
+type files map[string]string
+
+func (f files) fs() fstest.MapFS {
+	tree := fstest.MapFS{}
+	for name, text := range f {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return tree
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func TestDetect(t *testing.T) {
 	t.Parallel()
@@ -63,7 +82,7 @@ func TestDetect(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			changed := strings.Fields(test.changed)
-			got := proof.Detect(test.tree.fs(), changed)
+			got := recipe.Detect(test.tree.fs(), changed)
 			if !strings.Contains(got.Setup, test.setup) || (test.setup == "") != (got.Setup == "") || got.Check != test.check {
 				t.Errorf("set-up: %s\ncheck: %s", got.Setup, got.Check)
 			}
@@ -72,7 +91,7 @@ func TestDetect(t *testing.T) {
 			for name, text := range test.tree {
 				windows[name] = fromWindows(text)
 			}
-			if diff := cmp.Diff(got, proof.Detect(windows.fs(), changed)); diff != "" {
+			if diff := cmp.Diff(got, recipe.Detect(windows.fs(), changed)); diff != "" {
 				t.Errorf("with a BOM and CRLF:\n%s", diff)
 			}
 		})
@@ -81,7 +100,7 @@ func TestDetect(t *testing.T) {
 
 func fromWindows(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 
-func isBash(t *testing.T, commands proof.Commands) {
+func isBash(t *testing.T, commands recipe.Recipe) {
 	t.Helper()
 	for _, command := range []string{commands.Setup, commands.Check} {
 		if _, err := syntax.NewParser().Parse(strings.NewReader(commands.Script(command)), ""); err != nil {
@@ -97,16 +116,19 @@ func TestOpenHandsScripts(t *testing.T) {
 		".openhands/setup.sh":      fromWindows("#!/bin/bash\nset -e\ntouch \"$(dirname \"$0\")/ready\"\n"),
 		".openhands/pre-commit.sh": "test -e .openhands/ready\n",
 	}
-	commands := proof.Detect(tree.fs(), nil)
+	commands := recipe.Detect(tree.fs(), nil)
 	if commands.Check != "(make test) && (bash .openhands/pre-commit.sh)" {
 		t.Errorf("check: %s", commands.Check)
 	}
-	newRig(t, tree, commands).shell(t, "bash .openhands/pre-commit.sh")
+	shell := exec.Command("bash", "-ec", commands.Setup+"\n"+commands.Checks()[1])
+	shell.Dir = t.TempDir()
+	must(t, os.CopyFS(shell.Dir, tree.fs()))
+	must(t, shell.Run())
 }
 
 func TestScriptExportsFoldersUnderHome(t *testing.T) {
 	t.Parallel()
-	commands := proof.Detect(files{"Cargo.toml": "", "pom.xml": ""}.fs(), nil)
+	commands := recipe.Detect(files{"Cargo.toml": "", "pom.xml": ""}.fs(), nil)
 	shell := exec.Command("bash", "-c", commands.Script("env"))
 	shell.Env = []string{"HOME=/a home", "PATH=" + os.Getenv("PATH")}
 	output, err := shell.Output()
@@ -121,7 +143,7 @@ func TestScriptExportsFoldersUnderHome(t *testing.T) {
 func TestCovers(t *testing.T) {
 	t.Parallel()
 	tree := files{"a/go.mod": "", "b/go.mod": ""}.fs()
-	all, one := proof.Detect(tree, nil), proof.Detect(tree, []string{"b/b.go"})
+	all, one := recipe.Detect(tree, nil), recipe.Detect(tree, []string{"b/b.go"})
 	if !all.Covers(one) || one.Covers(all) {
 		t.Errorf("all: %s\none: %s", all.Setup, one.Setup)
 	}
@@ -144,8 +166,9 @@ func TestDetectReadsLittleOfALargeTree(t *testing.T) {
 		tree[fmt.Sprintf("d%d/e%d/a.c", i%20, i)] = ""
 	}
 	for limit, extra := range map[int]files{250: nil, 10: {"go.mod": ""}} {
-		opened := 0
-		proof.Detect(countingFS{tree.with(extra).fs(), &opened}, nil)
+		opened, whole := 0, maps.Clone(tree)
+		maps.Copy(whole, extra)
+		recipe.Detect(countingFS{whole.fs(), &opened}, nil)
 		if opened > limit {
 			t.Errorf("opened %d files and folders, want at most %d", opened, limit)
 		}
@@ -163,7 +186,7 @@ func FuzzDetect(f *testing.F) {
 		for _, name := range []string{"package.json", "pyproject.toml", "Cargo.toml", "pom.xml", "make/Makefile"} {
 			tree[strings.TrimPrefix(dir+"/"+name, "./")] = text
 		}
-		isBash(t, proof.Detect(tree.fs(), []string{dir + "/a", dir + "/make/b"}))
+		isBash(t, recipe.Detect(tree.fs(), []string{dir + "/a", dir + "/make/b"}))
 	})
 }
 
@@ -172,6 +195,6 @@ func BenchmarkDetectGoSource(b *testing.B) {
 	must(b, err)
 	tree := os.DirFS(strings.TrimSpace(string(root)) + "/src")
 	for b.Loop() {
-		proof.Detect(tree, nil)
+		recipe.Detect(tree, nil)
 	}
 }

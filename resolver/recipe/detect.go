@@ -1,4 +1,4 @@
-package proof
+package recipe
 
 import (
 	"io/fs"
@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/issueresolver/issue-resolver/resolver/filekind"
 )
 
 // The search for packages, when neither the root nor the change names any.
@@ -17,11 +15,8 @@ const (
 	searchPackages = 8
 )
 
-// Folders under HOME.
-const (
-	toolsBin = ".local/bin"
-	venv     = ".resolver/venv"
-)
+// toolsBin is the folder under HOME for programs that set-up installs.
+const toolsBin = ".local/bin"
 
 // project is how one package is prepared and checked, from the repository's root.
 type project struct {
@@ -29,40 +24,27 @@ type project struct {
 	folders      map[string]string
 }
 
-// ecosystem recognises the packages of one language or build tool.
-type ecosystem struct {
-	extensions string // of its source files
-	detect     func(t *tree, dir string) (project, bool)
-}
-
-func (e ecosystem) owns(name string) bool { return oneOf(path.Ext(name), e.extensions) }
-
-func ecosystems() []ecosystem {
-	return []ecosystem{
-		{".go", goProject},
-		{".py .pyi", pythonProject},
-		{".js .jsx .cjs .mjs .ts .tsx .cts .mts .vue .svelte", nodeProject},
-		{".rs", rustProject},
-		{".java .kt .scala .groovy", jvmProject},
-	}
-}
-
-// Detect finds the commands for the packages that hold the changed paths. Where
+// Detect finds the recipe for the packages that hold the changed paths. Where
 // those name none it takes the root, or else the first 8 packages in the 200
 // folders nearest to it, 3 levels down at most. It reads only the folders that
 // it needs, so the size of the tree does not matter.
-func Detect(fsys fs.FS, changed []string) Commands {
+func Detect(fsys fs.FS, changed []string) Recipe {
 	t := newTree(fsys)
 	projects := changedProjects(t, changed)
 	if !checkable(projects) {
 		projects = searchProjects(t)
 	}
 
-	commands := Commands{Path: []string{venv + "/bin", toolsBin}, Folders: map[string]string{}}
+	recipe := Recipe{Folders: map[string]string{}}
+	for _, l := range languages {
+		recipe.Path = append(recipe.Path, l.path...)
+	}
+	recipe.Path = append(recipe.Path, toolsBin)
 	var setups, checks []string
 	for _, p := range projects {
-		setups, checks = appendNew(setups, p.setup), appendNew(checks, p.check)
-		maps.Copy(commands.Folders, p.folders)
+		setups = appendNew(setups, p.setup)
+		checks = appendNew(checks, p.check)
+		maps.Copy(recipe.Folders, p.folders)
 	}
 	if t.has(".openhands", "setup.sh") {
 		setups = []string{scriptCommand(t, ".openhands/setup.sh")}
@@ -70,14 +52,15 @@ func Detect(fsys fs.FS, changed []string) Commands {
 	if t.has(".openhands", "pre-commit.sh") {
 		checks = append(checks, scriptCommand(t, ".openhands/pre-commit.sh"))
 	}
-	commands.Setup, commands.Check = join(setups), join(checks)
-	return commands
+	recipe.Setup, recipe.Check = join(setups), join(checks)
+	return recipe
 }
 
 // scriptCommand runs a script that may lack its executable bit, or have been
 // saved on Windows, which bash cannot read.
 func scriptCommand(t *tree, name string) string {
-	if raw, _ := fs.ReadFile(t.fsys, name); string(raw) != t.text(name) {
+	raw, _ := fs.ReadFile(t.fsys, name)
+	if string(raw) != t.text(name) {
 		return `bash -c "$(sed $'1s/^\xef\xbb\xbf//;s/\r$//' ` + name + `)" ` + name
 	}
 	return "bash " + name
@@ -94,8 +77,7 @@ func changedProjects(t *tree, changed []string) []project {
 			continue
 		}
 		seen[[2]string{dir, extension}] = true
-		own := slices.DeleteFunc(ecosystems(), func(e ecosystem) bool { return !e.owns(name) })
-		found := nearest(dir, func(dir string) []project { return projectsOf(t, dir, own) })
+		found := nearest(dir, func(dir string) []project { return projectsOf(t, dir, languageOf(name)) })
 		if found == nil {
 			found = nearest(dir, func(dir string) []project { return projectsIn(t, dir) })
 		}
@@ -143,7 +125,7 @@ func subfolders(t *tree, dir string) []string {
 
 // projectsIn turns to a Makefile only where nothing else gives a check.
 func projectsIn(t *tree, dir string) []project {
-	projects := projectsOf(t, dir, ecosystems())
+	projects := projectsOf(t, dir, languages...)
 	if !checkable(projects) {
 		if p, ok := makeProject(t, dir); ok {
 			projects = append(projects, p)
@@ -152,9 +134,12 @@ func projectsIn(t *tree, dir string) []project {
 	return projects
 }
 
-func projectsOf(t *tree, dir string, candidates []ecosystem) []project {
+func projectsOf(t *tree, dir string, candidates ...language) []project {
 	var projects []project
 	for _, candidate := range candidates {
+		if candidate.detect == nil {
+			continue
+		}
 		if p, ok := candidate.detect(t, dir); ok {
 			projects = append(projects, p)
 		}
@@ -166,29 +151,8 @@ func checkable(projects []project) bool {
 	return slices.ContainsFunc(projects, func(p project) bool { return p.check != "" })
 }
 
-// outsideData returns the part of dir above any folder of fixtures or vendored
-// code, whose manifests describe no package of the repository.
-func outsideData(dir string) string {
-	names := strings.Split(dir, "/")
-	if i := slices.IndexFunc(names, isDataFolder); i >= 0 {
-		return path.Clean(path.Join(names[:i]...))
-	}
-	return dir
-}
-
-func isDataFolder(name string) bool {
-	return filekind.IsFixtureFolder(name) || oneOf(name, "node_modules vendor third_party")
-}
-
 // oneOf reports whether name is among the space-separated words.
-func oneOf(name, words string) bool {
-	for word := range strings.FieldsSeq(words) {
-		if word == name {
-			return true
-		}
-	}
-	return false
-}
+func oneOf(name, words string) bool { return slices.Contains(strings.Fields(words), name) }
 
 func appendNew(list []string, item string) []string {
 	if item == "" || slices.Contains(list, item) {

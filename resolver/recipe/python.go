@@ -1,12 +1,80 @@
-package proof
+package recipe
 
 import (
+	_ "embed"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 )
 
+var python = language{
+	extensions: []string{".py", ".pyi"},
+	detect:     pythonProject,
+	path:       []string{venv + "/bin"},
+
+	manifests: []manifest{
+		{
+			files: []string{"pyproject.toml"},
+			dependencyKeys: []string{
+				"build-system", "project.dependencies", "project.optional-dependencies", "dependency-groups",
+				"tool.uv", "tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group",
+				"tool.poetry.source",
+			},
+			testKeys: []string{"tool.pytest", "tool.tox"},
+		},
+		{files: []string{"setup.cfg"}, testWords: []string{"addopts", "testpaths"}},
+		{files: []string{"setup.py", "Pipfile", "*requirements*.txt", "constraints*.txt", "requirements/*.txt"}},
+	},
+	lockFiles: []string{"uv.lock", "poetry.lock", "Pipfile.lock"},
+
+	collectsByName: true,
+	testConfigs:    []string{"pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py"},
+	syntax: testSyntax{
+		definition: []string{`^(?:async )?def (test\w*)\(`},
+		assertion:  []string{`\braises\(`},
+		skip: []string{
+			`\bmark\.(skip|xfail)`,
+			`\bpytest\.(skip|xfail|importorskip)\(`,
+			`@(unittest\.)?(skip|expectedFailure)`,
+			`[sS]kipTest\b`,
+			`__test__ = False`,
+		},
+		hook: []string{
+			`collect_ignore`,
+			`\bpytest_(collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)`,
+			`\bload_tests\(`,
+		},
+		imports: []string{`^(import|from)( |$)`},
+	},
+	products: products{
+		caches: []string{
+			"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox",
+			".eggs", ".ipynb_checkpoints",
+		},
+		installs:      []string{".venv", "*.egg-info"},
+		files:         []string{".coverage", ".coverage.*", "*.pyc", "*.pyo"},
+		marks:         []string{"pyvenv.cfg"},
+		outputFolders: pythonOutputFolders,
+		generated:     []string{"*_pb2.py", "*_pb2_grpc.py"},
+	},
+	runner: Runner{
+		Env: `export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$RESOLVER_PROOF/python"
+export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --junitxml=\"$RESOLVER_PROOF/reports/pytest.xml\""`,
+		Files:    map[string]string{"python/sitecustomize.py": pythonHook},
+		Programs: []string{"python", "python3"},
+		Shim:     `PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$proof/python exec "$program" "$@"`,
+		Reports:  map[string]Reader{".records": (*results.Set).ReadRecords},
+	},
+}
+
+//go:embed hooks/sitecustomize.py
+var pythonHook string
+
 const (
+	// venv is the Python environment, under HOME.
+	venv     = ".resolver/venv"
 	venvPath = `"$HOME/` + venv + `"`
 	// testGroups are the usual names of the extras and groups that tests need.
 	testGroups = "test tests testing dev"
@@ -18,7 +86,7 @@ func pythonProject(t *tree, dir string) (project, bool) {
 	}
 	manifest := t.document(dir, "pyproject.toml")
 	check := "python -m pytest --continue-on-collection-errors"
-	if t.has(dir, "manage.py") && !t.has(dir, "pytest.ini", "conftest.py") && manifest.get("tool.pytest") == nil {
+	if t.has(dir, "manage.py") && !t.has(dir, "pytest.ini", "conftest.py") && !manifest.has("tool.pytest") {
 		check = "python manage.py test"
 	}
 	var p project
@@ -26,8 +94,9 @@ func pythonProject(t *tree, dir string) (project, bool) {
 	case usesUV(t, dir, manifest):
 		p.setup = uvSetup(manifest) + removeEggInfo(t, dir)
 		p.folders = map[string]string{"UV_PROJECT_ENVIRONMENT": venv}
-	case t.has(dir, "poetry.lock") || manifest.get("tool.poetry") != nil:
-		p.setup, check = poetrySetup(t, dir), "poetry run "+check
+	case t.has(dir, "poetry.lock") || manifest.has("tool.poetry"):
+		p.setup = poetrySetup(t, dir)
+		check = "poetry run " + check
 	default:
 		p.setup = pipSetup(t, dir, manifest)
 	}
@@ -48,7 +117,7 @@ func isPythonProject(t *tree, dir string) bool {
 		manifest := t.document(dir, "pyproject.toml")
 		// Of a malformed file, pytest will say what is wrong with it.
 		malformed := manifest == nil && strings.TrimSpace(t.text(dir, "pyproject.toml")) != ""
-		if malformed || manifest.get("project") != nil || manifest.get("tool.poetry") != nil || manifest.get("tool.pytest") != nil {
+		if malformed || manifest.has("project", "tool.poetry", "tool.pytest") {
 			return true
 		}
 	}
@@ -57,7 +126,7 @@ func isPythonProject(t *tree, dir string) bool {
 	}
 	for _, folder := range []string{dir, path.Join(dir, "tests"), path.Join(dir, "test")} {
 		for _, entry := range t.list(folder) {
-			if path.Ext(entry.Name()) == ".py" && isTestFile(path.Join(below(dir, folder+"/"), entry.Name())) {
+			if path.Ext(entry.Name()) == ".py" && (folder != dir || hasTestName(entry.Name())) {
 				return true
 			}
 		}
@@ -67,16 +136,19 @@ func isPythonProject(t *tree, dir string) bool {
 
 func usesUV(t *tree, dir string, manifest document) bool {
 	root, locked := t.above(dir, "uv.lock")
-	return locked && manifest != nil && (root == dir || t.document(root, "pyproject.toml").get("tool.uv.workspace") != nil)
+	if !locked || manifest == nil {
+		return false
+	}
+	return root == dir || t.document(root, "pyproject.toml").has("tool.uv.workspace")
 }
 
 func uvSetup(manifest document) string {
 	sync := "uv sync --frozen --inexact"
 	for group := range strings.FieldsSeq(testGroups) {
-		if manifest.get("project.optional-dependencies."+group) != nil {
+		if manifest.has("project.optional-dependencies." + group) {
 			sync += " --extra " + group
 		}
-		if manifest.get("dependency-groups."+group) != nil {
+		if manifest.has("dependency-groups." + group) {
 			sync += " --group " + group
 		}
 	}
@@ -90,8 +162,8 @@ func poetrySetup(t *tree, dir string) string {
 	if !t.has(dir, "poetry.lock") {
 		setup += " && rm -f poetry.lock"
 	}
-	return setup + ` && poetry run python -m pip install -q pytest && mkdir -p "$HOME/.resolver" && { [ -e ` + venvPath +
-		` ] || ln -s "$(poetry env info --path)" ` + venvPath + "; }"
+	setup += ` && poetry run python -m pip install -q pytest && mkdir -p "$HOME/.resolver"`
+	return setup + ` && { [ -e ` + venvPath + ` ] || ln -s "$(poetry env info --path)" ` + venvPath + "; }"
 }
 
 func pipSetup(t *tree, dir string, manifest document) string {
@@ -112,14 +184,18 @@ func pipSetup(t *tree, dir string, manifest document) string {
 	}
 	cleanup := ""
 	// An application's pyproject.toml lists dependencies but often cannot be built.
-	if t.has(dir, "setup.py") || manifest.get("build-system") != nil || (manifest.get("project") != nil && t.has(dir, "src")) {
-		arguments = append(arguments, "-e", choose(extras == nil, ".", ".["+strings.Join(extras, ",")+"]"))
+	if t.has(dir, "setup.py") || manifest.has("build-system") || (manifest.has("project") && t.has(dir, "src")) {
+		target := "."
+		if extras != nil {
+			target += "[" + strings.Join(extras, ",") + "]"
+		}
+		arguments = append(arguments, "-e", target)
 		cleanup = removeEggInfo(t, dir)
 	} else {
 		arguments = append(arguments, requirements...)
 	}
 	for i, argument := range arguments {
-		arguments[i] = quote(argument)
+		arguments[i] = Quote(argument)
 	}
 	return "{ [ -e " + venvPath + " ] || python3 -m venv " + venvPath + "; } && " +
 		venvPath + "/bin/python -m pip install -q " + strings.Join(arguments, " ") + cleanup
@@ -137,7 +213,9 @@ func requirementFiles(t *tree, dir string) []string {
 		names = append(names, "requirements-"+group+".txt", "requirements_"+group+".txt", group+"-requirements.txt",
 			group+"_requirements.txt", "requirements/"+group+".txt", group+"/requirements.txt")
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !t.has(path.Join(dir, path.Dir(name)), path.Base(name)) })
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !t.has(path.Join(dir, path.Dir(name)), path.Base(name))
+	})
 }
 
 // removeEggInfo deletes what setuptools leaves beside an editable package,
@@ -152,6 +230,26 @@ func removeEggInfo(t *tree, dir string) string {
 // pythonTool installs a missing program apart from the project's packages.
 func pythonTool(name string) string {
 	home := `"$HOME/.resolver/` + name + `"`
-	return "{ " + name + " --version >/dev/null 2>&1 || { python3 -m venv " + home + " && " + home + "/bin/pip install -q " + name +
-		` && mkdir -p "$HOME/` + toolsBin + `" && ln -sf ` + home + "/bin/" + name + ` "$HOME/` + toolsBin + `" && hash -r; }; }`
+	bin := `"$HOME/` + toolsBin + `"`
+	install := strings.Join([]string{
+		"python3 -m venv " + home,
+		home + "/bin/pip install -q " + name,
+		"mkdir -p " + bin,
+		"ln -sf " + home + "/bin/" + name + " " + bin,
+		"hash -r",
+	}, " && ")
+	return "{ " + name + " --version >/dev/null 2>&1 || { " + install + "; }; }"
+}
+
+// pythonOutputFolders knows a folder of wheels, and the one to which setuptools copies a package's files.
+func pythonOutputFolders(name string, tracked func(string) bool) []string {
+	var folders []string
+	if path.Ext(name) == ".whl" {
+		folders = append(folders, path.Dir(name))
+	}
+	root, file, found := strings.Cut("/"+name, "/build/lib/")
+	if found && (tracked(path.Join(".", root, file)) || tracked(path.Join(".", root, "src", file))) {
+		folders = append(folders, path.Join(".", root, "build/lib"))
+	}
+	return folders
 }

@@ -1,0 +1,67 @@
+package recipe
+
+import (
+	"io"
+	"path"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/proof/results"
+)
+
+var golang = language{
+	extensions: []string{".go"},
+	detect:     goProject,
+
+	manifests:     []manifest{{files: []string{"go.mod", "go.work"}}},
+	lockFiles:     []string{"go.sum", "go.work.sum"},
+	vendorFolders: []string{"vendor"},
+	vendorIndex:   "vendor/modules.txt",
+
+	isTest:         func(name string) bool { return strings.HasSuffix(name, "_test.go") },
+	collectsByName: true,
+	syntax: testSyntax{
+		definition: []string{`^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)\w*)\(`},
+		notTests:   []string{"TestMain"},
+		assertion: []string{
+			`\brequire\.[A-Z]`, `\bt\.(Error|Fatal|Fail)`, `^if (.*; )?(!|.*[!=]=).*\{$`, `^// Output:`,
+		},
+		skip:      []string{`\.Skip(f|Now)?\(`, `//go:build`},
+		hook:      []string{`\bfunc TestMain\(`},
+		imports:   []string{`^import( |$)`, `^"`},
+		directive: []string{`^//go:build`, `^// Output:`},
+	},
+	products: products{
+		files:     []string{"coverage.out", "cover.out"},
+		generated: []string{"*.pb.go"},
+	},
+	runner: Runner{
+		Programs: []string{"go"},
+		Shim:     goShim,
+		Reports: map[string]Reader{
+			".go": func(tests *results.Set, report io.Reader, _ string) error { return tests.ReadGo(report) },
+		},
+	},
+}
+
+// GOFLAGS=-json would be simpler, but it also changes go list and go env, and makes go vet succeed.
+const goShim = `
+local -a start=()
+if [[ $1 == -C ]]; then start+=("$1" "$2") && shift 2; fi
+[[ $1 == test ]] || exec go "${start[@]}" "$@"
+shift
+if [[ $1 == -C ]]; then start+=("$1" "$2") && shift 2; fi
+record go "${start[@]}" test -json -count=1 "$@"
+`
+
+// goProject also builds in set-up, and ignores errors in that step: every later
+// sandbox starts from the frozen caches, and would each build anew.
+func goProject(t *tree, dir string) (project, bool) {
+	if !t.has(dir, "go.mod") {
+		return project{}, false
+	}
+	setup := "go list -e -test -export ./... >/dev/null"
+	if !t.has(path.Join(dir, "vendor"), "modules.txt") {
+		setup = "go mod download && " + setup
+	}
+	return project{setup: inFolder(dir, setup), check: inFolder(dir, "go test ./...")}, true
+}

@@ -1,0 +1,176 @@
+package recipe
+
+import (
+	"cmp"
+	_ "embed"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/proof/results"
+)
+
+var node = language{
+	extensions: []string{
+		".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts", ".vue", ".svelte",
+	},
+	detect: nodeProject,
+
+	manifests: []manifest{
+		{
+			files: []string{"package.json"},
+			dependencyKeys: []string{
+				"dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides",
+				"resolutions", "pnpm", "packageManager", "workspaces", "scripts.preinstall", "scripts.install",
+				"scripts.postinstall", "scripts.prepare",
+			},
+			testKeys:   []string{"jest", "mocha", "ava"},
+			scriptsKey: "scripts",
+		},
+		{files: []string{"pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml"}},
+	},
+	lockFiles:     []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"},
+	vendorFolders: []string{"node_modules"},
+
+	testFolders: []string{"__tests__", "__snapshots__", "__mocks__"},
+	testConfigStems: []string{
+		"jest.config", "jest.setup", "vitest.config", "vitest.setup", "vitest.workspace", ".mocharc",
+		"karma.conf", "ava.config", "playwright.config",
+	},
+	syntax: testSyntax{
+		definition: []string{
+			`^(?:await )?(?:t\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*` + "(?:\"(.+?)\"|'(.+?)'|`(.+?)`)" + `\s*[,)]`,
+		},
+		assertion: []string{`\bexpect\(`, `\.should\b`},
+		skip: []string{
+			`\b(it|test|describe|suite|t|this|context|ctx)\.(skip|todo|failing|fails)`,
+			`\bx(it|test|describe)\(`,
+			`\b(skip|todo): *(true|['"])`,
+		},
+		focus:   []string{`\b(it|test|describe|suite)\.only\b`, `^\s*f(it|describe)\(['"]`},
+		imports: []string{`^import( |$)`, `require\(`},
+	},
+	products: products{
+		caches:   []string{".nyc_output", ".next", ".turbo", ".parcel-cache"},
+		installs: []string{"node_modules"},
+		files: []string{
+			"coverage-final.json", "coverage-[0-9]*-[0-9]*.json", ".eslintcache", "npm-debug.log",
+			"yarn-error.log", "*.tsbuildinfo",
+		},
+		marks:     []string{"sort-arrow-sprite.png"}, // Istanbul's report
+		generated: []string{"*.min.js", "*.min.css", "*.js.map", "*.css.map"},
+	},
+	runner: Runner{
+		Env: `export TURBO_FORCE=true NX_SKIP_NX_CACHE=true
+export NODE_OPTIONS="$NODE_OPTIONS --require \"$RESOLVER_PROOF/node-hook.cjs\""`,
+		Files:    map[string]string{"node-hook.cjs": nodeHook, "node-reporter.mjs": nodeReporter},
+		Programs: []string{"node"},
+		Shim:     nodeShim,
+		Reports:  map[string]Reader{".jest": (*results.Set).ReadJest, ".records": (*results.Set).ReadRecords},
+	},
+}
+
+var (
+	//go:embed hooks/node-hook.cjs
+	nodeHook string
+	//go:embed hooks/node-reporter.mjs
+	nodeReporter string
+)
+
+const nodeShim = `
+[[ $NODE_OPTIONS == *"$proof"* ]] || export NODE_OPTIONS="$NODE_OPTIONS --require \"$proof/node-hook.cjs\""
+local -i reporters=0 destinations=0 testing=0 scripts=0
+local argument
+for argument; do
+	case $argument in
+	--test) ((scripts)) || { testing=1 && unset RESOLVER_PROOF; } ;;
+	--test-reporter-destination*) destinations+=1 ;;
+	--test-reporter*) reporters+=1 ;;
+	-*) ;;
+	*/bin/* | *node_modules/*) ((testing)) || scripts+=1 ;;
+	*[._-]test.*[jt]s | *.spec.*[jt]s | test*.*[jt]s) ((scripts)) || testing=1 ;;
+	esac
+done
+((testing)) || exec node "$@"
+# Node pairs reporters with destinations, and fills in neither once there are two.
+local -a flags=("--test-reporter=$proof/node-reporter.mjs" "--test-reporter-destination=$report.records")
+((reporters)) || flags+=(--test-reporter=spec)
+((destinations)) || flags+=(--test-reporter-destination=stdout)
+exec node "${flags[@]}" "$@"
+`
+
+func nodeProject(t *tree, dir string) (project, bool) {
+	if !t.has(dir, "package.json") {
+		return project{}, false
+	}
+	root := nodeRoot(t, dir)
+	manager, install := nodeInstall(t, root)
+	p := project{setup: inFolder(root, install)}
+	manifest := t.document(dir, "package.json")
+	switch script := manifest.text("scripts.test"); {
+	case manifest == nil, // the package manager will say what is wrong with it
+		script != "" && !strings.Contains(script, "no test specified"):
+		p.check = inFolder(dir, manager+" test")
+	case script == "" && t.hasSuffix(dir, ".test.js"):
+		p.check = inFolder(dir, "node --test")
+	}
+	return p, true
+}
+
+// nodeRoot finds where a package's dependencies are installed: beside its own
+// lock file, or at the top of its workspace.
+func nodeRoot(t *tree, dir string) string {
+	if t.has(dir, "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock") {
+		return dir
+	}
+	for folder := range upwards(dir) {
+		if t.has(folder, "pnpm-workspace.yaml") || t.document(folder, "package.json").has("workspaces") {
+			return folder
+		}
+	}
+	return dir
+}
+
+// nodeInstall chooses the package manager, and a command that leaves the lock
+// file as it is, or absent.
+func nodeInstall(t *tree, root string) (manager, install string) {
+	manifest := t.document(root, "package.json")
+	manager, version, _ := strings.Cut(manifest.text("packageManager"), "@")
+	version, _, _ = strings.Cut(version, "+")
+	switch {
+	case manager == "pnpm", manager == "" && t.has(root, "pnpm-lock.yaml", "pnpm-workspace.yaml"):
+		return "pnpm", pnpmInstall(t, root, version)
+	case manager == "yarn", manager == "" && t.has(root, "yarn.lock"):
+		return "yarn", yarnInstall(t, root, version)
+	case t.has(root, "package-lock.json", "npm-shrinkwrap.json"):
+		return "npm", "npm ci --no-audit --no-fund"
+	}
+	return "npm", "npm install --no-package-lock --no-audit --no-fund"
+}
+
+func pnpmInstall(t *tree, root, version string) string {
+	// The tenth release reads today's lock files, and runs on Node 18 and later.
+	tool := nodeTool("pnpm", "pnpm@"+cmp.Or(version, "10"))
+	if t.has(root, "pnpm-lock.yaml") {
+		return tool + " && pnpm install --frozen-lockfile"
+	}
+	return tool + " && pnpm install --no-lockfile"
+}
+
+func yarnInstall(t *tree, root, version string) string {
+	tool := nodeTool("yarn", "yarn@1")
+	locked, unlocked := "--frozen-lockfile", "--no-lockfile"
+	if t.has(root, ".yarnrc.yml") || (version != "" && !strings.HasPrefix(version, "1.")) {
+		// A Yarn 1 that is already there would refuse such a project.
+		tool = npmInstallTool + Quote("@yarnpkg/cli-dist@"+cmp.Or(version, "4"))
+		locked, unlocked = "--immutable", "--no-immutable"
+	}
+	if t.has(root, "yarn.lock") {
+		return tool + " && yarn install " + locked
+	}
+	return tool + " && yarn install " + unlocked
+}
+
+const npmInstallTool = `npm install --global --prefix "$HOME/.local" `
+
+func nodeTool(program, spec string) string {
+	return "{ " + program + " --version >/dev/null 2>&1 || { " + npmInstallTool + Quote(spec) + " && hash -r; }; }"
+}

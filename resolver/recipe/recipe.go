@@ -1,0 +1,55 @@
+// Package recipe knows how a repository is set up and checked, and what its files are for.
+// Each language is one value in one file, and is listed in language.go.
+package recipe
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Recipe holds the bash commands that prepare and check a repository. They
+// start at its root and expect the environment that Script gives.
+type Recipe struct {
+	// Setup installs dependencies. It may be empty.
+	Setup string `json:"setup,omitempty"`
+	// Check runs the tests. Where it has the form "(a) && (b)", the proof runs
+	// and judges every part by itself.
+	Check string `json:"check,omitempty"`
+	// Path lists folders, relative to HOME, that go first on PATH.
+	Path []string `json:"path,omitempty"`
+	// Folders maps variables to the folders, relative to HOME, that they name.
+	Folders map[string]string `json:"folders,omitempty"`
+}
+
+// Script returns command behind lines that export Path and Folders.
+func (r Recipe) Script(command string) string {
+	inHome := func(folder string) string { return `"$HOME"/` + Quote(folder) }
+	var script strings.Builder
+	if len(r.Path) > 0 {
+		script.WriteString("export PATH=")
+		for _, folder := range r.Path {
+			script.WriteString(inHome(folder) + ":")
+		}
+		script.WriteString("\"$PATH\"\n")
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Folders)) {
+		script.WriteString("export " + name + "=" + inHome(r.Folders[name]) + "\n")
+	}
+	return script.String() + command
+}
+
+// Covers reports whether r's set-up does all that other's does, so that a state
+// frozen after the first is not stale for the second.
+func (r Recipe) Covers(other Recipe) bool {
+	done := parts(r.Setup)
+	for _, part := range parts(other.Setup) {
+		if !slices.Contains(done, part) {
+			return false
+		}
+	}
+	return true
+}
+
+// Checks returns the parts of the check.
+func (r Recipe) Checks() []string { return parts(r.Check) }
