@@ -6,14 +6,14 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/job"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // brief gives the job the facts that all share, and adds what the model is told
 // of the sandbox and the repository.
 func brief(
-	ctx context.Context, request Request, admitted admission, scope job.Scope, task record.Task, commands proof.Commands,
+	ctx context.Context, request Request, admitted admission, scope job.Scope, task record.Task, commands recipe.Recipe,
 ) (attempt.Brief, error) {
 	subject := admitted.job.Subject()
 	earlier, err := scope.Git.Compare(ctx, task.Before, task.Start)

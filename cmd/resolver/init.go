@@ -16,7 +16,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/config"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/scaffold"
 )
 
@@ -71,7 +71,7 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 		return config.Config{}, err
 	}
 	settings := config.Merge(file)
-	detected := proof.Detect(root.FS(), nil)
+	detected := recipe.Detect(root.FS(), nil)
 	survey := scaffold.Look(root.FS())
 	files := []scaffold.File{{Path: scaffold.WorkflowFile, Content: scaffold.Workflow(survey.CI), Replace: c.force}}
 	switch given, has := c.setup != "" || c.check != "", scaffold.HasSettings(root.FS()); {

@@ -9,7 +9,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 const (
@@ -30,7 +30,7 @@ type Facts struct {
 	Note         string
 	EarlierFiles []string
 
-	Commands proof.Commands
+	Commands recipe.Recipe
 	Secrets  []string
 	Template string
 	// ReadOnly is set if the work is not a change.

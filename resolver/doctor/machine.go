@@ -17,7 +17,7 @@ import (
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
 
@@ -45,7 +45,7 @@ func withGit(ctx context.Context, options checkout.Options, use func(*checkout.R
 // Project checks that a folder's changes could be proven.
 func Project(files fs.FS, settings config.Config) Check {
 	return Check{"settings", func(context.Context) (string, error) {
-		check := cmp.Or(string(settings.Check), proof.Detect(files, nil).Check, config.None)
+		check := cmp.Or(string(settings.Check), recipe.Detect(files, nil).Check, config.None)
 		if check == config.None {
 			return "", Caution("this folder has no check, so its fixes would be unverified: " +
 				"set check in " + config.File)

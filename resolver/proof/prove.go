@@ -11,6 +11,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Request is a change to prove.
@@ -22,7 +23,7 @@ type Request struct {
 	// TestCommand is the bash command that is said to show the fix. It may be empty.
 	TestCommand string
 	// Recipe gives the set-up, the check and the environment of all commands.
-	Commands
+	recipe.Recipe
 	// Stale says that the frozen state was not set up for Base with Setup, so
 	// every sandbox runs Setup first. Otherwise only those with a changed manifest do.
 	Stale bool

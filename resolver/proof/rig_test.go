@@ -109,7 +109,7 @@ func (r *rig) request(t *testing.T, change files, command string) proof.Request 
 	})
 	return proof.Request{
 		Base: r.base.fs(), Changed: r.base.with(change).fs(), Paths: slices.Sorted(maps.Keys(change)),
-		TestCommand: command, Commands: r.commands,
+		TestCommand: command, Recipe: r.commands,
 		Open: func(_ context.Context, include func(string) bool) (workspace.Workspace, error) {
 			if r.open {
 				t.Error("two sandboxes are open")

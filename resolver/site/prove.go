@@ -10,6 +10,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Prove tests tree against before, in fresh layers that hold nothing of the agent's.
@@ -29,13 +30,13 @@ func (s *Site) Prove(ctx context.Context, before, tree, testCommand string) (pro
 	}
 	// The check is the one from before the change, which therefore cannot swap it,
 	// unless the change brings the first.
-	commands := s.override(proof.Detect(base, change.Paths()))
+	commands := s.override(recipe.Detect(base, change.Paths()))
 	if commands.Check == "" {
-		commands = s.override(proof.Detect(changed, change.Paths()))
+		commands = s.override(recipe.Detect(changed, change.Paths()))
 	}
 	return proof.Prove(ctx, proof.Request{
 		Base: base, Changed: changed, Paths: change.Paths(), TestCommand: testCommand, Secrets: s.options.Secrets,
-		Commands: commands, Stale: stale || !s.commands.Covers(commands),
+		Recipe: commands, Stale: stale || !s.commands.Covers(commands),
 		Open: func(ctx context.Context, include func(string) bool) (workspace.Workspace, error) {
 			subset, err := git.Subset(ctx, change, func(file checkout.FileChange) bool { return slices.ContainsFunc(file.Paths(), include) })
 			if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Failure is a set-up command that did not succeed. The run goes on without it.
@@ -79,5 +79,5 @@ func (s *Site) manifestsDiffer(ctx context.Context, tree string) (bool, error) {
 		return false, nil
 	}
 	change, err := s.options.Git.Compare(ctx, s.options.Frozen, tree)
-	return proof.AffectSetup(change.Paths()), err
+	return recipe.AffectSetup(change.Paths()), err
 }

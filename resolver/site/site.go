@@ -17,7 +17,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Options describe a site.
@@ -40,7 +40,7 @@ type SandboxError struct{ error }
 type Site struct {
 	options   Options
 	sandboxes *sandbox.Site
-	commands  proof.Commands
+	commands  recipe.Recipe
 	root      string
 
 	// base is the sandbox of the set-up. It is nil from the moment of freezing,
@@ -67,7 +67,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 		return nil, err
 	}
 	s := &Site{options: options}
-	s.commands = s.override(proof.Detect(files, nil))
+	s.commands = s.override(recipe.Detect(files, nil))
 	options.Sandbox.Mounts = append(options.Sandbox.Mounts, options.Git.Dir())
 	if err := os.MkdirAll(options.Sandbox.Dir, 0o755); err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func (s *Site) saveCache() {
 	}
 }
 
-func (s *Site) override(detected proof.Commands) proof.Commands {
+func (s *Site) override(detected recipe.Recipe) recipe.Recipe {
 	choose := func(setting, detected string) string {
 		if setting == config.None {
 			return ""
@@ -123,7 +123,7 @@ func (s *Site) override(detected proof.Commands) proof.Commands {
 }
 
 // Commands returns the set-up and the check of the repository as a whole.
-func (s *Site) Commands() proof.Commands { return s.commands }
+func (s *Site) Commands() recipe.Recipe { return s.commands }
 
 // Missing names the LFS files and submodules that could not be had.
 func (s *Site) Missing() []checkout.Omission {
