@@ -130,3 +130,13 @@ func TestAFailedSandboxAndACancelAreErrors(t *testing.T) {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }
+
+func TestAReportInTheTree(t *testing.T) {
+	t.Parallel()
+	run := `grep -q fixed code || failure='<failure/>'
+mkdir -p target/surefire-reports
+echo "<testsuite><testcase classname='A' name='b'>$failure</testcase></testsuite>" >target/surefire-reports/TEST-A.xml`
+	newRig(t, files{"run": run, "code": "bug"}, recipe.Recipe{Check: "true"}).tell(t, story{
+		change: files{"code": "fixed"}, command: "bash run", verdict: proof.Proven, fixed: []string{"A.b"},
+	})
+}
