@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
@@ -147,7 +147,7 @@ func asSettingError(err error) error {
 	_, fromSandbox := errors.AsType[site.SandboxError](err)
 	_, fromFile := errors.AsType[*config.FileError](err)
 	denials := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}
-	denied := fromAPI && slices.Contains(denials, refusal.Status) || checkout.RefusalOf(err) != ""
+	denied := fromAPI && slices.Contains(denials, refusal.Status) || git.RefusalOf(err) != ""
 	fromModel := llm.KindOf(err) == llm.Unauthorized || llm.KindOf(err) == llm.Invalid
 	if denied || fromFile || fromSandbox || fromModel {
 		return &config.SettingError{Err: err}

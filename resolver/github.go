@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/job"
@@ -114,17 +114,17 @@ func (g onGitHub) admit(ctx context.Context, request Request) (job.Job, error) {
 
 func (g onGitHub) fetch(ctx context.Context, request trigger.Trigger, dir string) (f fetched, err error) {
 	f.compareURL = g.client.CompareURL
-	options := checkout.Options{Dir: dir, URL: g.client.GitURL(), Token: g.client.Token}
+	options := git.Options{Dir: dir, URL: g.client.GitURL(), Token: g.client.Token}
 	if cache := g.pipeline.CacheDir; cache != "" {
 		options.Mirrors = MirrorsDir(cache)
 		f.homeCache = filepath.Join(HomesDir(cache), request.FullName())
 	}
-	if f.Git, err = checkout.Open(ctx, options); err != nil {
+	if f.Git, err = git.Open(ctx, options); err != nil {
 		return f, err
 	}
 	// GitHub may not know a token that it has only just made.
 	patient := publish.Live{Client: g.client, Patience: min(g.pipeline.patience(), publish.NewTokenTime)}
-	f.Branches, err = publish.Do(ctx, patient, func(*github.Client) (checkout.Branches, error) { return f.Git.List(ctx) })
+	f.Branches, err = publish.Do(ctx, patient, func(*github.Client) (git.Branches, error) { return f.Git.List(ctx) })
 	if err != nil {
 		return f, err
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/problem"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
@@ -45,7 +45,7 @@ func (p Problem) admit(_ context.Context, request Request) (job.Job, error) {
 func (p Problem) fetch(ctx context.Context, _ trigger.Trigger, dir string) (f fetched, err error) {
 	f.forgetSetupHosts = true
 	token := func(context.Context) (string, error) { return p.Token, nil }
-	if f.Git, err = checkout.Open(ctx, checkout.Options{Dir: dir, URL: p.URL, Token: token}); err != nil {
+	if f.Git, err = git.Open(ctx, git.Options{Dir: dir, URL: p.URL, Token: token}); err != nil {
 		return f, err
 	}
 	commits, err := f.Git.Fetch(ctx, p.Commit)

@@ -12,7 +12,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 	"github.com/issueresolver/issue-resolver/webhook/site"
@@ -43,7 +43,7 @@ func (s *Server) pruneDisk(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(
-		checkout.PruneMirrors(ctx, resolver.MirrorsDir(cache), s.CacheBytes/2),
+		git.PruneMirrors(ctx, resolver.MirrorsDir(cache), s.CacheBytes/2),
 		pruneHomes(resolver.HomesDir(cache), s.CacheBytes/2),
 		s.pruneRunFolders(),
 	)

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 )
 
 const patchTime = 5 * time.Minute
@@ -40,17 +40,17 @@ func (s *Server) checkpointAsPatch(ctx context.Context, a *attempt) ([]byte, err
 		return nil, err
 	}
 	defer scratch.Close()
-	git, err := checkout.Open(ctx, checkout.Options{
+	repo, err := git.Open(ctx, git.Options{
 		Dir: filepath.Join(scratch.Path, "git"), URL: client.GitURL(), Token: client.Token,
 		Mirrors: resolver.MirrorsDir(s.Pipeline.CacheDir),
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer git.Close()
-	change, err := git.Restore(ctx, saved)
+	defer repo.Close()
+	change, err := repo.Restore(ctx, saved)
 	if err != nil || change.Empty() {
 		return nil, err
 	}
-	return git.PatchFile(ctx, change)
+	return repo.PatchFile(ctx, change)
 }

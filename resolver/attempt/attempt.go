@@ -14,17 +14,18 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/site"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // Options are all that an attempt needs. Attempts on one site can run side by
 // side if each has its own Log, Checkpoint and SavePatch.
 type Options struct {
 	Site     *site.Site
-	Git      *checkout.Repository
+	Git      *git.Repository
 	Task     record.Task
 	Brief    Brief
 	Settings config.Config
@@ -72,7 +73,7 @@ func Start(ctx context.Context, options Options) (*Attempt, error) {
 	}
 	a := &Attempt{options: options}
 	saved := &saver{options: options, tree: cmp.Or(restored, options.Git.TreeOf(options.Task.Start))}
-	leftOut := &leftOutNews{log: options.Log, files: a.files, toldAt: map[checkout.Omission]int{}}
+	leftOut := &leftOutNews{log: options.Log, files: a.files, toldAt: map[screen.Omission]int{}}
 	setup := &setupNews{log: options.Log}
 	a.layer = options.Site.NewLayer(site.LayerOptions{
 		Head: options.Task.Parent, Start: options.Task.Start, Resume: restored,

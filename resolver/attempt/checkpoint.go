@@ -6,9 +6,10 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/prompts"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/site"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // Checkpoint holds the latest state of one attempt's files.
@@ -40,8 +41,8 @@ type saver struct {
 }
 
 // save returns what the change lacks.
-func (s *saver) save(ctx context.Context, export site.Export) ([]checkout.Omission, error) {
-	change, omitted, err := screen(ctx, s.options, export)
+func (s *saver) save(ctx context.Context, export site.Export) ([]screen.Omission, error) {
+	change, omitted, err := screenExport(ctx, s.options, export)
 	if err != nil {
 		return nil, err
 	}
@@ -52,14 +53,14 @@ func (s *saver) save(ctx context.Context, export site.Export) ([]checkout.Omissi
 		}
 		s.tree = change.Tree
 	}
-	_, work := split(omitted, checkout.Reason.Routine)
+	_, work := split(omitted, screen.Reason.Routine)
 	if before, _ := record.Last[unsaved](s.options.Log); !slices.Equal(before, work) {
 		err = record.Append(s.options.Log, unsaved(work))
 	}
 	return omitted, err
 }
 
-func (s *saver) write(ctx context.Context, change checkout.Change) error {
+func (s *saver) write(ctx context.Context, change git.Change) error {
 	o := s.options
 	if o.Checkpoint == nil {
 		_, err := savePatch(ctx, o, o.Task.Parent, change.Tree)
@@ -73,7 +74,7 @@ func (s *saver) write(ctx context.Context, change checkout.Change) error {
 }
 
 // unsaved is the agent's work that the last checkpoint lacks.
-type unsaved []checkout.Omission
+type unsaved []screen.Omission
 
 // Topic implements record.Fact.
 func (unsaved) Topic() string { return "unsaved" }

@@ -7,10 +7,11 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/site"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 const maxLoggedPatch = 256 << 10
@@ -21,18 +22,18 @@ func (a *Attempt) files(ctx context.Context) (Files, error) {
 	if err != nil {
 		return Files{}, err
 	}
-	change, omitted, err := screen(ctx, a.options, export)
+	change, omitted, err := screenExport(ctx, a.options, export)
 	return Files{change.Tree, omitted}, err
 }
 
-// screen returns a change less what may not be published, and names all that it lacks.
-func screen(ctx context.Context, o Options, export site.Export) (checkout.Change, []checkout.Omission, error) {
+// screenExport returns a change less what may not be published, and names all that it lacks.
+func screenExport(ctx context.Context, o Options, export site.Export) (git.Change, []screen.Omission, error) {
 	protected, err := security.NewPathMatcher(o.Settings.Rules().ProtectedPaths)
 	if err != nil {
-		return checkout.Change{}, nil, err
+		return git.Change{}, nil, err
 	}
-	rules := checkout.Rules{Protected: protected.Match, Secret: o.Secrets.Contains}
-	change, held, err := o.Git.Screen(ctx, export.Change, rules)
+	rules := screen.Rules{Protected: protected.Match, Secret: o.Secrets.Contains}
+	change, held, err := screen.Apply(ctx, o.Git, export.Change, rules)
 	return change, slices.Concat(export.Omitted, held), err
 }
 
@@ -55,7 +56,7 @@ func (a *Attempt) collect(ctx context.Context, earlier Result) (Result, error) {
 		lost = fmt.Errorf("the agent's files could not be read: %w", lost)
 		record.Tell(a.options.Log, "The saved work is an earlier copy, and may lack the last steps.")
 	}
-	change, omitted, err := screen(ctx, a.options, export)
+	change, omitted, err := screenExport(ctx, a.options, export)
 	if err != nil {
 		return earlier, err
 	}
@@ -72,7 +73,7 @@ func (a *Attempt) Save(ctx context.Context, parent string, files Files) error {
 	if err != nil {
 		return err
 	}
-	change.LeftOut, change.HeldBack = split(files.Omitted, checkout.Reason.Guessed)
+	change.LeftOut, change.HeldBack = split(files.Omitted, screen.Reason.Guessed)
 	return record.Append(a.options.Log, change)
 }
 

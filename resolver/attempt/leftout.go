@@ -8,7 +8,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/prompts"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // maxTold bounds the paths in one message to the model.
@@ -17,15 +17,15 @@ const maxTold = 30
 // leftOutNews tells the model of each path that its change will lack. That
 // costs no step, unless the model finishes before it could read of the path.
 type leftOutNews struct {
-	log *event.Log
+	log   *event.Log
 	files ReadFiles
 
 	mu      sync.Mutex
-	current []checkout.Omission
-	toldAt  map[checkout.Omission]int // after how many steps
+	current []screen.Omission
+	toldAt  map[screen.Omission]int // after how many steps
 }
 
-func (n *leftOutNews) update(omitted []checkout.Omission) {
+func (n *leftOutNews) update(omitted []screen.Omission) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.current = omitted
@@ -52,17 +52,17 @@ func (n *leftOutNews) Intercept(ctx context.Context, moment intercept.Moment) (v
 }
 
 // untold returns the paths that the model has not been told of, and counts them as told.
-func (n *leftOutNews) untold() []checkout.Omission {
-	return n.take(func(_ checkout.Omission, age int) bool { return age < 0 })
+func (n *leftOutNews) untold() []screen.Omission {
+	return n.take(func(_ screen.Omission, age int) bool { return age < 0 })
 }
 
 // unread is untold for more than caches, with what was told since the model last spoke.
-func (n *leftOutNews) unread() []checkout.Omission {
-	return n.take(func(omission checkout.Omission, age int) bool { return age <= 0 && !omission.Reason.Routine() })
+func (n *leftOutNews) unread() []screen.Omission {
+	return n.take(func(omission screen.Omission, age int) bool { return age <= 0 && !omission.Reason.Routine() })
 }
 
 // take picks by how many steps ago a path was told, which is negative if it never was.
-func (n *leftOutNews) take(pick func(omission checkout.Omission, age int) bool) (picked []checkout.Omission) {
+func (n *leftOutNews) take(pick func(omission screen.Omission, age int) bool) (picked []screen.Omission) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	steps := event.Sum(n.log.Since(0)).Steps
@@ -78,16 +78,16 @@ func (n *leftOutNews) take(pick func(omission checkout.Omission, age int) bool) 
 	return picked
 }
 
-func describeLeftOut(omitted []checkout.Omission) string {
-	caches, others := split(omitted, checkout.Reason.Routine)
+func describeLeftOut(omitted []screen.Omission) string {
+	caches, others := split(omitted, screen.Reason.Routine)
 	shown := slices.Concat(others, caches)[:min(len(omitted), maxTold)]
-	overridable, final := split(shown, checkout.Reason.Overridable)
+	overridable, final := split(shown, screen.Reason.Overridable)
 	return prompts.Render("task/left-out", map[string]any{
 		"Overridable": overridable, "Final": final, "More": len(omitted) - len(shown),
 	})
 }
 
-func split(omitted []checkout.Omission, is func(checkout.Reason) bool) (those, others []checkout.Omission) {
+func split(omitted []screen.Omission, is func(screen.Reason) bool) (those, others []screen.Omission) {
 	for _, omission := range omitted {
 		if is(omission.Reason) {
 			those = append(those, omission)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -50,7 +50,7 @@ func (a *Attempt) prove(ctx context.Context, task record.Task, result Result) (*
 
 // ownFlags drops the warnings about files that are as git's own merge has them.
 func ownFlags(
-	ctx context.Context, repo *checkout.Repository, task record.Task, tree string, flags []proof.Flag,
+	ctx context.Context, repo *git.Repository, task record.Task, tree string, flags []proof.Flag,
 ) ([]proof.Flag, error) {
 	merge, err := repo.Merge(ctx, task.Parent, task.Merged[0])
 	if err != nil {

@@ -11,11 +11,11 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // Result is what an attempt came to.
@@ -35,12 +35,12 @@ type Result struct {
 type Files struct {
 	// Tree is empty if the brief was ReadOnly.
 	Tree    string
-	Omitted []checkout.Omission
+	Omitted []screen.Omission
 }
 
 // HeldBack returns the omissions that are known to be part of the work.
-func (f Files) HeldBack() []checkout.Omission {
-	_, held := split(f.Omitted, checkout.Reason.Guessed)
+func (f Files) HeldBack() []screen.Omission {
+	_, held := split(f.Omitted, screen.Reason.Guessed)
 	return held
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
@@ -100,7 +100,7 @@ func fit(issue github.Issue, budget int) Issue {
 }
 
 // Paths lists the first files of a change.
-func Paths(change checkout.Change) []string {
+func Paths(change git.Change) []string {
 	var paths []string
 	for i, file := range change.Files {
 		if i == maxPaths {

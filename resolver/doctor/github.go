@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/register"
 )
@@ -90,9 +90,9 @@ func checkInstallation(ctx context.Context, app *github.App, repository github.R
 }
 
 func checkPush(ctx context.Context, client *github.Client) error {
-	options := checkout.Options{URL: client.GitURL(), Token: client.Token}
-	err := withGit(ctx, options, func(git *checkout.Repository) error { return git.CheckPush(ctx) })
-	if _, refused := errors.AsType[*checkout.RefusedError](err); refused {
+	options := git.Options{URL: client.GitURL(), Token: client.Token}
+	err := withGit(ctx, options, func(repo *git.Repository) error { return repo.CheckPush(ctx) })
+	if _, refused := errors.AsType[*git.RefusedError](err); refused {
 		return fmt.Errorf("cannot push to %s: give the token write access, with the permission contents: write",
 			client.FullName())
 	}

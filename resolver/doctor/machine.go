@@ -15,8 +15,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/prompts"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
@@ -24,22 +24,22 @@ import (
 // Git checks that git is there, and new enough.
 func Git() Check {
 	return Check{"git", func(ctx context.Context) (string, error) {
-		path, _ := exec.LookPath("git") // checkout.Open names the remedy
-		return path, withGit(ctx, checkout.Options{URL: os.TempDir()}, func(*checkout.Repository) error { return nil })
+		path, _ := exec.LookPath("git") // git.Open names the remedy
+		return path, withGit(ctx, git.Options{URL: os.TempDir()}, func(*git.Repository) error { return nil })
 	}}
 }
 
-func withGit(ctx context.Context, options checkout.Options, use func(*checkout.Repository) error) (err error) {
+func withGit(ctx context.Context, options git.Options, use func(*git.Repository) error) (err error) {
 	if options.Dir, err = os.MkdirTemp("", "resolver-doctor"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(options.Dir)
-	git, err := checkout.Open(ctx, options)
+	repo, err := git.Open(ctx, options)
 	if err != nil {
 		return err
 	}
-	defer git.Close()
-	return use(git)
+	defer repo.Close()
+	return use(repo)
 }
 
 // Project checks that a folder's changes could be proven.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git/diff"
 )
 
 // maxInline keeps a review readable. Further findings go into its summary.
@@ -45,7 +45,7 @@ type Placed struct {
 
 // Arrange places findings in a pull request's diff. head holds its files, and
 // said the fingerprints that earlier reviews left.
-func Arrange(found []Finding, diff checkout.Diff, head fs.FS, said []string) Review {
+func Arrange(found []Finding, shown diff.Diff, head fs.FS, said []string) Review {
 	found = slices.Clone(found)
 	for i := range found {
 		found[i].tidy()
@@ -66,20 +66,20 @@ func Arrange(found []Finding, diff checkout.Diff, head fs.FS, said []string) Rev
 			continue
 		}
 		review.fingerprints = append(review.fingerprints, prints...)
-		review.place(finding, diff, lines)
+		review.place(finding, shown, lines)
 	}
 	return review
 }
 
-func (r *Review) place(f Finding, diff checkout.Diff, lines []string) {
+func (r *Review) place(f Finding, shown diff.Diff, lines []string) {
 	replaced := between(lines, f.StartLine, f.Line)
 	if f.Suggestion == replaced {
 		f.Suggestion = ""
 	}
 	switch {
-	case len(r.Inline) == maxInline || !diff.Anchors(f.Path, f.Line, f.Line):
+	case len(r.Inline) == maxInline || !shown.Anchors(f.Path, f.Line, f.Line):
 		r.Outside = append(r.Outside, Placed{Finding: f})
-	case !diff.Anchors(f.Path, f.StartLine, f.Line):
+	case !shown.Anchors(f.Path, f.StartLine, f.Line):
 		f.StartLine = f.Line
 		r.Inline = append(r.Inline, Placed{Finding: f})
 	default:

@@ -9,17 +9,18 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/issueresolver/issue-resolver/internal/property"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/findings"
+	"github.com/issueresolver/issue-resolver/resolver/git"
+	"github.com/issueresolver/issue-resolver/resolver/git/diff"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 )
 
 // The diff shows lines 2 to 4 and line 7 of "a", and all of "dos".
 var (
-	head = fstest.MapFS{"a": {Data: []byte("1\n2\n3\n4\n5\n6\n7\n8\n")}, "dos": {Data: []byte("1\r\n")}}
-	diff = checkout.Diff{Files: []checkout.FileDiff{
-		{FileChange: checkout.FileChange{Path: "a"}, Hunks: []checkout.Hunk{{NewStart: 2, NewLines: 3}, {NewStart: 7, NewLines: 1}}},
-		{FileChange: checkout.FileChange{Path: "dos"}, Hunks: []checkout.Hunk{{NewStart: 1, NewLines: 1}}},
+	head  = fstest.MapFS{"a": {Data: []byte("1\n2\n3\n4\n5\n6\n7\n8\n")}, "dos": {Data: []byte("1\r\n")}}
+	shown = diff.Diff{Files: []diff.File{
+		{FileChange: git.FileChange{Path: "a"}, Hunks: []diff.Hunk{{NewStart: 2, NewLines: 3}, {NewStart: 7, NewLines: 1}}},
+		{FileChange: git.FileChange{Path: "dos"}, Hunks: []diff.Hunk{{NewStart: 1, NewLines: 1}}},
 	}}
 	bot = github.Identity{Login: "bot[bot]"}
 )
@@ -39,7 +40,7 @@ func TestOnlyASuggestionThatAppliesIsOne(t *testing.T) {
 		"CRLF":             {findings.Finding{Path: "dos", Line: 1, Suggestion: "x"}, ""},
 		"only in the body": {findings.Finding{Path: "a", Line: 2, Body: "```suggestion\nx\n```"}, ""},
 	} {
-		body := findings.Arrange([]findings.Finding{test.finding}, diff, head, nil).Post("Summary.", "run", "head").Comments[0].Body
+		body := findings.Arrange([]findings.Finding{test.finding}, shown, head, nil).Post("Summary.", "run", "head").Comments[0].Body
 		if !strings.Contains(body, test.want) || strings.Contains(body, "suggestion") != (test.want != "") {
 			t.Errorf("%s: %s", name, body)
 		}
@@ -62,14 +63,14 @@ func TestEveryFindingIsPostedOnceRankedAndWhereGitHubTakesIt(t *testing.T) {
 				Body:     rapid.StringMatching(`[a-z]{5}`).Draw(t, "body"), Suggestion: rapid.SampledFrom([]string{"", "x"}).Draw(t, "suggestion"),
 			}
 		}), func(f findings.Finding) string { return f.Body }).Draw(t, "found")
-		review := findings.Arrange(found, diff, head, nil)
+		review := findings.Arrange(found, shown, head, nil)
 		rank := func(f findings.Placed) int { return slices.Index([]string{"High", "Medium", "Low"}, f.Severity) }
 		if len(review.Inline)+len(review.Outside) != len(found) || !slices.IsSortedFunc(review.Inline, func(a, b findings.Placed) int { return rank(a) - rank(b) }) {
 			t.Fatalf("%+v", review)
 		}
 		suggested := map[int]bool{}
 		for _, f := range review.Inline {
-			if !diff.Anchors(f.Path, f.StartLine, f.Line) {
+			if !shown.Anchors(f.Path, f.StartLine, f.Line) {
 				t.Fatalf("%+v is outside the diff", f)
 			}
 			for line := f.StartLine; f.Applies && line <= f.Line; line++ {
@@ -79,7 +80,7 @@ func TestEveryFindingIsPostedOnceRankedAndWhereGitHubTakesIt(t *testing.T) {
 				suggested[line] = true
 			}
 		}
-		if again := findings.Arrange(found, diff, head, recalled(review.Post("Summary.", "run", "head"))); again.Repeats != len(found) {
+		if again := findings.Arrange(found, shown, head, recalled(review.Post("Summary.", "run", "head"))); again.Repeats != len(found) {
 			t.Fatalf("%+v is said again", again)
 		}
 	})

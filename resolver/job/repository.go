@@ -5,24 +5,24 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 // Repository is the bot's own copy of the repository that a request is about.
 type Repository struct {
-	Git *checkout.Repository
+	Git *git.Repository
 	// Branches are those on the server when the run began.
-	Branches checkout.Branches
+	Branches git.Branches
 	// Trusted is the commit of the default branch.
 	Trusted string
 }
 
 // Heads fetches branches in one transfer, and returns their commits by name.
 // One that does not exist is left out.
-func (r Repository) Heads(ctx context.Context, branches ...string) (checkout.Branches, error) {
+func (r Repository) Heads(ctx context.Context, branches ...string) (git.Branches, error) {
 	return r.Git.FetchBranches(ctx, r.Branches, branches...)
 }
 

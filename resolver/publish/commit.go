@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
@@ -31,11 +31,11 @@ func (p Publisher) push(
 	if branch.Rules.Has(github.RuleNoForcePush) {
 		parents = p.keeping(branch.Head, parents)
 	}
-	commit, err := p.Git.WriteCommit(checkout.Commit{
+	commit, err := p.Git.WriteCommit(git.Commit{
 		Tree:    tree,
 		Parents: parents,
 		Message: fitMessage(branch.Rules, message, p.Title, p.Number),
-		Author:  checkout.Person{Name: p.Author.Name, Email: p.Author.Email},
+		Author:  git.Person{Name: p.Author.Name, Email: p.Author.Email},
 		Time:    p.Log.Since(0)[0].Time,
 	})
 	if err != nil {
@@ -44,7 +44,7 @@ func (p Publisher) push(
 	if !task.Signed && !p.Settings.Sign {
 		// A branch that demands signatures itself says so at once.
 		err := p.pushCommit(ctx, commit, branch)
-		if checkout.RefusalOf(err) != checkout.RefusedSignature {
+		if git.RefusalOf(err) != git.RefusedSignature {
 			return commit, err
 		}
 	}

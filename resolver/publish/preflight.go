@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -137,6 +137,6 @@ func (p Publisher) unpushable(ctx context.Context) []string {
 	if !lacks {
 		return nil
 	}
-	record.Tellf(p.Log, "%s stays protected, because %s.", record.Code(workflows), remedies[checkout.RefusedWorkflows])
+	record.Tellf(p.Log, "%s stays protected, because %s.", record.Code(workflows), remedies[git.RefusedWorkflows])
 	return []string{workflows + "**"}
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -26,9 +26,9 @@ const maxPushes = 3
 // Publisher holds what is the same for every push of one run.
 type Publisher struct {
 	Writer Writer
-	Git    *checkout.Repository
+	Git    *git.Repository
 	// Branches are the repository's, as they were when the run began.
-	Branches      checkout.Branches
+	Branches      git.Branches
 	DefaultBranch string
 	Settings      config.Config
 	Author        github.Identity
@@ -79,7 +79,7 @@ func (p Publisher) Push(ctx context.Context, work Work, message string) (Pushed,
 			outcome := record.Outcome{Kind: record.Pushed, Proof: work.Verdict()}
 			return Pushed{p.onBranch(outcome, work.Task, work.Task.Target.Name), commit}, nil
 		}
-		moved, raced := errors.AsType[*checkout.MovedError](err)
+		moved, raced := errors.AsType[*git.MovedError](err)
 		if raced {
 			next, err := p.follow(ctx, work, moved.Head, pushes)
 			if err == nil && next.Verdict() == proof.Failing && !wasFailing {

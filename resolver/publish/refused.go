@@ -8,26 +8,27 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
 
 const workflows = ".github/workflows/"
 
-var remedies = map[checkout.Refusal]string{
-	checkout.RefusedToken:      "the token cannot push: check that it is still valid and has contents: write",
-	checkout.RefusedPermission: "the token cannot push: give it the permission contents: write",
-	checkout.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
-	checkout.RefusedProtection: "a rule protects the branch: let the bot push to it",
-	checkout.RefusedSignature:  "commits must be signed, which takes an App or the Actions token",
+var remedies = map[git.Refusal]string{
+	git.RefusedToken:      "the token cannot push: check that it is still valid and has contents: write",
+	git.RefusedPermission: "the token cannot push: give it the permission contents: write",
+	git.RefusedWorkflows:  "the token may not change workflows: use an App or a token with that permission",
+	git.RefusedProtection: "a rule protects the branch: let the bot push to it",
+	git.RefusedSignature:  "commits must be signed, which takes an App or the Actions token",
 }
 
 // withRemedy adds to a refused push what the maintainer can do about it.
 func withRemedy(err error) error {
-	if remedy := remedies[checkout.RefusalOf(err)]; remedy != "" {
+	if remedy := remedies[git.RefusalOf(err)]; remedy != "" {
 		return fmt.Errorf("%s (%w)", remedy, err)
 	}
 	return err
@@ -35,7 +36,7 @@ func withRemedy(err error) error {
 
 // failed turns an outcome into that of a push that did not succeed.
 func (p Publisher) failed(ctx context.Context, work Work, outcome record.Outcome, err error) (record.Outcome, error) {
-	if checkout.RefusalOf(err) == checkout.RefusedSecret {
+	if git.RefusalOf(err) == git.RefusedSecret {
 		return p.withholdSecret(ctx, work, err)
 	}
 	record.Tell(p.Log, PatchPlace(p.RunID, p.LogURL))
@@ -53,7 +54,7 @@ func (p Publisher) withholdSecret(ctx context.Context, work Work, refusal error)
 	outcome.Reason = "GitHub's push protection found a secret in the change. " +
 		"The model's text and the full log may hold it too, so they are only in " + state.WithheldPath(p.RunID) +
 		" of the state folder. If the secret is real, revoke it"
-	if _, links := checkout.Blocked(refusal); len(links) > 0 {
+	if _, links := git.Blocked(refusal); len(links) > 0 {
 		outcome.Reason += ". If it is not, allow it at " + links[0]
 	}
 	rest, branch, err := p.pushUnblocked(ctx, work, refusal)
@@ -71,11 +72,11 @@ func (p Publisher) withholdSecret(ctx context.Context, work Work, refusal error)
 
 // pushUnblocked holds back files until GitHub, which names only a few at a time, takes the rest.
 func (p Publisher) pushUnblocked(ctx context.Context, work Work, err error) (rest Work, branch string, _ error) {
-	for checkout.RefusalOf(err) == checkout.RefusedSecret {
-		paths, _ := checkout.Blocked(err)
+	for git.RefusalOf(err) == git.RefusedSecret {
+		paths, _ := git.Blocked(err)
 		blocked := func(path string) bool { return slices.Contains(paths, path) }
 		var held bool
-		if work, held = p.holdBack(ctx, work, blocked, checkout.ReasonBlocked); !held {
+		if work, held = p.holdBack(ctx, work, blocked, screen.ReasonBlocked); !held {
 			break
 		}
 		branch, err = p.pushUnfinished(ctx, work)
@@ -85,7 +86,7 @@ func (p Publisher) pushUnblocked(ctx context.Context, work Work, err error) (res
 
 // holdBack takes the files that the server has refused out of the work, and
 // reports whether it could take out any.
-func (p Publisher) holdBack(ctx context.Context, work Work, refused func(string) bool, why checkout.Reason) (Work, bool) {
+func (p Publisher) holdBack(ctx context.Context, work Work, refused func(string) bool, why screen.Reason) (Work, bool) {
 	own := work.Task.Parent
 	if work.Task.Updating {
 		own = work.Task.Start
@@ -94,15 +95,15 @@ func (p Publisher) holdBack(ctx context.Context, work Work, refused func(string)
 	if err != nil {
 		return work, false
 	}
-	isRefused := func(file checkout.FileChange) bool { return slices.ContainsFunc(file.Paths(), refused) }
-	rest, err := p.Git.Subset(ctx, change, func(file checkout.FileChange) bool { return !isRefused(file) })
+	isRefused := func(file git.FileChange) bool { return slices.ContainsFunc(file.Paths(), refused) }
+	rest, err := p.Git.Subset(ctx, change, func(file git.FileChange) bool { return !isRefused(file) })
 	if err != nil || rest.Tree == change.Tree {
 		return work, false
 	}
 	omitted := slices.Clone(work.Omitted)
 	for _, file := range change.Files {
 		if isRefused(file) {
-			omitted = append(omitted, checkout.Omission{Path: file.Path, Reason: why})
+			omitted = append(omitted, screen.Omission{Path: file.Path, Reason: why})
 		}
 	}
 	work.Result = work.WithFiles(attempt.Files{Tree: rest.Tree, Omitted: omitted})
@@ -113,11 +114,11 @@ func (p Publisher) holdBack(ctx context.Context, work Work, refused func(string)
 // whether it is worth another push. Either the change has a workflow, or one has
 // changed on the base since the run began.
 func (p Publisher) avoidWorkflows(ctx context.Context, work Work, refusal error) (Work, bool) {
-	if checkout.RefusalOf(refusal) != checkout.RefusedWorkflows {
+	if git.RefusalOf(refusal) != git.RefusedWorkflows {
 		return work, false
 	}
 	isWorkflow := func(path string) bool { return strings.HasPrefix(path, workflows) }
-	next, altered := p.holdBack(ctx, work, isWorkflow, checkout.ReasonWorkflow)
+	next, altered := p.holdBack(ctx, work, isWorkflow, screen.ReasonWorkflow)
 	if !altered {
 		next, altered = p.ontoFreshBase(ctx, work)
 	}
@@ -134,7 +135,7 @@ func (p Publisher) ontoFreshBase(ctx context.Context, work Work) (Work, bool) {
 	if task.HasPull() || task.Parent != task.Before {
 		return work, false
 	}
-	ref, base := checkout.BranchRef(task.Base), record.Code(task.Base)
+	ref, base := git.BranchRef(task.Base), record.Code(task.Base)
 	heads, _ := Do(ctx, p.Writer, func(*github.Client) (map[string]string, error) { return p.Git.Fetch(ctx, ref) })
 	fresh := heads[ref]
 	if fresh == "" || fresh == task.Parent {

@@ -3,7 +3,7 @@ package publish
 import (
 	"context"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -54,7 +54,7 @@ func (p Publisher) sign(ctx context.Context, id string) (string, error) {
 
 // entries gives no content for what a merged commit brought, which GitHub has:
 // a merge may bring thousands of files.
-func (p Publisher) entries(ctx context.Context, change checkout.Change, merged []string) ([]github.Entry, error) {
+func (p Publisher) entries(ctx context.Context, change git.Change, merged []string) ([]github.Entry, error) {
 	fresh := change
 	if len(merged) > 0 {
 		var err error

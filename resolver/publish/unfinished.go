@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -24,13 +24,13 @@ const (
 func unfinishedTrailer(tree string) string { return "Resolver-Unfinished: " + tree }
 
 // IsUnfinished reports whether later work replaces a commit.
-func IsUnfinished(commit checkout.Commit) bool {
+func IsUnfinished(commit git.Commit) bool {
 	marked := strings.HasSuffix(strings.TrimSpace(commit.Message), unfinishedTrailer(commit.Tree))
 	return marked && len(commit.Parents) > 0
 }
 
 // IsUnfinishedMerge reports whether a commit may still hold conflict markers.
-func IsUnfinishedMerge(commit checkout.Commit) bool {
+func IsUnfinishedMerge(commit git.Commit) bool {
 	marked := strings.Contains(strings.ToLower(commit.Message), strings.ToLower(unfinishedMerge)+" on #")
 	return marked && len(commit.Parents) > 1
 }
@@ -105,7 +105,7 @@ func (p Publisher) pushUnfinished(ctx context.Context, work Work) (string, error
 			parents = append(parents, branch.Head) // it has a person's commit
 		}
 		_, err := p.push(ctx, work.Task, branch, work.Tree, p.unfinishedMessage(work.Task, work.Tree), parents)
-		_, again := errors.AsType[*checkout.MovedError](err)
+		_, again := errors.AsType[*git.MovedError](err)
 		if again {
 			branch = p.SpareBranch(branch)
 		} else {

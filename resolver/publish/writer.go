@@ -7,7 +7,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 )
@@ -71,7 +71,7 @@ func (l Live) Do(ctx context.Context, call func(*github.Client) error) error {
 	var replaced time.Time
 	try := func() (done struct{}, err error) {
 		failure = l.Try(ctx, call)
-		rejected := checkout.RefusalOf(failure) == checkout.RefusedToken && l.Client.RenewsToken()
+		rejected := git.RefusalOf(failure) == git.RefusedToken && l.Client.RenewsToken()
 		if rejected && replaced.IsZero() {
 			l.Client.ForgetToken()
 			replaced = time.Now()
@@ -92,5 +92,5 @@ func (l Live) Do(ctx context.Context, call func(*github.Client) error) error {
 
 // Passing reports whether a failure of GitHub's API or of a transfer may pass by itself.
 func Passing(err error) bool {
-	return !errors.Is(err, interrupt.ErrHandedOver) && (github.Passing(err) || checkout.Passing(err))
+	return !errors.Is(err, interrupt.ErrHandedOver) && (github.Passing(err) || git.IsTransient(err))
 }

@@ -1,8 +1,9 @@
 package record
 
 import (
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // Header says what a run is about.
@@ -37,10 +38,10 @@ func (Stage) Topic() string { return "stage" }
 
 // Change is the run's change as it stood when it was last looked at.
 type Change struct {
-	Files    []checkout.FileChange `json:"files,omitempty"`
-	HeldBack []checkout.Omission   `json:"held_back,omitempty"`
+	Files    []git.FileChange  `json:"files,omitempty"`
+	HeldBack []screen.Omission `json:"held_back,omitempty"`
 	// LeftOut is what was taken to be no part of the work, such as caches and ignored files.
-	LeftOut []checkout.Omission `json:"left_out,omitempty"`
+	LeftOut []screen.Omission `json:"left_out,omitempty"`
 	// Patch is for reading, and may be shortened.
 	Patch string `json:"patch,omitempty"`
 }

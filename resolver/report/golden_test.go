@@ -16,10 +16,11 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/security"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -49,7 +50,7 @@ var (
 		event.Briefing{Model: "anthropic/claude-sonnet-4-5"}, record.Working,
 		call("read", `{"path":"stats.go"}`), call("bash", `{"command":"go test ./..."}`),
 	}
-	changed = []any{record.Change{Files: []checkout.FileChange{{Path: "stats.go", Added: 1, Removed: 1}, {Path: "stats_test.go", Added: 6}}}}
+	changed = []any{record.Change{Files: []git.FileChange{{Path: "stats.go", Added: 1, Removed: 1}, {Path: "stats_test.go", Added: 6}}}}
 	commit  = strings.Repeat("c", 40)
 	proven  = []any{
 		record.Proving,
@@ -138,7 +139,7 @@ func BenchmarkReports(b *testing.B) {
 func TestAProvenChangeIsNotReadyIfPartOfItWasHeldBack(t *testing.T) {
 	run := report.Run{Proof: &record.Proof{Report: proof.Report{Verdict: proof.Proven}}}
 	whole := run.Ready()
-	run.Change.HeldBack = []checkout.Omission{{Path: "CODEOWNERS", Reason: checkout.ReasonProtected}}
+	run.Change.HeldBack = []screen.Omission{{Path: "CODEOWNERS", Reason: screen.ReasonProtected}}
 	if !whole || run.Ready() {
 		t.Errorf("whole: %t, in part: %t", whole, run.Ready())
 	}

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // leftOut names the paths that were taken to be no part of the work, on one line for each reason.
 func (r *Run) leftOut() []string {
-	var reasons []checkout.Reason
-	paths := map[checkout.Reason][]string{}
+	var reasons []screen.Reason
+	paths := map[screen.Reason][]string{}
 	for _, omission := range r.Change.LeftOut {
 		reasons = append(reasons, omission.Reason)
 		paths[omission.Reason] = append(paths[omission.Reason], omission.Path)

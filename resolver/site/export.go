@@ -6,7 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
 // copyInterval is how often the files are read while the model thinks, for what
@@ -15,8 +16,8 @@ const copyInterval = 2 * time.Second
 
 // Export is what the agent has changed since Start, and what of that was left out.
 type Export struct {
-	checkout.Change
-	Omitted []checkout.Omission
+	git.Change
+	Omitted []screen.Omission
 }
 
 // copies keeps the agent's files outside its sandbox, which may end at any time.
@@ -56,8 +57,8 @@ func (l *Layer) LastExport() *Export {
 func (l *Layer) export(ctx context.Context) (export Export, err error) {
 	tree, used := l.files(), l.used.Load()
 	if used {
-		worktree, box := l.site.worktree.value, l.opened.value.sandbox
-		export.Change, export.Omitted, err = worktree.Export(ctx, box, tree, l.mentioned()...)
+		files, box := l.site.worktree.value, l.opened.value.sandbox
+		export.Change, export.Omitted, err = files.Export(ctx, box, tree, l.mentioned()...)
 		tree = export.Tree
 	}
 	if err == nil && (!used || l.options.Resume != "") {
@@ -66,8 +67,8 @@ func (l *Layer) export(ctx context.Context) (export Export, err error) {
 	if err != nil {
 		return Export{}, err
 	}
-	export.Omitted = slices.DeleteFunc(export.Omitted, func(omission checkout.Omission) bool {
-		return omission.Reason == checkout.ReasonSetup
+	export.Omitted = slices.DeleteFunc(export.Omitted, func(omission screen.Omission) bool {
+		return omission.Reason == screen.ReasonSetup
 	})
 	l.copies.latest = &export
 	return export, nil

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
 )
 
 // LayerOptions describe a layer. The ids are those of commits or trees.
@@ -41,7 +41,7 @@ type Layer struct {
 	copies   copies
 
 	mu       sync.Mutex
-	mentions []checkout.Mention
+	mentions []worktree.Mention
 }
 
 // opened is a layer's sandbox, with the failure of the last set-up that it has had.
@@ -119,7 +119,7 @@ func (l *Layer) readable(ctx context.Context) (w workspace.Workspace, release fu
 	return opened.sandbox, func() {}, err
 }
 
-func (l *Layer) note(mentions ...checkout.Mention) {
+func (l *Layer) note(mentions ...worktree.Mention) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.mentions = append(l.mentions, mentions...)
@@ -128,11 +128,11 @@ func (l *Layer) note(mentions ...checkout.Mention) {
 // noteScripts takes each of a command's arguments for a script.
 func (l *Layer) noteScripts(command workspace.Command) {
 	for _, script := range command.Args {
-		l.note(checkout.Mentions(script, l.Root())...)
+		l.note(worktree.Mentions(script, l.Root())...)
 	}
 }
 
-func (l *Layer) mentioned() []checkout.Mention {
+func (l *Layer) mentioned() []worktree.Mention {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.Clone(l.mentions)

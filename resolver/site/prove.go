@@ -8,23 +8,23 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Prove tests tree against before, in fresh layers that hold nothing of the agent's.
 func (s *Site) Prove(ctx context.Context, before, tree, testCommand string) (proof.Report, error) {
-	git := s.options.Git
+	repo := s.options.Git
 	if _, err := s.frozen.wait(ctx); err != nil {
 		return proof.Report{}, err
 	}
 	// A deadline is for the tests: the proof names the one that it cut short.
 	reading := context.WithoutCancel(ctx)
-	change, compared := git.Compare(reading, before, tree)
+	change, compared := repo.Compare(reading, before, tree)
 	stale, differed := s.manifestsDiffer(reading, before)
-	base, readBase := git.FS(before)
-	changed, readChanged := git.FS(tree)
+	base, readBase := repo.FS(before)
+	changed, readChanged := repo.FS(tree)
 	if err := errors.Join(compared, differed, readBase, readChanged); err != nil {
 		return proof.Report{}, err
 	}
@@ -38,7 +38,7 @@ func (s *Site) Prove(ctx context.Context, before, tree, testCommand string) (pro
 		Base: base, Changed: changed, Paths: change.Paths(), TestCommand: testCommand, Secrets: s.options.Secrets,
 		Recipe: commands, Stale: stale || !s.commands.Covers(commands),
 		Open: func(ctx context.Context, include func(string) bool) (workspace.Workspace, error) {
-			subset, err := git.Subset(ctx, change, func(file checkout.FileChange) bool { return slices.ContainsFunc(file.Paths(), include) })
+			subset, err := repo.Subset(ctx, change, func(file git.FileChange) bool { return slices.ContainsFunc(file.Paths(), include) })
 			if err != nil {
 				return nil, err
 			}

@@ -15,14 +15,16 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
+	"github.com/issueresolver/issue-resolver/resolver/site/screen"
+	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
 )
 
 // Options describe a site.
 type Options struct {
-	Git *checkout.Repository
+	Git *git.Repository
 	// Trusted is the default branch's commit, and Frozen the trusted commit to set up.
 	Trusted, Frozen string
 
@@ -48,7 +50,7 @@ type Site struct {
 	base      workspace.Workspace
 	baseInUse sync.RWMutex
 
-	worktree *future[*checkout.Worktree]
+	worktree *future[*worktree.Worktree]
 	// frozen ends with the set-up, and holds its failure if it had one.
 	frozen *future[*Failure]
 
@@ -85,9 +87,9 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	return s, nil
 }
 
-func (s *Site) checkOut(ctx context.Context) (*checkout.Worktree, error) {
+func (s *Site) checkOut(ctx context.Context) (*worktree.Worktree, error) {
 	o := s.options
-	return o.Git.Checkout(ctx, checkout.CheckoutOptions{Dir: o.Sandbox.Dir, Commit: o.Frozen, Trusted: o.Trusted})
+	return worktree.New(ctx, o.Git, git.CheckoutOptions{Dir: o.Sandbox.Dir, Commit: o.Frozen, Trusted: o.Trusted})
 }
 
 // startBase lets nothing run in the checkout while git is still filling it.
@@ -126,9 +128,9 @@ func (s *Site) override(detected recipe.Recipe) recipe.Recipe {
 func (s *Site) Commands() recipe.Recipe { return s.commands }
 
 // Missing names the LFS files and submodules that could not be had.
-func (s *Site) Missing() []checkout.Omission {
-	if worktree, ok := s.worktree.peek(); ok {
-		return worktree.Missing
+func (s *Site) Missing() []screen.Omission {
+	if files, ok := s.worktree.peek(); ok {
+		return files.Missing
 	}
 	return nil
 }

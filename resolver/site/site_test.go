@@ -13,7 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub/githubtest"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 )
 
 func TestWhatABackgroundProgramWritesOutlivesASandboxThatEnds(t *testing.T) {
@@ -25,16 +25,16 @@ func TestWhatABackgroundProgramWritesOutlivesASandboxThatEnds(t *testing.T) {
 	}
 	ctx, dir := t.Context(), t.TempDir()
 	repo := githubtest.New(t).NewRepo("acme/calc", fakegithub.Files{"a": "1"})
-	git, err := checkout.Open(ctx, checkout.Options{
+	bare, err := git.Open(ctx, git.Options{
 		Dir: filepath.Join(dir, "git"), URL: repo.CloneURL, Token: func(context.Context) (string, error) { return repo.ActionsToken(), nil },
 	})
 	check(err)
-	defer git.Close()
+	defer bare.Close()
 	head := repo.SHA("main")
-	_, err = git.Fetch(ctx, head)
+	_, err = bare.Fetch(ctx, head)
 	check(err)
 	s, err := Open(ctx, Options{
-		Git: git, Trusted: head, Frozen: head, Secrets: secret.NewRegistry(),
+		Git: bare, Trusted: head, Frozen: head, Secrets: secret.NewRegistry(),
 		Sandbox: sandbox.Config{Kind: sandbox.None, Dir: filepath.Join(dir, "repo"), ScratchDir: dir},
 	})
 	check(err)

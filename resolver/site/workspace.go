@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
 )
 
 // Root implements workspace.Workspace.
@@ -65,7 +65,7 @@ func (l *Layer) WriteFile(ctx context.Context, path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	l.note(checkout.Mention{Verb: checkout.Written, Path: strings.TrimPrefix(filepath.Clean(path), l.Root()+"/")})
+	l.note(worktree.Mention{Verb: worktree.Written, Path: strings.TrimPrefix(filepath.Clean(path), l.Root()+"/")})
 	return w.WriteFile(ctx, path, data)
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
@@ -83,7 +83,7 @@ func (j Job) toAnswer(who threads.Participants, asks []threads.Ask) (shown githu
 	return shown
 }
 
-func finishTool(repo *checkout.Repository, task record.Task) attempt.FinishTool {
+func finishTool(repo *git.Repository, task record.Task) attempt.FinishTool {
 	if len(task.Threads) > 0 {
 		return attempt.NewFinishTool(func(ctx context.Context, finish threadsFinish, files attempt.ReadFiles) error {
 			return accept(ctx, repo, task, finish.Threads, files)
@@ -99,7 +99,7 @@ func finishTool(repo *checkout.Repository, task record.Task) attempt.FinishTool 
 
 // accept sends the model back if its answers or its files will not do.
 func accept(
-	ctx context.Context, repo *checkout.Repository, task record.Task, answers []threads.Answer, read attempt.ReadFiles,
+	ctx context.Context, repo *git.Repository, task record.Task, answers []threads.Answer, read attempt.ReadFiles,
 ) error {
 	files, err := read(ctx)
 	if err != nil {

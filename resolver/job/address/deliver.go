@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/job"
@@ -90,7 +90,7 @@ func (j Job) deliverChange(ctx context.Context, scope job.Scope, work publish.Wo
 		return j.offer(ctx, scope, work, "the default branch")
 	}
 	pushed, err := j.Push(ctx, scope, work, j.message(work))
-	if checkout.RefusalOf(err) == checkout.RefusedProtection && !task.Updating {
+	if git.RefusalOf(err) == git.RefusedProtection && !task.Updating {
 		return j.offer(ctx, scope, work, "a protected branch")
 	}
 	return delivery{pushed.Outcome, fmt.Sprintf("**Fixed** in %s.", pushed.Commit)}, err

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -53,7 +53,7 @@ func obstacleToMerge(task record.Task, conflicts []string, protected func(string
 }
 
 // unresolved lists the files of a tree that still hold the markers of the task's merge.
-func unresolved(ctx context.Context, repo *checkout.Repository, task record.Task, tree string) ([]string, error) {
+func unresolved(ctx context.Context, repo *git.Repository, task record.Task, tree string) ([]string, error) {
 	if !task.Updating {
 		return nil, nil
 	}

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/findings"
+	"github.com/issueresolver/issue-resolver/resolver/git"
+	"github.com/issueresolver/issue-resolver/resolver/git/diff"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
@@ -65,7 +66,7 @@ func offered(
 	if review.Comments, err = suggest(ctx, scope, work.Task, change); err != nil {
 		return review, "", err
 	}
-	rest, err := scope.Git.Subset(ctx, change, func(file checkout.FileChange) bool {
+	rest, err := scope.Git.Subset(ctx, change, func(file git.FileChange) bool {
 		onFile := func(comment github.InlineComment) bool { return comment.Path == file.Path }
 		return !slices.ContainsFunc(review.Comments, onFile)
 	})
@@ -87,13 +88,13 @@ func offered(
 
 // suggest returns the suggestions that make up whole files of a change.
 func suggest(
-	ctx context.Context, scope job.Scope, task record.Task, change checkout.Change,
+	ctx context.Context, scope job.Scope, task record.Task, change git.Change,
 ) (comments []github.InlineComment, err error) {
 	shown, err := pull.ShownDiff(ctx, scope, task)
 	if err != nil {
 		return nil, err
 	}
-	suggestions, _, err := scope.Git.Suggestions(ctx, change, shown)
+	suggestions, _, err := diff.Suggestions(ctx, scope.Git, change, shown)
 	for _, s := range suggestions {
 		block, exact := findings.Suggest(s.Lines)
 		if !exact || len(comments) == maxSuggestions {

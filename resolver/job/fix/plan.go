@@ -5,7 +5,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
@@ -18,8 +18,8 @@ type branch struct {
 	// pull is the branch's open pull request, or else its last.
 	pull *github.PullSummary
 	// tip is the commit at Head, and commits holds all that the base lacks.
-	tip     checkout.Commit
-	commits map[string]checkout.Commit
+	tip     git.Commit
+	commits map[string]git.Commit
 	// fork is where the branch leaves the base.
 	fork string
 	// squashed is set if the base has all its changes, but not its commits.
@@ -115,7 +115,7 @@ func (j Job) chooseBranch(ctx context.Context, scope job.Scope) (record.Task, er
 	}
 }
 
-func newestBranch(branches checkout.Branches, names publish.Names, issue int) int {
+func newestBranch(branches git.Branches, names publish.Names, issue int) int {
 	newest := 1
 	for name := range branches {
 		if number, nth, ok := names.IssueOf(name); ok && number == issue {

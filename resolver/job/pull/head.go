@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -46,7 +46,7 @@ func (p Pull) AtHead(ctx context.Context, scope job.Scope) (record.Task, error) 
 // approvedHead returns the commit of a fork that the sender had before them.
 // Its owner, who needs no access here, may have pushed another since.
 func (p Pull) approvedHead(ctx context.Context, scope job.Scope) (string, error) {
-	ref := checkout.PullRef(p.Number)
+	ref := git.PullRef(p.Number)
 	fetched, err := scope.Git.Fetch(ctx, ref)
 	if err != nil {
 		return "", err

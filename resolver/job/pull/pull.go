@@ -12,7 +12,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git/diff"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
@@ -112,13 +112,13 @@ func (p Pull) Gather(
 		facts.Note = cmp.Or(shared.Note, issue.Note(), facts.Note)
 	}
 	facts.SetClosed(closed, scope.ContextTokens)
-	diff, err := scope.Git.Diff(ctx, since, task.Before, checkout.DiffOptions{MaxBytes: diffBytes, Attributes: task.Trusted})
-	facts.Diff = diff.Text(maxUnshownFiles)
+	shown, err := diff.Compare(ctx, scope.Git, since, task.Before, diff.Options{MaxBytes: diffBytes, Attributes: task.Trusted})
+	facts.Diff = shown.Text(maxUnshownFiles)
 	return facts, images, err
 }
 
 // DiffBytes is how much of the diff a job that changes the pull request is shown.
-func DiffBytes(scope job.Scope) int { return min(checkout.DefaultDiffBytes, scope.ContextTokens) / 2 }
+func DiffBytes(scope job.Scope) int { return min(diff.DefaultMaxBytes, scope.ContextTokens) / 2 }
 
 // closes also goes by the branch's name, since GitHub links no issue to a pull
 // request whose base is not the default branch.
@@ -130,6 +130,6 @@ func (p Pull) closes(names publish.Names) []int {
 }
 
 // ShownDiff is the diff that GitHub shows, which decides where comments may go.
-func ShownDiff(ctx context.Context, scope job.Scope, task record.Task) (checkout.Diff, error) {
-	return scope.Git.Diff(ctx, task.MergeBase, task.Before, checkout.DiffOptions{MaxBytes: 1})
+func ShownDiff(ctx context.Context, scope job.Scope, task record.Task) (diff.Diff, error) {
+	return diff.Compare(ctx, scope.Git, task.MergeBase, task.Before, diff.Options{MaxBytes: 1})
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/findings"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
@@ -117,7 +117,7 @@ func (j Job) said(who threads.Participants, maxThreads int) github.Discussion {
 // seenBefore returns the files that the review of commit last saw, moved onto
 // today's merge base, so that what a merge or a rebase brought in does not count
 // as new. It returns "" if the whole pull request is to be read.
-func seenBefore(ctx context.Context, repo *checkout.Repository, task record.Task, last string) (string, error) {
+func seenBefore(ctx context.Context, repo *git.Repository, task record.Task, last string) (string, error) {
 	if last == "" {
 		return "", nil
 	}

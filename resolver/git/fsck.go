@@ -1,0 +1,48 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// WriteChange writes the tree of edits that came from outside, and has git check it.
+func (r *Repository) WriteChange(ctx context.Context, base string, changes Edits) (Change, error) {
+	from, err := r.objects.TreeOf(base)
+	if err != nil || len(changes) == 0 {
+		return Change{Base: base, Tree: from.String()}, err
+	}
+	tree, err := r.objects.Edit(from, changes)
+	if err == nil {
+		err = r.fsck(ctx, from, tree)
+	}
+	if err != nil {
+		return Change{}, fmt.Errorf("the change is not one that git accepts: %w", err)
+	}
+	return r.Compare(ctx, base, tree.String())
+}
+
+// fsck checks the objects that tree adds to base, as a server does on a push.
+func (r *Repository) fsck(ctx context.Context, base, tree plumbing.Hash) error {
+	dir, err := os.MkdirTemp(r.dir, "fsck-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	pack, err := os.Create(filepath.Join(dir, "new.pack"))
+	if err != nil {
+		return err
+	}
+	write := r.command("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=0")
+	write.stdin, write.stdout = fmt.Sprintf("%s\n^%s\n", tree, base), pack
+	_, err = write.run(ctx)
+	if err := errors.Join(err, pack.Close()); err != nil {
+		return err
+	}
+	_, err = r.git(ctx, "index-pack", "--strict", pack.Name())
+	return err
+}
