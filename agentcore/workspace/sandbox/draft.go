@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -100,7 +102,8 @@ func (w *drafting) start(ctx context.Context) error {
 	}
 	v := view{folder: folder, home: writable(s.home, insideHome)}
 	err = executor.ErrOverlay
-	if s.config.Kind == Namespaces && canCopyUp(s.config.Dir) {
+	suitsOverlay := canCopyUp(s.config.Dir) && !holdsMount(readSmall("/proc/self/mountinfo"), git.shown())
+	if s.config.Kind == Namespaces && suitsOverlay {
 		err = w.launch(ctx, v, git, w.overlays)
 	}
 	if errors.Is(err, executor.ErrOverlay) {
@@ -120,6 +123,23 @@ func canCopyUp(dir string) bool {
 		return true
 	}
 	return int(info.Uid) == os.Geteuid() && int(info.Gid) == os.Getegid()
+}
+
+// holdsMount reports whether a mountinfo table has a mount below one of the
+// folders, such as a container's volume for node_modules. An overlay would show it empty.
+func holdsMount(table string, folders []string) bool {
+	const mountPointColumn = 4
+	for row := range strings.Lines(table) {
+		columns := strings.Split(row, " ")
+		if len(columns) <= mountPointColumn {
+			continue
+		}
+		point, _ := strconv.Unquote(`"` + columns[mountPointColumn] + `"`) // a space is written \040
+		if withinAny(filepath.Dir(point), folders) {
+			return true
+		}
+	}
+	return false
 }
 
 // A layering makes the mounts that stand in for the host's folders. It returns the files that it copied.

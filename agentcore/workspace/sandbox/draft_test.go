@@ -266,6 +266,16 @@ func TestAnApplyThatWasCutShortIsFinished(t *testing.T) {
 	expectSame(t, before, contents(t, config.Dir))
 }
 
+func TestAMountInsideAFolderIsNoticed(t *testing.T) {
+	t.Parallel()
+	const table = "1 0 8:1 / / rw\n2 1 8:2 / /my\\040app rw\n3 2 8:3 / /my\\040app/web/node_modules rw"
+	for folder, want := range map[string]bool{"/my app": true, "/my app/web/node_modules": false, "/my": false} {
+		if holdsMount(table, []string{folder}) != want {
+			t.Errorf("%s: want %t", folder, want)
+		}
+	}
+}
+
 func TestWhichFilesAreSecret(t *testing.T) {
 	t.Parallel()
 	dir := tempDir(t)
