@@ -1,11 +1,9 @@
 package event
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"sync"
-	"time"
 )
 
 // Store keeps a log's events beyond the life of the process. If it is also an
@@ -58,17 +56,10 @@ func (l *Log) Masked(payload Payload) Payload {
 
 // Append masks the payload, stores it and tells the subscribers.
 func (l *Log) Append(payload Payload) error {
-	payload = l.Masked(payload)
-	l.mu.Lock()
-	event := Event{Seq: len(l.events), Time: time.Now().UTC().Truncate(time.Millisecond), Payload: payload}
-	if l.store != nil {
-		if err := l.store.Append(event); err != nil {
-			l.mu.Unlock()
-			return fmt.Errorf("write the event log: %w", err)
-		}
+	if err := l.Record(payload); err != nil {
+		return err
 	}
-	l.events = append(l.events, event)
-	l.deliverAndUnlock()
+	l.Notify()
 	return nil
 }
 
