@@ -92,7 +92,7 @@ func (c *Conversation) open(ctx context.Context) error {
 	}
 	state, limits := c.State(), c.agent.spec.Limits
 	allowed := budget.Amount{Steps: limits.MaxIterations, Cost: limits.MaxCost}
-	c.budget = budget.New(allowed, budget.Amount{Steps: state.Steps, Cost: state.Cost})
+	c.budget = budget.New(allowed, budget.Amount{Steps: state.Steps, Cost: state.Cost, Guessed: state.CostGuessed})
 	if c.parent != nil {
 		c.budget = c.parent.budget.Share(limits.MaxIterations)
 		c.interceptors = c.parent.interceptors

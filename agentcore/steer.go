@@ -18,8 +18,6 @@ func (c *Conversation) steer(ctx context.Context, began time.Time) error {
 	err := read(c, func(r *replay) error {
 		loop, looping := r.detector.Check()
 		switch near := c.nearLimit(ctx, began); {
-		case r.owesReply == llm.StopRefused:
-			return &llm.Error{Kind: llm.Invalid, Message: "the model declined to go on with this task"}
 		case looping && loop.Stop:
 			return halt{Status: event.Stuck, Reason: loop.Name, Detail: loop.Description}
 		case looping:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
+	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
@@ -188,7 +189,7 @@ func TestARunThatGitHubFailsBeforeItBeginsIsPostponed(t *testing.T) {
 	r.settle(r.Label())
 	eventually(t, "the run is postponed", func() bool { return strings.Contains(r.logs.String(), "run postponed") })
 	db, id := r.database(), r.runs()[0].ID
-	if events, err := db.Events(t.Context(), id); err != nil || len(events) > 0 {
+	if events, err := db.Events(t.Context(), id); err != nil || report.Summarize(events).Outcome != nil {
 		t.Errorf("the log has %v, %v", events, err)
 	}
 	if run := r.runs()[0]; run.State == store.Ended {

@@ -140,6 +140,7 @@ Steps that remain:
 		{"RESOLVER_LABEL", settings.Label, defaults.Label},
 		{"RESOLVER_REVIEW_LABEL", settings.ReviewLabel, defaults.ReviewLabel},
 		{"RESOLVER_COMMAND", settings.Command, defaults.Command},
+		{"RESOLVER_BRANCH_PREFIX", string(settings.BranchPrefix), string(defaults.BranchPrefix)},
 	} {
 		if name[1] != name[2] { // a workflow's conditions cannot read the settings file
 			c.printf("     gh variable set %s --body %s\n", name[0], shellWord(name[1]))

@@ -273,6 +273,6 @@ func (l *localRun) report(command *cobra.Command, result localResult, failure er
 	if result.Status != event.Finished {
 		return fmt.Errorf("%s; to go on: resolver run --resume %s", cmp.Or(result.Detail, fmt.Sprint(failure)), l.id)
 	}
-	fmt.Fprintf(os.Stderr, "run %s · %s · $%.2f\n", l.id, english.Plural(result.Steps, "step", ""), result.Cost)
+	fmt.Fprintf(os.Stderr, "run %s · %s · %s\n", l.id, english.Plural(result.Steps, "step", ""), result.Dollars())
 	return err
 }

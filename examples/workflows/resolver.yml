@@ -1,9 +1,10 @@
 # resolver, for all triggers. Save this as .github/workflows/resolver.yml.
 #
 # Secrets: LLM_API_KEY, and RESOLVER_APP_PRIVATE_KEY to act as an App.
-# Variables: LLM_MODEL, and RESOLVER_APP_ID to act as an App. For other labels or
-# another command, set RESOLVER_LABEL, RESOLVER_REVIEW_LABEL or RESOLVER_COMMAND,
-# since the conditions below cannot read .github/resolver.yml.
+# Variables: LLM_MODEL, and RESOLVER_APP_ID to act as an App. For other labels,
+# another command or another branch prefix, set RESOLVER_LABEL,
+# RESOLVER_REVIEW_LABEL, RESOLVER_COMMAND or RESOLVER_BRANCH_PREFIX, since the
+# conditions below cannot read .github/resolver.yml.
 name: resolver
 
 on:
@@ -30,7 +31,7 @@ jobs:
     if: >-
       github.event.workflow_run
       && (github.event.workflow_run.conclusion == 'failure' || github.event.workflow_run.conclusion == 'timed_out')
-      && startsWith(github.event.workflow_run.head_branch, 'resolver/')
+      && startsWith(github.event.workflow_run.head_branch, vars.RESOLVER_BRANCH_PREFIX || 'resolver/')
       && github.event.workflow_run.head_repository.id == github.event.repository.id
       ||
       github.event.sender.type != 'Bot'
@@ -42,7 +43,7 @@ jobs:
         || github.event.action == 'opened'
         && contains(github.event.issue.body || github.event.pull_request.body, vars.RESOLVER_COMMAND || '/resolver')
         || contains(github.event.comment.body || github.event.review.body, vars.RESOLVER_COMMAND || '/resolver')
-        || github.event.review.state == 'changes_requested' && startsWith(github.event.pull_request.head.ref, 'resolver/')
+        || github.event.review.state == 'changes_requested' && startsWith(github.event.pull_request.head.ref, vars.RESOLVER_BRANCH_PREFIX || 'resolver/')
       )
     # One run at a time for each issue or pull request. The others wait, and none is cancelled.
     concurrency:
@@ -66,6 +67,7 @@ jobs:
           label: ${{ vars.RESOLVER_LABEL }}
           review-label: ${{ vars.RESOLVER_REVIEW_LABEL }}
           command: ${{ vars.RESOLVER_COMMAND }}
+          branch-prefix: ${{ vars.RESOLVER_BRANCH_PREFIX }}
           state-dir: ${{ runner.temp }}/resolver-state
 
       - name: Keep the log and the patch

@@ -13,8 +13,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/site"
@@ -30,7 +30,7 @@ func TestAttemptsOnOneSiteDoNotSeeEachOther(t *testing.T) {
 	}
 	remote := story.New(t).Repo
 	head := remote.SHA("main")
-	repo, err := checkout.Open(ctx, checkout.Options{Dir: filepath.Join(dir, "git"), URL: remote.CloneURL})
+	repo, err := git.Open(ctx, git.Options{Dir: filepath.Join(dir, "git"), URL: remote.CloneURL})
 	check(err)
 	defer repo.Close()
 	_, err = repo.Fetch(ctx, head)
@@ -58,7 +58,7 @@ func TestAttemptsOnOneSiteDoNotSeeEachOther(t *testing.T) {
 			result, err := try.Run(ctx)
 			change, _ := repo.Compare(ctx, head, result.Tree)
 			if err != nil || result.Verdict() != verdict || !slices.Equal(change.Paths(), []string{name}) {
-				t.Errorf("the attempt at %s is %s and has %v: %v", name, result.Verdict(), change.Paths(), err)
+				t.Errorf("the attempt at %s has %v: %+v, %v", name, change.Paths(), result, err)
 			}
 		})
 	}

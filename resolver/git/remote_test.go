@@ -147,9 +147,9 @@ func TestListedBranchesThatAreHereAreNotFetched(t *testing.T) {
 		gittest.Must(fs.ReadFile(gittest.Must(repo.FS(want)), "a"))
 		return requests.Load()
 	}
-	gittest.Equal(t, "requests when cold", start(base), 5)
-	gittest.Equal(t, "requests when warm", start(base), 3)
-	gittest.Equal(t, "requests after a push", start(u.Commit(gittest.Files{"a": "2"})), 5)
+	gittest.Equal(t, "requests when cold", start(base), 4)
+	gittest.Equal(t, "requests when warm", start(base), 2)
+	gittest.Equal(t, "requests after a push", start(u.Commit(gittest.Files{"a": "2"})), 4)
 }
 
 func TestOnlyTheNamedBranchesAreFetched(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
@@ -25,9 +26,7 @@ import (
 // These keep a request within what every model provider accepts.
 const (
 	maxImages     = 10
-	maxImageBytes = 3_750_000 // 5 MB in base64
 	maxAllImages  = 15_000_000
-	maxImageSide  = 8000
 	imageTimeout  = 20 * time.Second
 )
 
@@ -116,7 +115,7 @@ func (c *Client) fetchImage(ctx context.Context, a attachment) (Image, error) {
 		return Image{}, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxImageBytes+1))
+	data, err := io.ReadAll(io.LimitReader(body, llm.MaxImageBytes+1))
 	if err != nil {
 		return Image{}, err
 	}
@@ -130,14 +129,14 @@ func (c *Client) fetchImage(ctx context.Context, a attachment) (Image, error) {
 func sniffImage(data []byte) (mediaType string, err error) {
 	mediaType = http.DetectContentType(data)
 	switch size, _, err := image.DecodeConfig(bytes.NewReader(data)); {
-	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+	case !slices.Contains(llm.ImageTypes(), mediaType):
 		return "", errors.New("not a PNG, JPEG, GIF or WebP picture")
-	case len(data) > maxImageBytes:
-		return "", fmt.Errorf("larger than %.2f MB", maxImageBytes/1e6)
+	case len(data) > llm.MaxImageBytes:
+		return "", fmt.Errorf("larger than %.2f MB", llm.MaxImageBytes/1e6)
 	case err != nil && !errors.Is(err, image.ErrFormat):
 		return "", errors.New("damaged")
-	case max(size.Width, size.Height) > maxImageSide:
-		return "", fmt.Errorf("more than %d pixels on a side", maxImageSide)
+	case max(size.Width, size.Height) > llm.MaxImageSide:
+		return "", fmt.Errorf("more than %d pixels on a side", llm.MaxImageSide)
 	}
 	return mediaType, nil
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 )
 
@@ -129,7 +130,7 @@ func TestImages(t *testing.T) {
 		{w.repo.Attach("page.png", []byte("<html>")), "not a PNG"},
 		{w.repo.Attach("lost.png", nil), "404"},
 		{w.repo.Attach("wide.png", picture(8001)), "8000 pixels"},
-		{w.repo.Attach("huge.png", append(picture(1), make([]byte, maxImageBytes)...)), "larger than"},
+		{w.repo.Attach("huge.png", append(picture(1), make([]byte, llm.MaxImageBytes)...)), "larger than"},
 		{elsewhere.URL + "/a.png", "not hosted by GitHub"},
 		{w.URL + "/moved.png", "not hosted by GitHub"},
 		{w.APIURL + "/repos/acme/app/contents/a.txt", "status 40"},

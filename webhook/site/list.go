@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -23,9 +24,11 @@ type listing struct {
 	Filter store.Filter `json:"-"`
 }
 
-type row struct {
-	store.Run
-	CostGuessed bool `json:"cost-guessed,omitempty"`
+type row struct{ store.Run }
+
+// Dollars is what the run has cost.
+func (r row) Dollars() string {
+	return event.Totals{Cost: r.Cost, CostGuessed: r.CostGuessed}.Dollars()
 }
 
 // Time is how long the run took, or has taken so far.
@@ -77,11 +80,7 @@ func (s *site) list(r *http.Request) (listing, error) {
 		l.Next = "?" + query.Encode()
 	}
 	for _, run := range runs {
-		guessed, err := s.guesses.of(r.Context(), s.Store, run)
-		if err != nil {
-			return l, err
-		}
-		l.Runs = append(l.Runs, row{run, guessed})
+		l.Runs = append(l.Runs, row{run})
 	}
 	return l, err
 }

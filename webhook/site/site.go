@@ -33,10 +33,7 @@ type Options struct {
 	Logger            *slog.Logger
 }
 
-type site struct {
-	Options
-	guesses guesses
-}
+type site struct{ Options }
 
 // New returns the handler for all of the site's paths.
 func New(options Options) http.Handler {
@@ -45,7 +42,7 @@ func New(options Options) http.Handler {
 			http.Error(w, "The site is closed. Its operator can open it with RESOLVER_SITE_TOKEN.", http.StatusNotFound)
 		})
 	}
-	s := &site{Options: options}
+	s := &site{options}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /login", s.logIn)
 	mux.HandleFunc("POST /logout", s.logOut)

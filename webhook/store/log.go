@@ -36,20 +36,24 @@ func (s *Store) Append(ctx context.Context, c *Claim, e event.Event) (stop strin
 	return s.fenced(ctx, c, func(tx session) error {
 		added, err := tx.change(`INSERT INTO events (run, seq, event) VALUES ($1, $2, $3)
 			ON CONFLICT DO NOTHING`, c.Run, e.Seq, data)
-		if cost := event.Sum([]event.Event{e}).Cost; err == nil && added > 0 && cost > 0 {
-			err = charge(tx, c, cost)
+		if spent := event.Sum([]event.Event{e}); err == nil && added > 0 && spent.Cost > 0 {
+			err = charge(tx, c, spent)
 		}
 		return err
 	}, `events = $3, title = coalesce(nullif($4, ''), title)`, e.Seq+1, text.Printable(header.Title))
 }
 
-func charge(tx session, c *Claim, cost float64) error {
-	if err := tx.exec(`UPDATE runs SET cost = cost + $2 WHERE id = $1`, c.Run, cost); err != nil {
+func charge(tx session, c *Claim, spent event.Totals) error {
+	update := `UPDATE runs SET cost = cost + $2 WHERE id = $1`
+	if spent.CostGuessed {
+		update = `UPDATE runs SET cost = cost + $2, cost_guessed = 1 WHERE id = $1`
+	}
+	if err := tx.exec(update, c.Run, spent.Cost); err != nil {
 		return err
 	}
 	return tx.exec(`INSERT INTO spending (installation, day, cost) VALUES ($1, `+today+`, $2)
 		ON CONFLICT (installation, day) DO UPDATE SET cost = spending.cost + excluded.cost`,
-		c.Trigger.InstallationID, cost)
+		c.Trigger.InstallationID, spent.Cost)
 }
 
 // SpentToday returns the dollars that an installation has spent since midnight UTC.

@@ -32,6 +32,7 @@ type Run struct {
 	Reason      string       `json:"reason,omitempty"`
 	PullRequest string       `json:"pull-request-url,omitempty"`
 	Cost        float64      `json:"cost"`
+	CostGuessed bool         `json:"cost-guessed,omitempty"`
 	QueuedAt    time.Time    `json:"queued-at"`
 	StartedAt   time.Time    `json:"started-at,omitzero"`
 	EndedAt     time.Time    `json:"ended-at,omitzero"`
@@ -68,14 +69,14 @@ func (s *Store) Runs(ctx context.Context, filter Filter, limit int) ([]Run, erro
 }
 
 const runColumns = `id, request, repository, number, kind, title, delivery, state, outcome, proof, reason,
-	pull_request, cost, queued_at, started_at, ended_at, state || '-' || epoch || '-' || events`
+	pull_request, cost, cost_guessed = 1, queued_at, started_at, ended_at, state || '-' || epoch || '-' || events`
 
 func scanRun(rows *sql.Rows) (Run, error) {
 	var r Run
 	var request storedRequest
 	err := rows.Scan(
 		&r.ID, &request.json, &request.repository, &request.number, &r.Kind, &r.Title, &r.Delivery,
-		&r.State, &r.Outcome, &r.Proof, &r.Reason, &r.PullRequest, &r.Cost,
+		&r.State, &r.Outcome, &r.Proof, &r.Reason, &r.PullRequest, &r.Cost, &r.CostGuessed,
 		asTime{&r.QueuedAt}, asTime{&r.StartedAt}, asTime{&r.EndedAt}, &r.Version)
 	t, _ := request.trigger() // the run's own reason tells of any damage
 	r.Repository = t.Owner + "/" + t.Repository

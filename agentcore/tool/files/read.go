@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -71,7 +72,7 @@ func read(ctx context.Context, env tool.Env, a readArguments) (tool.Observation,
 	reader := bufio.NewReader(file)
 	start, _ := reader.Peek(sniffBytes) // an error comes again with the next read
 	switch kind := http.DetectContentType(start); {
-	case kind == "image/png", kind == "image/jpeg", kind == "image/gif", kind == "image/webp":
+	case slices.Contains(llm.ImageTypes(), kind):
 		return readImage(reader, a.Path)
 	case isBinary(string(start)):
 		const advice = "use bash with od, strings or iconv"

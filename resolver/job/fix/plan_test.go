@@ -5,21 +5,21 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/issueresolver/issue-resolver/resolver/checkout"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
 var (
 	bot    = github.Identity{Login: "fixer[bot]", Email: "fixer@example.com"}
-	byBot  = checkout.Person{Name: "fixer[bot]", Email: bot.Email}
-	person = checkout.Person{Name: "Ada", Email: "ada@example.com"}
+	byBot  = git.Person{Name: "fixer[bot]", Email: bot.Email}
+	person = git.Person{Name: "Ada", Email: "ada@example.com"}
 )
 
 func TestWhereTheWorkOnABranchStarts(t *testing.T) {
 	existing := record.Branch{Name: "b", Head: "head"}
-	unfinished := checkout.Commit{Tree: "t", Parents: []string{"below", "other"}, Message: "x\n\nResolver-Unfinished: t\n"}
-	amended := checkout.Commit{Tree: "changed", Parents: unfinished.Parents, Message: unfinished.Message}
+	unfinished := git.Commit{Tree: "t", Parents: []string{"below", "other"}, Message: "x\n\nResolver-Unfinished: t\n"}
+	amended := git.Commit{Tree: "changed", Parents: unfinished.Parents, Message: unfinished.Message}
 	open := &github.PullSummary{Number: 5, State: github.Open, Base: "release", HeadSHA: "head"}
 	closed := &github.PullSummary{Number: 4, State: github.Closed, HeadSHA: "old"}
 	type want struct {
@@ -39,11 +39,11 @@ func TestWhereTheWorkOnABranchStarts(t *testing.T) {
 		"amended":      {branch{Branch: existing, fork: "fork", tip: amended}, want{Start: "head", Before: "fork", Parent: "head", Base: "main"}},
 		"open":         {branch{Branch: existing, fork: "fork", pull: open}, want{Start: "head", Before: "fork", Parent: "head", Base: "release", Pull: 5}},
 		"dead": {
-			branch{Branch: existing, fork: "fork", pull: closed, commits: map[string]checkout.Commit{"old": {}, "head": {}}},
+			branch{Branch: existing, fork: "fork", pull: closed, commits: map[string]git.Commit{"old": {}, "head": {}}},
 			want{Start: "base", Before: "base", Parent: "base", Base: "main", Previous: 4},
 		},
 		"begun again since": {
-			branch{Branch: existing, fork: "fork", pull: closed, commits: map[string]checkout.Commit{"head": {}}},
+			branch{Branch: existing, fork: "fork", pull: closed, commits: map[string]git.Commit{"head": {}}},
 			want{Start: "head", Before: "fork", Parent: "head", Base: "main", Previous: 4},
 		},
 	} {
@@ -56,25 +56,25 @@ func TestWhereTheWorkOnABranchStarts(t *testing.T) {
 }
 
 func TestADeadBranchIsReplacedOnlyIfNothingOfAPersonIsLost(t *testing.T) {
-	own := checkout.Commit{Author: byBot, Committer: byBot}
+	own := git.Commit{Author: byBot, Committer: byBot}
 	for name, test := range map[string]struct {
-		commit checkout.Commit
+		commit git.Commit
 		head   string
 		self   github.Identity
 		rules  github.Rules
 		want   bool
 	}{
 		"the bot's":             {own, "old", bot, nil, true},
-		"signed by GitHub":      {checkout.Commit{Author: byBot, Committer: checkout.Person{Name: "GitHub"}}, "old", bot, nil, true},
-		"a person's":            {checkout.Commit{Author: person, Committer: person}, "old", bot, nil, false},
-		"amended":               {checkout.Commit{Author: byBot, Committer: person}, "old", bot, nil, false},
+		"signed by GitHub":      {git.Commit{Author: byBot, Committer: git.Person{Name: "GitHub"}}, "old", bot, nil, true},
+		"a person's":            {git.Commit{Author: person, Committer: person}, "old", bot, nil, false},
+		"amended":               {git.Commit{Author: byBot, Committer: person}, "old", bot, nil, false},
 		"pushed to since":       {own, "newer", bot, nil, false},
 		"with a person's token": {own, "old", github.Identity{Login: "ada", Email: bot.Email}, nil, false},
 		"under a rule":          {own, "old", bot, github.Rules{{Type: github.RuleNoForcePush}}, false},
 	} {
 		b := branch{
 			Branch: record.Branch{Head: test.head, Rules: test.rules}, pull: &github.PullSummary{HeadSHA: "old"},
-			commits: map[string]checkout.Commit{"old": test.commit},
+			commits: map[string]git.Commit{"old": test.commit},
 		}
 		if b.isReplaceable(test.self) != test.want {
 			t.Errorf("%s: want %t", name, test.want)
@@ -83,7 +83,7 @@ func TestADeadBranchIsReplacedOnlyIfNothingOfAPersonIsLost(t *testing.T) {
 }
 
 func TestTheNewestBranchIsFoundAmongLookalikes(t *testing.T) {
-	branches := checkout.Branches{}
+	branches := git.Branches{}
 	for _, name := range []string{"bot/issue-7", "bot/issue-7-3", "bot/issue-7-20270102-150405-abcdef", "bot/issue-7-09", "bot/issue-70-5", "issue-7-8"} {
 		branches[name] = "x"
 	}
