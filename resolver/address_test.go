@@ -72,7 +72,7 @@ func TestAChangeWithoutAnswersIsPushedButIsNotGreen(t *testing.T) {
 	wantReplies(t, pull, 0)
 }
 
-func TestOnlyMaintainersAndNamedBotsAreHeard(t *testing.T) {
+func TestOnlyMaintainersAndNamedBotsAreObeyed(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, fakegithub.Files{".github/resolver.yml": "review-bots: [Rabbit]\n"})
 	pull := personsPull(s)

@@ -59,7 +59,8 @@ func Sh(t testing.TB, dir, script string) string {
 	cmd := exec.Command("bash", "-euc", script)
 	cmd.Dir = dir
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com", "GIT_COMMITTER_NAME=Ada", "GIT_COMMITTER_EMAIL=ada@example.com",
+		"GIT_AUTHOR_NAME=Ada", "GIT_AUTHOR_EMAIL=ada@example.com",
+		"GIT_COMMITTER_NAME=Ada", "GIT_COMMITTER_EMAIL=ada@example.com",
 		fmt.Sprintf("GIT_AUTHOR_DATE=%d +0000", CommitTime), fmt.Sprintf("GIT_COMMITTER_DATE=%d +0000", CommitTime),
 		// Newer gits leave a process behind that writes while the test's folder is removed.
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=maintenance.auto", "GIT_CONFIG_VALUE_0=false"}
@@ -119,7 +120,8 @@ type Upstream struct {
 // NewUpstream makes a repository and returns its first commit.
 func NewUpstream(t testing.TB, first Files) (Upstream, string) {
 	u := Upstream{t, t.TempDir()}
-	u.Sh("git init -q --template= -b main && git config receive.denyCurrentBranch ignore && git config receive.autogc false")
+	u.Sh("git init -q --template= -b main")
+	u.Sh("git config receive.denyCurrentBranch ignore && git config receive.autogc false")
 	return u, u.Commit(first)
 }
 
@@ -219,14 +221,17 @@ func Summary(change git.Change) []string {
 // BotCommit writes a commit as the bot.
 func BotCommit(repo *git.Repository, tree, message string, parents ...string) string {
 	return Must(repo.WriteCommit(git.Commit{
-		Tree: tree, Parents: parents, Author: git.Person{Name: "bot", Email: "bot@example.com"}, Message: message, Time: time.Unix(CommitTime, 0).UTC(),
+		Tree: tree, Parents: parents, Author: git.Person{Name: "bot", Email: "bot@example.com"},
+		Message: message, Time: time.Unix(CommitTime, 0).UTC(),
 	}))
 }
 
 // RandomFiles makes a tree with awkward names and contents.
 func RandomFiles(random *rand.Rand) Files {
-	names := []string{"a", "a.b", "a-", "sp ace", "-x", "q\"'", "new\nline", "tab\t", `back\slash`, "*", ":(top)", "中", "!", "(", "$(x)"}
-	contents := []string{"", "x", "y", "a\r\nb\r\n", "\x00\xff", "no newline", "#!/bin/sh\n", "-> a", "-> ../x y", "\xef\xbb\xbfbom\n"}
+	names := []string{"a", "a.b", "a-", "sp ace", "-x", "q\"'", "new\nline", "tab\t", `back\slash`,
+		"*", ":(top)", "中", "!", "(", "$(x)"}
+	contents := []string{"", "x", "y", "a\r\nb\r\n", "\x00\xff", "no newline", "#!/bin/sh\n",
+		"-> a", "-> ../x y", "\xef\xbb\xbfbom\n"}
 	made := Files{}
 	for range 14 {
 		var parts []string
@@ -249,7 +254,8 @@ func GoSource(b *testing.B) (Upstream, string) {
 	output, err := exec.Command("go", "env", "GOROOT").Output()
 	Check(b, err)
 	u := Upstream{T: b, Dir: b.TempDir()}
-	u.Sh("cp -R '" + strings.TrimSpace(string(output)) + "/src/.' . && chmod -R u+w . && git init -q --template= -b main && git config gc.auto 0")
+	u.Sh("cp -R '" + strings.TrimSpace(string(output)) + "/src/.' . && chmod -R u+w .")
+	u.Sh("git init -q --template= -b main && git config gc.auto 0")
 	base := u.Commit(nil)
 	u.Sh("git repack -adq")
 	return u, base

@@ -29,12 +29,12 @@ func Credentials(host *github.Host, client *github.Client) Check {
 			return "", fmt.Errorf("the App lacks %s: add that under Permissions & events in the settings of %s",
 				lacking, app.URL)
 		}
-		heard := func(event string) bool { return slices.Contains(app.Events, event) }
-		unheard := slices.DeleteFunc(register.Events(), heard)
-		if len(unheard) > 0 {
+		subscribed := func(event string) bool { return slices.Contains(app.Events, event) }
+		missing := slices.DeleteFunc(register.Events(), subscribed)
+		if len(missing) > 0 {
 			return "", Caution(fmt.Sprintf("the App does not get the events %s, "+
 				"which resolver serve needs and the Action does not: subscribe to them in the settings of %s",
-				strings.Join(unheard, ", "), app.URL))
+				strings.Join(missing, ", "), app.URL))
 		}
 		return "the App " + app.Slug + " on " + host.Endpoints().Server, nil
 	}}

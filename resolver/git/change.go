@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -109,7 +110,8 @@ func (r *Repository) EditsOf(change Change) (plumbing.Hash, Edits, error) {
 
 // diffTree is the one way that trees are compared, so that all views agree on renames.
 func (r *Repository) diffTree(from, to string, format ...string) gitCommand {
-	command := r.command(append(append([]string{"diff-tree", "-r", "--find-renames"}, format...), from, to, "--")...)
+	args := slices.Concat([]string{"diff-tree", "-r", "--find-renames"}, format, []string{from, to, "--"})
+	command := r.command(args...)
 	command.settings = []setting{{"core.quotePath", "false"}}
 	return command
 }

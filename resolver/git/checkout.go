@@ -52,7 +52,8 @@ func (r *Repository) populate(ctx context.Context, options CheckoutOptions, dept
 	var group errgroup.Group
 	group.Go(func() error { return r.initWorktree(ctx, options) })
 	group.Go(func() (err error) {
-		if files, err = r.objects.difference(plumbing.ZeroHash, tree); err != nil {
+		files, err = r.objects.difference(plumbing.ZeroHash, tree)
+		if err != nil {
 			return err
 		}
 		lfs, err := r.objects.usesLFS(files)
@@ -93,7 +94,10 @@ func (r *Repository) initWorktree(ctx context.Context, options CheckoutOptions) 
 		BranchRef(branch):         options.Commit + "\n",
 	} {
 		path := filepath.Join(gitDir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 			return err
 		}
 	}

@@ -91,9 +91,11 @@ func (c gitCommand) environment() []string {
 		{"maintenance.auto", "false"},
 	}, c.settings...)
 	for i, s := range settings {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
 	}
-	return append(append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(settings))), c.env...)
+	env = append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(settings)))
+	return append(env, c.env...)
 }
 
 // inherited picks the variables that git needs to start and to reach the network.
@@ -137,7 +139,8 @@ func records(output string) []string {
 func (r *Repository) checkGitVersion(ctx context.Context) error {
 	output, err := r.git(ctx, "version")
 	var major, minor int
-	if _, scanErr := fmt.Sscanf(output, "git version %d.%d", &major, &minor); scanErr == nil && major*1000+minor < 2038 {
+	_, scanErr := fmt.Sscanf(output, "git version %d.%d", &major, &minor)
+	if scanErr == nil && major*1000+minor < 2038 {
 		return fmt.Errorf("install git 2.38 or later: this is %s", strings.TrimSpace(output))
 	}
 	return err

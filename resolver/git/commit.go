@@ -95,5 +95,7 @@ func (r *Repository) WriteCommit(commit Commit) (string, error) {
 // signature drops the characters that would end a field of the commit's header.
 func (p Person) signature(when time.Time) object.Signature {
 	clean := strings.NewReplacer("<", "", ">", "", "\n", " ", "\x00", "").Replace
-	return object.Signature{Name: strings.TrimSpace(clean(p.Name)), Email: strings.TrimSpace(clean(p.Email)), When: when}
+	name := strings.TrimSpace(clean(p.Name))
+	email := strings.TrimSpace(clean(p.Email))
+	return object.Signature{Name: name, Email: email, When: when}
 }

@@ -9,7 +9,6 @@ const (
 
 var (
 	BasicCredentials = basicCredentials
-	FolderSize       = folderSize
 	SubmoduleURL     = submoduleURL
 )
 

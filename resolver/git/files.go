@@ -3,7 +3,6 @@ package git
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -42,14 +41,4 @@ func copyFile(from, to string) error {
 		_, err := io.Copy(w, source)
 		return err
 	})
-}
-
-func folderSize(dir string) (size int64) {
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-		if err == nil && !info.IsDir() {
-			size += info.Size()
-		}
-		return nil
-	})
-	return size
 }

@@ -71,7 +71,8 @@ func (r *Repository) transferLFS(ctx context.Context, operation string, pointers
 }
 
 func (c lfsClient) batch(ctx context.Context, operation string, pointers []pointer) (map[string]*lfsObject, error) {
-	endpoint := strings.TrimSuffix(strings.TrimSuffix(c.remote.url.String(), "/"), ".git") + ".git/info/lfs/objects/batch"
+	address := strings.TrimSuffix(c.remote.url.String(), "/")
+	endpoint := strings.TrimSuffix(address, ".git") + ".git/info/lfs/objects/batch"
 	request := map[string]any{"operation": operation, "transfers": []string{"basic"}, "objects": pointers}
 	var answer struct{ Objects []*lfsObject }
 	err := c.post(ctx, lfsAction{Href: endpoint}, request, func(body io.Reader) error {
@@ -95,7 +96,8 @@ func (c lfsClient) move(ctx context.Context, operation string, p pointer, object
 	}
 	action, needed := object.Actions[operation]
 	if operation == lfsDownload {
-		return c.send(ctx, http.MethodGet, action, "", nil, func(body io.Reader) error { return c.StoreLFS(p.OID, p.Size, body) })
+		store := func(body io.Reader) error { return c.StoreLFS(p.OID, p.Size, body) }
+		return c.send(ctx, http.MethodGet, action, "", nil, store)
 	}
 	if !needed {
 		return nil
@@ -105,7 +107,8 @@ func (c lfsClient) move(ctx context.Context, operation string, p pointer, object
 		return err
 	}
 	defer file.Close()
-	if err := c.send(ctx, http.MethodPut, action, "application/octet-stream", io.NewSectionReader(file, 0, p.Size), nil); err != nil {
+	content := io.NewSectionReader(file, 0, p.Size)
+	if err := c.send(ctx, http.MethodPut, action, "application/octet-stream", content, nil); err != nil {
 		return err
 	}
 	if verify, asked := object.Actions["verify"]; asked {
@@ -119,11 +122,15 @@ func (c lfsClient) post(ctx context.Context, action lfsAction, value any, read f
 	if err != nil {
 		return err
 	}
-	return c.send(ctx, http.MethodPost, action, lfsMediaType, io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))), read)
+	content := io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body)))
+	return c.send(ctx, http.MethodPost, action, lfsMediaType, content, read)
 }
 
 // send makes a request, again if it may then succeed, and gives a good answer to read.
-func (c lfsClient) send(ctx context.Context, method string, action lfsAction, mediaType string, body *io.SectionReader, read func(io.Reader) error) error {
+func (c lfsClient) send(
+	ctx context.Context, method string, action lfsAction, mediaType string, body *io.SectionReader,
+	read func(io.Reader) error,
+) error {
 	return retry(ctx, func() (bool, error) {
 		token, err := c.remote.currentToken(ctx)
 		if err != nil {
@@ -135,7 +142,9 @@ func (c lfsClient) send(ctx context.Context, method string, action lfsAction, me
 		}
 		if body != nil {
 			request.Header.Set("Content-Type", cmp.Or(request.Header.Get("Content-Type"), mediaType))
-			request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(body, 0, body.Size())), nil }
+			request.GetBody = func() (io.ReadCloser, error) {
+				return io.NopCloser(io.NewSectionReader(body, 0, body.Size())), nil
+			}
 			request.Body, _ = request.GetBody()
 			request.ContentLength = body.Size()
 		}
@@ -155,7 +164,9 @@ func (c lfsClient) send(ctx context.Context, method string, action lfsAction, me
 	})
 }
 
-func (c lfsClient) newRequest(ctx context.Context, method string, action lfsAction, token string) (*http.Request, error) {
+func (c lfsClient) newRequest(
+	ctx context.Context, method string, action lfsAction, token string,
+) (*http.Request, error) {
 	request, err := http.NewRequestWithContext(ctx, method, action.Href, nil)
 	if err != nil || !isHTTP(request.URL) {
 		return nil, errors.New("there is no http(s) address for LFS objects")
@@ -193,7 +204,9 @@ func (m *remote) httpTransport() (*http.Transport, error) {
 	for _, s := range m.settings {
 		values[s.key] = s.value
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: stallTimeout, TLSHandshakeTimeout: stallTimeout}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ResponseHeaderTimeout: stallTimeout, TLSHandshakeTimeout: stallTimeout,
+	}
 	if proxy := values["http.proxy"]; proxy != "" {
 		if !strings.Contains(proxy, "://") {
 			proxy = "http://" + proxy
@@ -204,7 +217,8 @@ func (m *remote) httpTransport() (*http.Transport, error) {
 		}
 		transport.Proxy = http.ProxyURL(address)
 	}
-	if bundle := cmp.Or(os.Getenv("GIT_SSL_CAINFO"), values["http.sslcainfo"]); bundle != "" && m.url.Scheme == "https" {
+	bundle := cmp.Or(os.Getenv("GIT_SSL_CAINFO"), values["http.sslcainfo"])
+	if bundle != "" && m.url.Scheme == "https" {
 		certificates, readErr := os.ReadFile(bundle)
 		roots, err := x509.SystemCertPool()
 		if err := errors.Join(readErr, err); err != nil {

@@ -22,8 +22,7 @@ type Merge struct {
 }
 
 // Merge merges base into head, to bring a pull request up to date. An agent
-// starts from the tree ([Worktree.Apply], then [Worktree.Export] from it), and
-// the merge commit's parents are Head and Base.
+// starts from the tree, and the merge commit's parents are Head and Base.
 func (r *Repository) Merge(ctx context.Context, head, base string) (Merge, error) {
 	if _, err := r.MergeBase(ctx, head, base); err != nil {
 		return Merge{}, err
@@ -51,11 +50,14 @@ func (r *Repository) Unresolved(merge Merge, tree string) ([]string, error) {
 	}
 	for _, name := range merge.Conflicts {
 		if _, changed := suspects[name]; !changed {
-			if suspects[name], err = r.objects.Leaf(merged, name); err != nil {
+			suspects[name], err = r.objects.Leaf(merged, name)
+			if err != nil {
 				return nil, err
 			}
 		}
 	}
+	// Git labels the markers with the commits, so a file's own text is never mistaken for one.
+	opening, closing := []byte("<<<<<<< "+merge.Head), []byte(">>>>>>> "+merge.Base)
 	var unresolved []string
 	for _, name := range suspects.Paths() {
 		if !suspects[name].IsFile() {
@@ -65,8 +67,7 @@ func (r *Repository) Unresolved(merge Merge, tree string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Git labels the markers with the commits, so a file's own text is never mistaken for one.
-		if bytes.Contains(content, []byte("<<<<<<< "+merge.Head)) || bytes.Contains(content, []byte(">>>>>>> "+merge.Base)) {
+		if bytes.Contains(content, opening) || bytes.Contains(content, closing) {
 			unresolved = append(unresolved, name)
 		}
 	}
@@ -75,7 +76,9 @@ func (r *Repository) Unresolved(merge Merge, tree string) ([]string, error) {
 
 // Rebase puts a change on top of another commit by a three-way merge. If there
 // are conflicts, it names the files, and the returned change holds their markers.
-func (r *Repository) Rebase(ctx context.Context, change Change, onto string) (rebased Change, conflicts []string, err error) {
+func (r *Repository) Rebase(
+	ctx context.Context, change Change, onto string,
+) (rebased Change, conflicts []string, err error) {
 	merge, err := r.mergeTrees(ctx, change.Base, onto, change.Tree)
 	if err != nil {
 		return Change{}, nil, err
@@ -89,7 +92,8 @@ func (r *Repository) mergeTrees(ctx context.Context, ancestor, ours, theirs stri
 	var commits []string
 	for _, tree := range []string{ancestor, ours, theirs} {
 		commit, err := r.WriteCommit(Commit{
-			Tree: tree, Parents: commits[:min(1, len(commits))], Author: Person{Name: "resolver"}, Time: time.Unix(0, 0).UTC(),
+			Tree: tree, Parents: commits[:min(1, len(commits))],
+			Author: Person{Name: "resolver"}, Time: time.Unix(0, 0).UTC(),
 		})
 		if err != nil {
 			return Merge{}, err

@@ -80,7 +80,8 @@ func (r *Repository) CommitsSince(ctx context.Context, base, head string) (map[s
 	}
 	commits := map[string]Commit{}
 	for _, id := range strings.Fields(ids) {
-		if commits[id], err = r.Commit(id); err != nil {
+		commits[id], err = r.Commit(id)
+		if err != nil {
 			return nil, err
 		}
 	}

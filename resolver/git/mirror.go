@@ -1,13 +1,10 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 )
 
 const (
@@ -53,7 +52,10 @@ func (m *mirror) seed(ctx context.Context, objects *Objects) []string {
 	for i, tip := range tips {
 		fmt.Fprintf(&refs, "%s refs/mirror/%d\n", tip, i)
 	}
-	err = errors.Join(linkHistory(m.dir, gitDir), os.WriteFile(filepath.Join(gitDir, "packed-refs"), []byte(refs.String()), 0o644))
+	err = linkHistory(m.dir, gitDir)
+	if err == nil {
+		err = os.WriteFile(filepath.Join(gitDir, "packed-refs"), []byte(refs.String()), 0o644)
+	}
 	if err != nil || objects.require(tips...) != nil {
 		defer objects.reload()
 		for _, name := range []string{packFolder, "shallow", "packed-refs"} {
@@ -160,24 +162,5 @@ func PruneMirrors(ctx context.Context, dir string, maxBytes int64) error {
 		return err
 	}
 	defer unlock()
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return err
-	}
-	var mirrors []fs.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasSuffix(entry.Name(), ".mirror") {
-			mirrors = append(mirrors, info)
-		}
-	}
-	slices.SortFunc(mirrors, func(a, b fs.FileInfo) int { return cmp.Compare(b.ModTime().UnixNano(), a.ModTime().UnixNano()) })
-	for _, info := range mirrors {
-		path := filepath.Join(dir, info.Name())
-		if size := folderSize(path); size <= maxBytes {
-			maxBytes -= size
-		} else if err := removeMirror(path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return sandbox.PruneCaches(dir, "*.mirror", maxBytes, removeMirror)
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 )
 
 // negotiateAbove is the size from which a push first asks what the server has.
@@ -40,7 +42,7 @@ func (r *Repository) Push(ctx context.Context, commit, branch, expected string) 
 		return err
 	}
 	push := r.command("push", "--porcelain", "--force-with-lease="+ref+":"+expected, "origin", commit+":"+ref)
-	if expected == "" && folderSize(filepath.Join(r.dir, packFolder)) > negotiateAbove {
+	if expected == "" && sandbox.CacheSize(filepath.Join(r.dir, packFolder)) > negotiateAbove {
 		push.settings = []setting{{"push.negotiate", "true"}}
 	}
 	output, err := r.remote.transfer(ctx, push)
@@ -48,18 +50,19 @@ func (r *Repository) Push(ctx context.Context, commit, branch, expected string) 
 	if !errors.As(err, &failure) {
 		return err
 	}
-	verdict := rejection(output)
+	summary := rejection(output)
 	switch {
-	case verdict == "":
+	case summary == "":
 		return err
-	case transient(verdict):
-		return fmt.Errorf("%w: %s", errUnavailable, verdict)
-	case containsAny(verdict, "stale info", "failed to update ref", "cannot lock ref", "incorrect old value", "reference already exists"):
+	case transient(summary):
+		return fmt.Errorf("%w: %s", errUnavailable, summary)
+	case containsAny(summary, "stale info", "failed to update ref", "cannot lock ref",
+		"incorrect old value", "reference already exists"):
 		if moved, err := r.checkMoved(ctx, commit, branch, expected); moved || err != nil {
 			return err
 		}
 	}
-	reason := strings.TrimSpace(serverMessages(failure.stderr) + verdict)
+	reason := strings.TrimSpace(serverMessages(failure.stderr) + summary)
 	return &RefusedError{Cause: classifyRefusal(reason), Reason: reason}
 }
 

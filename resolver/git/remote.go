@@ -71,7 +71,8 @@ func (m *remote) authorised(c gitCommand, token string) gitCommand {
 	case m.mayMove:
 		helper := `!f() { printf 'username=` + gitUser + `\npassword=%s\n' "$RESOLVER_GIT_TOKEN"; }; f`
 		c.env = append(c.env, "RESOLVER_GIT_TOKEN="+token)
-		c.settings = append(c.settings, setting{"http.followRedirects", "initial"}, setting{"credential." + origin(m.url) + ".helper", helper})
+		c.settings = append(c.settings, setting{"http.followRedirects", "initial"})
+		c.settings = append(c.settings, setting{"credential." + origin(m.url) + ".helper", helper})
 	default:
 		c.settings = append(c.settings, setting{"http.extraHeader", "Authorization: Basic " + basicCredentials(token)})
 	}

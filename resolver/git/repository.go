@@ -76,7 +76,8 @@ func (r *Repository) create(ctx context.Context) (err error) {
 	if _, err := initCommand(r.dir, "--bare").run(ctx); err != nil {
 		return err
 	}
-	if r.remote.settings, err = machineHTTPSettings(ctx, r.dir, r.remote.url); err != nil {
+	r.remote.settings, err = machineHTTPSettings(ctx, r.dir, r.remote.url)
+	if err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(r.dir, lfsFilterFile), lfsFilterScript, 0o644)

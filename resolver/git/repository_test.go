@@ -122,7 +122,7 @@ func TestMirrorsAreSharedAndBounded(t *testing.T) {
 	}
 	group.Wait()
 	gittest.Check(t, git.PruneMirrors(t.Context(), options.Mirrors, 0))
-	gittest.Equal(t, "bytes left", git.FolderSize(options.Mirrors), 0)
+	gittest.Equal(t, "what is left", gittest.Sh(t, options.Mirrors, "ls -A"), "lock")
 	gittest.Equal(t, "a run in progress", gittest.ReadFiles(t, gittest.Must(warm.FS(first))), gittest.Files{"a": "1"})
 }
 

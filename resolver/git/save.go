@@ -34,7 +34,8 @@ func (r *Repository) Entries(change Change) ([]Entry, error) {
 			entry.Mode, entry.ID = Mode(fmt.Sprintf("%o", uint32(file.Mode))), file.ID.String()
 		}
 		if file.IsBlob() {
-			if entry.Content, err = r.objects.Blob(file.ID); err != nil {
+			entry.Content, err = r.objects.Blob(file.ID)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -62,7 +63,8 @@ func (r *Repository) Save(change Change) ([]byte, error) {
 	saved := savedChange{savedVersion, change.Base, change.Tree, entries, map[string][]byte{}}
 	for _, entry := range entries {
 		if p, ok := parsePointer(entry.Content); ok && r.hasLFS(p) {
-			if saved.LFS[p.OID], err = os.ReadFile(r.lfsPath(p)); err != nil {
+			saved.LFS[p.OID], err = os.ReadFile(r.lfsPath(p))
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -80,7 +82,8 @@ func (r *Repository) Restore(ctx context.Context, data []byte) (Change, error) {
 		return Change{}, fmt.Errorf("the saved change is damaged: %w", err)
 	}
 	if saved.Version != savedVersion {
-		return Change{}, fmt.Errorf("the change was saved in format %d, and this version reads %d", saved.Version, savedVersion)
+		return Change{}, fmt.Errorf("the change was saved in format %d, and this version reads %d",
+			saved.Version, savedVersion)
 	}
 	if err := r.fetchIfAbsent(ctx, saved.Base); err != nil {
 		return Change{}, fmt.Errorf("get the base of the saved change: %w", err)

@@ -19,7 +19,9 @@ const (
 )
 
 // populateSubmodules checks out the submodules among files, and names those that stay empty.
-func (r *Repository) populateSubmodules(ctx context.Context, options CheckoutOptions, files Edits, depth int) ([]Missing, error) {
+func (r *Repository) populateSubmodules(
+	ctx context.Context, options CheckoutOptions, files Edits, depth int,
+) ([]Missing, error) {
 	var paths []string
 	for name, file := range files {
 		if file.IsGitlink() {
@@ -53,7 +55,9 @@ func (r *Repository) populateSubmodules(ctx context.Context, options CheckoutOpt
 	return slices.Concat(missing...), err
 }
 
-func (r *Repository) populateSubmodule(ctx context.Context, parent CheckoutOptions, name, address string, link Node, depth int) ([]Missing, error) {
+func (r *Repository) populateSubmodule(
+	ctx context.Context, parent CheckoutOptions, name, address string, link Node, depth int,
+) ([]Missing, error) {
 	if depth > maxSubmoduleDepth {
 		return nil, fmt.Errorf("submodules nest more than %d deep", maxSubmoduleDepth)
 	}
@@ -107,7 +111,8 @@ func (r *Repository) openSubmodule(ctx context.Context, text string) (*Repositor
 	if r.mirror != nil {
 		options.Mirrors = r.mirror.root
 	}
-	if options.Dir, err = os.MkdirTemp(r.dir, "module-"); err != nil {
+	options.Dir, err = os.MkdirTemp(r.dir, "module-")
+	if err != nil {
 		return nil, err
 	}
 	if err := os.Chmod(options.Dir, 0o755); err != nil {
@@ -123,7 +128,9 @@ func (r *Repository) openSubmodule(ctx context.Context, text string) (*Repositor
 
 // submoduleURL turns what .gitmodules says into an http(s) URL without credentials.
 func submoduleURL(parent *url.URL, text string) (*url.URL, error) {
-	if host, path, ok := strings.Cut(text, ":"); ok && !strings.Contains(host, "/") && !strings.HasPrefix(path, "//") && !strings.HasPrefix(path, ":") {
+	host, path, hasColon := strings.Cut(text, ":")
+	namesProtocol := strings.HasPrefix(path, "//") || strings.HasPrefix(path, ":")
+	if hasColon && !namesProtocol && !strings.Contains(host, "/") { // as scp writes it
 		text = "ssh://" + host + "/" + strings.TrimPrefix(path, "/")
 	}
 	address, err := url.Parse(text)

@@ -42,7 +42,8 @@ func (s *Objects) Resolve(tree plumbing.Hash, name string) (Resolution, error) {
 		var next Node
 		if current.IsDir() {
 			var err error
-			if next, err = s.child(current.ID, part); err != nil {
+			next, err = s.child(current.ID, part)
+			if err != nil {
 				return result, err
 			}
 		}
@@ -74,7 +75,8 @@ func (s *Objects) ResolveLinks(tree plumbing.Hash) (map[string]Resolution, error
 	links := map[string]Resolution{}
 	for name, file := range all {
 		if file.IsLink() {
-			if links[name], err = s.Resolve(tree, name); err != nil {
+			links[name], err = s.Resolve(tree, name)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -71,7 +71,8 @@ func (s *Objects) Lookup(tree plumbing.Hash, name string) (found Node, err error
 		if !found.IsDir() {
 			return Node{}, nil
 		}
-		if found, err = s.child(found.ID, part); err != nil {
+		found, err = s.child(found.ID, part)
+		if err != nil {
 			return Node{}, err
 		}
 	}
@@ -158,7 +159,8 @@ func (s *Objects) editedEntries(tree plumbing.Hash, changes Edits) ([]object.Tre
 		}
 	}
 	for name, changes := range below {
-		if nodes[name], err = s.editFolder(nodes[name], changes); err != nil {
+		nodes[name], err = s.editFolder(nodes[name], changes)
+		if err != nil {
 			return nil, err
 		}
 	}

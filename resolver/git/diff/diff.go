@@ -98,7 +98,8 @@ func (d Diff) Text(maxUnshown int) string {
 	unshown := 0
 	for _, file := range d.Files {
 		if file.NotShown != "" || len(file.Hunks) == 0 {
-			if unshown++; unshown > maxUnshown {
+			unshown++
+			if unshown > maxUnshown {
 				continue
 			}
 		}

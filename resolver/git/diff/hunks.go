@@ -36,7 +36,8 @@ type Line struct {
 // eachPatch gives visit each file's hunks, and their size as [Diff.Text] prints
 // them. Only one file's hunks are in memory at a time.
 func eachPatch(
-	ctx context.Context, r *git.Repository, change git.Change, contextLines int, visit func(git.FileChange, []Hunk, int) error,
+	ctx context.Context, r *git.Repository, change git.Change, contextLines int,
+	visit func(git.FileChange, []Hunk, int) error,
 ) error {
 	output, err := os.CreateTemp(r.Dir(), "patch-")
 	if err != nil {
@@ -107,7 +108,8 @@ func newHunk(fragment *gitdiff.TextFragment) Hunk {
 	}
 	number := hunk.NewStart
 	for _, parsed := range fragment.Lines {
-		line := Line{Kind: parsed.Op.String()[0], Text: strings.TrimSuffix(parsed.Line, "\n"), NoNewline: parsed.NoEOL()}
+		text := strings.TrimSuffix(parsed.Line, "\n")
+		line := Line{Kind: parsed.Op.String()[0], Text: text, NoNewline: parsed.NoEOL()}
 		if parsed.New() {
 			line.New = number
 			number++

@@ -39,7 +39,8 @@ func Suggestions(
 			}
 			found = suggestHunks(file.Path, lines, hunks, pull)
 		}
-		if suggestions = append(suggestions, found...); len(found) == 0 {
+		suggestions = append(suggestions, found...)
+		if len(found) == 0 {
 			rest = append(rest, file.Path)
 		}
 		return nil
@@ -93,7 +94,8 @@ func addedLines(hunk Hunk) (added []string, exact bool) {
 		if strings.HasSuffix(line.Text, "\r") {
 			return nil, false
 		}
-		if unended[line.Kind] = line.NoNewline; line.Kind == '+' {
+		unended[line.Kind] = line.NoNewline
+		if line.Kind == '+' {
 			added = append(added, line.Text)
 		}
 	}

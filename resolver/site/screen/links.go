@@ -1,7 +1,6 @@
 package screen
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -18,7 +17,8 @@ func (s *screening) protected(name string) bool {
 		if (leads.Path == name || slices.Contains(leads.Links, name)) && s.rules.Protected(link) {
 			return true
 		}
-		if rest, inside := strings.CutPrefix(name, leads.Path); inside && strings.HasPrefix(rest, "/") && s.rules.Protected(link+rest) {
+		rest, inside := strings.CutPrefix(name, leads.Path)
+		if inside && strings.HasPrefix(rest, "/") && s.rules.Protected(link+rest) {
 			return true
 		}
 	}
@@ -27,12 +27,16 @@ func (s *screening) protected(name string) bool {
 
 // holdLinks repeats, because holding one link back changes where others lead.
 func (s *screening) holdLinks() error {
-	if !slices.ContainsFunc(s.files, func(f git.FileChange) bool { return f.Mode == git.ModeSymlink || f.OldMode == git.ModeSymlink }) {
+	isLink := func(f git.FileChange) bool { return f.Mode == git.ModeSymlink || f.OldMode == git.ModeSymlink }
+	if !slices.ContainsFunc(s.files, isLink) {
 		return nil
 	}
 	for {
 		before := len(s.held)
-		if err := cmp.Or(s.holdEscapingLinks(), s.holdDependents()); err != nil || len(s.held) == before {
+		if err := s.holdEscapingLinks(); err != nil {
+			return err
+		}
+		if err := s.holdDependents(); err != nil || len(s.held) == before {
 			return err
 		}
 	}

@@ -41,11 +41,15 @@ func Apply(ctx context.Context, r *git.Repository, change git.Change, rules Rule
 		return git.Change{}, nil, err
 	}
 	s := &screening{repo: r, rules: rules, base: base, kept: kept, held: Omissions{}, files: change.Files}
-	if s.baseLinks, err = r.Objects().ResolveLinks(base); err != nil {
+	s.baseLinks, err = r.Objects().ResolveLinks(base)
+	if err != nil {
 		return git.Change{}, nil, err
 	}
 	for _, step := range []func() error{s.holdByPath, s.holdBySize, s.holdSecrets, s.holdLinks} {
-		if err := cmp.Or(step(), s.holdDependents()); err != nil {
+		if err := step(); err != nil {
+			return git.Change{}, nil, err
+		}
+		if err := s.holdDependents(); err != nil {
 			return git.Change{}, nil, err
 		}
 	}
@@ -123,7 +127,8 @@ func (s *screening) holdBySize() error {
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
 	room := cmp.Or(s.rules.MaxSize, DefaultMaxChangeSize)
 	for _, name := range names {
-		if room -= sizes[name]; room < 0 {
+		room -= sizes[name]
+		if room < 0 {
 			s.hold(name, ReasonTooLarge)
 		}
 	}

@@ -35,7 +35,10 @@ const (
 )
 
 // collect brings the modified and added files of a workspace into the repository.
-func (w *Worktree) collect(ctx context.Context, ws workspace.Workspace, base plumbing.Hash, found status, added []string, left screen.Omissions) (git.Edits, error) {
+func (w *Worktree) collect(
+	ctx context.Context, ws workspace.Workspace, base plumbing.Hash, found status, added []string,
+	left screen.Omissions,
+) (git.Edits, error) {
 	wanted := map[string]byte{}
 	for _, name := range added {
 		wanted[name] = byAttributes
@@ -47,7 +50,10 @@ func (w *Worktree) collect(ctx context.Context, ws workspace.Workspace, base plu
 		}
 		if old.IsGitlink() {
 			left[name] = screen.ReasonSubmodule
-		} else if wanted[name], err = w.conversion(old); err != nil {
+			continue
+		}
+		wanted[name], err = w.conversion(old)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -83,8 +89,12 @@ func (w *Worktree) conversion(old git.Node) (byte, error) {
 	return withoutFilter, err
 }
 
-func (w *Worktree) receive(ctx context.Context, ws workspace.Workspace, wanted map[string]byte, maxSize int64, left screen.Omissions) (git.Edits, error) {
-	in := &receiver{repo: w.repo, wanted: wanted, left: left, files: git.Edits{}, maxSize: maxSize, budget: maxExportSize}
+func (w *Worktree) receive(
+	ctx context.Context, ws workspace.Workspace, wanted map[string]byte, maxSize int64, left screen.Omissions,
+) (git.Edits, error) {
+	in := &receiver{
+		repo: w.repo, wanted: wanted, left: left, files: git.Edits{}, maxSize: maxSize, budget: maxExportSize,
+	}
 	if len(wanted) == 0 {
 		return in.files, nil
 	}
@@ -166,8 +176,8 @@ func (in *receiver) readLFS(output *bufio.Reader) error {
 		if _, err := output.Peek(1); errors.Is(err, io.EOF) {
 			return in.dropDanglingPointers()
 		}
-		err := in.readObject(output, "lfs", func(id string, size int64) error { return in.repo.StoreLFS(id, size, output) })
-		if err != nil {
+		store := func(id string, size int64) error { return in.repo.StoreLFS(id, size, output) }
+		if err := in.readObject(output, "lfs", store); err != nil {
 			return err
 		}
 	}
@@ -195,7 +205,8 @@ func (in *receiver) readObject(output *bufio.Reader, kind string, store func(id 
 	if err != nil || size < 0 || size > in.maxSize {
 		return fmt.Errorf("the workspace sent a malformed or oversized object: %.200q", header)
 	}
-	if in.budget -= size; in.budget < 0 {
+	in.budget -= size
+	if in.budget < 0 {
 		return errExportTooLarge
 	}
 	if err := store(id, size); err != nil {

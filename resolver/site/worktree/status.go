@@ -54,7 +54,8 @@ func parseStatus(output *bufio.Reader) (found status, err error) {
 		if len(record) < 4 || !git.ValidPath(strings.TrimSuffix(record[3:], "/")) {
 			return found, fmt.Errorf("unexpected record from git status: %.200q", record)
 		}
-		if budget -= len(record); budget < 0 {
+		budget -= len(record)
+		if budget < 0 {
 			break
 		}
 		if list := lists[record[1]]; list != nil {

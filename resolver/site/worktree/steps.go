@@ -25,13 +25,13 @@ var stepsScript string
 
 // runStep runs one step of steps.sh in a workspace and gives its output to
 // read, which must go on to the end unless it fails.
-func (w *Worktree) runStep(ctx context.Context, ws workspace.Workspace, input []byte, read func(*bufio.Reader) error, step ...string) error {
+func (w *Worktree) runStep(
+	ctx context.Context, ws workspace.Workspace, input []byte, read func(*bufio.Reader) error, step ...string,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	process, err := ws.Start(ctx, workspace.Command{
-		Args: append([]string{"bash", "--noprofile", "--norc", "-c", stepsScript, "resolver", w.repo.Dir(), w.frozen}, step...),
-		Env:  []string{"BASH_ENV="},
-	})
+	script := []string{"bash", "--noprofile", "--norc", "-c", stepsScript, "resolver", w.repo.Dir(), w.frozen}
+	process, err := ws.Start(ctx, workspace.Command{Args: append(script, step...), Env: []string{"BASH_ENV="}})
 	if err != nil {
 		return fmt.Errorf("start git in the workspace: %w", err)
 	}
@@ -53,7 +53,8 @@ func (w *Worktree) runStep(ctx context.Context, ws workspace.Workspace, input []
 	}
 	result, err := process.Wait(ctx)
 	if err == nil && result.ExitCode != 0 {
-		err = fmt.Errorf("git failed in the workspace with status %d: %s", result.ExitCode, bytes.TrimSpace(result.Output))
+		err = fmt.Errorf("git failed in the workspace with status %d: %s",
+			result.ExitCode, bytes.TrimSpace(result.Output))
 	}
 	if err != nil {
 		return err
@@ -87,7 +88,8 @@ func (w *Worktree) Apply(ctx context.Context, ws workspace.Workspace, tree strin
 	}
 	removed := git.Edits{}
 	for name := range written {
-		if removed[name], err = objects.Leaf(w.tree, name); err != nil {
+		removed[name], err = objects.Leaf(w.tree, name)
+		if err != nil {
 			return err
 		}
 	}
