@@ -46,6 +46,7 @@ type Command struct {
 	// Stdin is the whole input of Run.
 	Stdin []byte
 	// Timeout ends Run by killing the process group. Zero means none.
+	// For Start, it promises that the caller closes the program within that time.
 	Timeout time.Duration
 	// MaxOutput bounds the bytes that Run keeps in memory. Zero means DefaultMaxOutput.
 	MaxOutput int

@@ -30,14 +30,14 @@ func (s *shared) launchUnconfined(b *box, v view) error {
 	return nil
 }
 
-// stage gives layers the same paths without mounts, by taking turns. A layer's
+// turns gives layers the same paths without mounts, one at a time. A layer's
 // folders move to those paths for a call, and stay until another's are needed.
 // Each is known by the place where it waits otherwise.
-type stage struct {
+type turns struct {
 	paths pair
-	// wings lies beside the checkout, since a folder only moves within a disk.
-	wings func() (scratch, error)
-	made  scratch
+	// storage lies beside the checkout, since a folder only moves within a disk.
+	storage func() (scratch, error)
+	made    scratch
 
 	mu      sync.Mutex
 	idle    *sync.Cond
@@ -45,28 +45,30 @@ type stage struct {
 	calls   int
 }
 
-func newStage(project, home string) *stage {
-	s := &stage{paths: pair{project, home}}
+func newTurns(project, home string) *turns {
+	s := &turns{paths: pair{project, home}}
 	s.idle = sync.NewCond(&s.mu)
-	s.wings = sync.OnceValues(func() (made scratch, err error) {
+	s.storage = sync.OnceValues(func() (made scratch, err error) {
 		s.made, err = newScratch(filepath.Dir(project))
 		return s.made, err
 	})
 	return s
 }
 
-func (s *stage) frozen() pair { return pair{s.made.join("frozen"), s.paths.home + "-frozen"} }
+func (s *turns) frozen() pair { return pair{s.made.join("frozen"), s.paths.home + "-frozen"} }
 
 // during runs call while a layer's folders, or the frozen ones, are in place.
-func (s *stage) during(ctx context.Context, layer pair, call func() error) error {
+func (s *turns) during(ctx context.Context, layer pair, call func() error) error {
 	if err := s.enter(ctx, layer); err != nil {
 		return err
 	}
-	defer s.change(func() { s.calls-- })
+	defer s.leave()
 	return call()
 }
 
-func (s *stage) enter(ctx context.Context, layer pair) error {
+func (s *turns) leave() { s.change(func() { s.calls-- }) }
+
+func (s *turns) enter(ctx context.Context, layer pair) error {
 	defer context.AfterFunc(ctx, func() { s.change(func() {}) })()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -83,14 +85,14 @@ func (s *stage) enter(ctx context.Context, layer pair) error {
 	return nil
 }
 
-func (s *stage) change(change func()) {
+func (s *turns) change(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change()
 	s.idle.Broadcast()
 }
 
-func (s *stage) swap(layer pair) error {
+func (s *turns) swap(layer pair) error {
 	if s.current == layer {
 		return nil
 	}
@@ -102,7 +104,7 @@ func (s *stage) swap(layer pair) error {
 }
 
 // discard removes a layer, and puts the frozen folders back if it was in place.
-func (s *stage) discard(layer pair) (err error) {
+func (s *turns) discard(layer pair) (err error) {
 	s.change(func() {
 		for s.current == layer && s.calls > 0 {
 			s.idle.Wait()
@@ -114,67 +116,90 @@ func (s *stage) discard(layer pair) (err error) {
 	return errors.Join(err, RemoveAll(layer.project), RemoveAll(layer.home))
 }
 
-func (s *stage) close() error {
+func (s *turns) close() error {
 	if s == nil || s.made.path == "" {
 		return nil
 	}
 	return s.made.remove()
 }
 
-func (s *Site) launchStaged(ctx context.Context, b *box, v view) error {
-	wings, err := s.stage.wings()
+func (s *Site) launchInTurn(ctx context.Context, b *box, v view) error {
+	storage, err := s.turns.storage()
 	if err != nil {
 		return err
 	}
-	layer := pair{wings.join(filepath.Base(v.folder)), filepath.Join(v.folder, "home")}
-	b.onClose(func() error { return s.stage.discard(layer) })
-	return s.stage.during(ctx, pair{}, func() error {
-		if err := s.copyLayer(ctx, s.stage.paths, layer); err != nil {
+	layer := pair{storage.join(filepath.Base(v.folder)), filepath.Join(v.folder, "home")}
+	b.onClose(func() error { return s.turns.discard(layer) })
+	return s.turns.during(ctx, pair{}, func() error {
+		if err := s.copyLayer(ctx, s.turns.paths, layer); err != nil {
 			return err
 		}
 		err := s.launchUnconfined(b, v)
-		b.Workspace = staged{b.Workspace, s.stage, layer}
+		b.Workspace = unconfinedLayer{b.Workspace, s.turns, layer}
 		return err
 	})
 }
 
-// staged is a layer of None.
-type staged struct {
+// unconfinedLayer is a layer of None.
+type unconfinedLayer struct {
 	workspace.Workspace
-	stage *stage
+	turns *turns
 	layer pair
 }
 
 func inTurn[In, Out any](
-	ctx context.Context, w staged, call func(context.Context, In) (Out, error), in In,
+	ctx context.Context, w unconfinedLayer, call func(context.Context, In) (Out, error), in In,
 ) (out Out, err error) {
-	err = w.stage.during(ctx, w.layer, func() error {
+	err = w.turns.during(ctx, w.layer, func() error {
 		out, err = call(ctx, in)
 		return err
 	})
 	return out, err
 }
 
-func (w staged) Run(ctx context.Context, command workspace.Command) (workspace.Result, error) {
+func (w unconfinedLayer) Run(ctx context.Context, command workspace.Command) (workspace.Result, error) {
 	return inTurn(ctx, w, w.Workspace.Run, command)
 }
 
-func (w staged) Start(ctx context.Context, command workspace.Command) (workspace.Process, error) {
-	return inTurn(ctx, w, w.Workspace.Start, command)
+// Start keeps the layer in place until a program with a Timeout is closed. One
+// without may run for ever, and so must do with the files that it finds.
+func (w unconfinedLayer) Start(ctx context.Context, command workspace.Command) (workspace.Process, error) {
+	if command.Timeout == 0 {
+		return inTurn(ctx, w, w.Workspace.Start, command)
+	}
+	if err := w.turns.enter(ctx, w.layer); err != nil {
+		return nil, err
+	}
+	process, err := w.Workspace.Start(ctx, command)
+	if err != nil {
+		w.turns.leave()
+		return nil, err
+	}
+	return processInTurn{process, sync.OnceFunc(w.turns.leave)}, nil
 }
 
-func (w staged) Open(ctx context.Context, path string) (io.ReadCloser, error) {
+type processInTurn struct {
+	workspace.Process
+	leave func()
+}
+
+func (p processInTurn) Close() error {
+	defer p.leave()
+	return p.Process.Close()
+}
+
+func (w unconfinedLayer) Open(ctx context.Context, path string) (io.ReadCloser, error) {
 	return inTurn(ctx, w, w.Workspace.Open, path)
 }
 
-func (w staged) Stat(ctx context.Context, path string) (workspace.FileInfo, error) {
+func (w unconfinedLayer) Stat(ctx context.Context, path string) (workspace.FileInfo, error) {
 	return inTurn(ctx, w, w.Workspace.Stat, path)
 }
 
-func (w staged) ReadDir(ctx context.Context, path string) ([]workspace.FileInfo, error) {
+func (w unconfinedLayer) ReadDir(ctx context.Context, path string) ([]workspace.FileInfo, error) {
 	return inTurn(ctx, w, w.Workspace.ReadDir, path)
 }
 
-func (w staged) WriteFile(ctx context.Context, path string, data []byte) error {
-	return w.stage.during(ctx, w.layer, func() error { return w.Workspace.WriteFile(ctx, path, data) })
+func (w unconfinedLayer) WriteFile(ctx context.Context, path string, data []byte) error {
+	return w.turns.during(ctx, w.layer, func() error { return w.Workspace.WriteFile(ctx, path, data) })
 }

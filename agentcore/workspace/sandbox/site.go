@@ -23,7 +23,7 @@ type Site struct {
 	*shared
 	cache     scratch     // the saved HOME under this one, if any
 	noOverlay atomic.Bool // layers are copies
-	stage     *stage      // for None
+	stage     *turns      // for None
 
 	mu        sync.Mutex
 	boxes     map[*box]bool // open or opening; true for a Base
@@ -50,7 +50,7 @@ func NewSite(ctx context.Context, config Config) (*Site, error) {
 	}
 	s.noOverlay.Store(s.config.Kind != Namespaces)
 	if s.config.Kind == None {
-		s.stage = newStage(s.config.Dir, s.home)
+		s.turns = newTurns(s.config.Dir, s.home)
 	}
 	if s.config.CacheDir != "" {
 		s.cache = openCache(s.config.CacheDir)
@@ -94,8 +94,8 @@ func (s *Site) Base(ctx context.Context, trusted bool) (workspace.Workspace, err
 // once it closes. Many can be open at once, but not while a Base is.
 func (s *Site) Layer(ctx context.Context) (workspace.Workspace, error) {
 	return s.open(ctx, false, func(b *box, v view) error {
-		if s.stage != nil {
-			return s.launchStaged(ctx, b, v)
+		if s.turns != nil {
+			return s.launchInTurn(ctx, b, v)
 		}
 		dir := s.config.Dir
 		if !s.noOverlay.Load() {
@@ -166,7 +166,7 @@ func (s *Site) baseIsOpen() bool { return slices.Contains(slices.Collect(maps.Va
 // It may run while layers are open; no further Base can be.
 func (s *Site) SaveCache(ctx context.Context) error {
 	s.mu.Lock()
-	wanted := s.config.CacheDir != "" && s.trusted && !s.untrusted && s.stage == nil
+	wanted := s.config.CacheDir != "" && s.trusted && !s.untrusted && s.turns == nil
 	s.mu.Unlock()
 	if !wanted {
 		return nil
@@ -201,7 +201,7 @@ func (s *Site) Close() error {
 	for _, b := range boxes {
 		err = errors.Join(err, b.Close())
 	}
-	return errors.Join(err, s.releaseCache(), s.stage.close(), s.close(), RemoveAll(s.config.Dir))
+	return errors.Join(err, s.releaseCache(), s.turns.close(), s.close(), RemoveAll(s.config.Dir))
 }
 
 func (s *Site) releaseCache() error {
