@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -44,48 +43,22 @@ func (s *Server) pruneDisk(ctx context.Context) error {
 	}
 	return errors.Join(
 		git.PruneMirrors(ctx, resolver.MirrorsDir(cache), s.CacheBytes/2),
-		pruneHomes(resolver.HomesDir(cache), s.CacheBytes/2),
+		sandbox.PruneCaches(resolver.HomesDir(cache), "*/*", s.CacheBytes/2, sandbox.EmptyCache),
 		s.pruneRunFolders(),
 	)
 }
 
-type folder struct {
-	path    string
-	changed time.Time
-}
-
-// newestFirst lists what matches a pattern within dir.
-func newestFirst(dir, pattern string) []folder {
-	names, _ := fs.Glob(os.DirFS(dir), pattern) // only a bad pattern fails
-	var folders []folder
-	for _, name := range names {
-		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
-			folders = append(folders, folder{filepath.Join(dir, name), info.ModTime()})
-		}
-	}
-	slices.SortFunc(folders, func(a, b folder) int { return b.changed.Compare(a.changed) })
-	return folders
-}
-
-// pruneHomes empties the dependency caches that were saved longest ago. What a
-// run is reading is locked, and goes at a later turn.
-func pruneHomes(dir string, maxBytes int64) (err error) {
-	for _, home := range newestFirst(dir, "*/*") {
-		if size := sandbox.CacheSize(home.path); size <= maxBytes {
-			maxBytes -= size
-		} else {
-			err = errors.Join(err, sandbox.EmptyCache(home.path))
-		}
-	}
-	return err
-}
-
 // pruneRunFolders leaves alone the runs of other commands in the same state folder.
-func (s *Server) pruneRunFolders() (err error) {
-	for _, run := range newestFirst(s.folder.Path(), state.RunPath(store.RunPrefix+"*")) {
-		if time.Since(run.changed) > s.KeepLogs+s.TimeoutCeiling {
-			err = errors.Join(err, os.RemoveAll(run.path))
+func (s *Server) pruneRunFolders() (failure error) {
+	for _, pattern := range []string{state.RunPath(store.RunPrefix + "*"), state.WithheldPath(store.RunPrefix + "*")} {
+		names, _ := fs.Glob(os.DirFS(s.folder.Path()), pattern) // only a bad pattern fails
+		for _, name := range names {
+			path := filepath.Join(s.folder.Path(), name)
+			info, err := os.Stat(path)
+			if err == nil && time.Since(info.ModTime()) > s.KeepLogs+s.TimeoutCeiling {
+				failure = errors.Join(failure, os.RemoveAll(path))
+			}
 		}
 	}
-	return err
+	return failure
 }

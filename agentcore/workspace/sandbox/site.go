@@ -23,7 +23,7 @@ type Site struct {
 	*shared
 	cache     scratch     // the saved HOME under this one, if any
 	noOverlay atomic.Bool // layers are copies
-	stage     *turns      // for None
+	turns     *turns      // for None
 
 	mu        sync.Mutex
 	boxes     map[*box]bool // open or opening; true for a Base

@@ -31,7 +31,8 @@ func (w *Worktree) runStep(
 	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	script := []string{"bash", "--noprofile", "--norc", "-c", stepsScript, "resolver", w.repo.Dir(), w.frozen}
-	process, err := ws.Start(ctx, workspace.Command{Args: append(script, step...), Env: []string{"BASH_ENV="}})
+	command := workspace.Command{Args: append(script, step...), Env: []string{"BASH_ENV="}, Timeout: stepTimeout}
+	process, err := ws.Start(ctx, command)
 	if err != nil {
 		return fmt.Errorf("start git in the workspace: %w", err)
 	}
