@@ -41,8 +41,9 @@ func (p *Pipeline) conclude(ctx context.Context, request Request, end ending, er
 	outcome.Reason = text.Line(request.secrets.Mask(outcome.Reason), maxReason)
 	outcome.Message = request.secrets.Mask(outcome.Message)
 	collected := end.result != nil && end.result.Tree != ""
-	result := Result{Outcome: outcome, CheckpointUnsaved: !collected && hasCheckpoint(ctx, request)}
-	if result.CheckpointUnsaved && outcome.Branch == "" {
+	result := Result{Outcome: outcome}
+	result.CheckpointUnsaved = !collected && !outcome.Withheld && hasCheckpoint(ctx, request)
+	if _, endedBefore := record.Last[record.Outcome](log); result.CheckpointUnsaved && !endedBefore {
 		record.Tell(log, publish.PatchPlace(request.ID, request.LogURL))
 	}
 	header, shown := record.Last[record.Header](log)
@@ -78,7 +79,7 @@ func isPostponed(ctx context.Context, request Request, end ending, err error) bo
 		return false
 	}
 	silent := end.comment == nil && ctx.Err() == nil
-	return (silent || isResumed(request.Log)) && request.Postpone(err)
+	return (silent || request.resumed) && request.Postpone(err)
 }
 
 // outcomeOf gives an outcome to a run that ended with only an error.
@@ -97,7 +98,7 @@ func outcomeOf(ctx context.Context, outcome record.Outcome, err error) (record.O
 
 // hasCheckpoint reports whether a resumed run has paid work.
 func hasCheckpoint(ctx context.Context, request Request) bool {
-	if request.Checkpoint == nil || !isResumed(request.Log) {
+	if request.Checkpoint == nil || !request.resumed {
 		return false
 	}
 	saved, _ := request.Checkpoint.Load(ctx)
@@ -115,7 +116,7 @@ func lastMarker(request Request, end ending, outcome record.Outcome) record.Mark
 		return marker // the run had ended, and only its summary was left
 	}
 	marker.Outcome, marker.Delivered = outcome.Kind, outcome.Succeeded()
-	marker.Counted = marker.Counted && (outcome.Kind != record.Ignored || isResumed(request.Log))
+	marker.Counted = marker.Counted && (outcome.Kind != record.Ignored || request.resumed)
 	if marker.Delivered && outcome.Kind != record.Asked {
 		marker.Read = end.task.Read
 	}

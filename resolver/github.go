@@ -107,7 +107,7 @@ func (g onGitHub) authorize(ctx context.Context, request trigger.Trigger) error 
 func (g onGitHub) admit(ctx context.Context, request Request) (job.Job, error) {
 	return admitJob(ctx, g.client, job.Request{
 		RunID: request.ID, Trigger: request.Trigger, WorkflowRun: request.WorkflowRun,
-		Resumed: isResumed(request.Log), DryRun: g.pipeline.DryRun,
+		Resumed: request.resumed, DryRun: g.pipeline.DryRun,
 		Rules: func(ctx context.Context) (trigger.Rules, error) { return g.pipeline.Rules(ctx, g.client) },
 	})
 }

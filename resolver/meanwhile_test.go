@@ -8,6 +8,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
+	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
@@ -147,4 +148,34 @@ func TestAWorkflowChangesOnTheBaseDuringTheRun(t *testing.T) {
 			t.Error("the work does not count as unfinished")
 		}
 	})
+}
+
+func TestAPullRequestThatIsMergedDuringThePushIsNotCalledUpdated(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	pull := personsPull(s)
+	thread := remark(pull, story.Maintainer, 2, "This adds.")
+	s.GitHub.Before(`POST .*git-receive-pack`, func() { pull.Squash(story.Maintainer) })
+	run := s.Run(command(pull, "/resolver"), multiply, finishThreads(answer(thread, threads.Fixed, "Done."))).Want(record.Stopped)
+	story.Holds(t, run.Summary(pull.Issue), "does not have the change")
+	wantReplies(t, pull, 0)
+}
+
+func TestAResumedRunDoesNotOpenAgainWhatAMaintainerHasClosed(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	s.GitHub.Before(`/requested_reviewers`, func() { s.Repo.DeleteBranch(story.Maintainer, issueBranch) })
+	run := handOverAfter(t, s, fakegithub.Fault{On: `/requested_reviewers`}, s.Label(), story.Fix()...)
+	if len(s.Repo.Pulls()) != 1 {
+		t.Errorf("%v, with %d pull requests", run.Outcome, len(s.Repo.Pulls()))
+	}
+}
+
+func TestANewRunThatHasItsCommentIsNotPostponed(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, fakegithub.Files{".openhands/hooks.json": "{"})
+	run := s.RunWith(t.Context(), s.Label(), llmtest.New(), func(request *resolver.Request) {
+		request.Postpone = func(error) bool { return true }
+	})
+	story.Holds(t, run.Want(record.Failed).Summary(s.Issue), "**Failed.**")
 }

@@ -74,6 +74,8 @@ type Request struct {
 
 	source  source
 	secrets *secret.Registry
+	// resumed says that an earlier worker got as far as planning the task.
+	resumed bool
 }
 
 // Result is how Run ended.
@@ -96,6 +98,7 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (Result, error) {
 	if request.source == nil {
 		request = p.connect(request)
 	}
+	_, request.resumed = record.Last[record.Task](request.Log)
 	request.Log.SetMask(request.secrets.Mask)
 	// Closing comes last, since after a cancel there are only seconds for the summary.
 	var open resources

@@ -166,3 +166,11 @@ func TestWhatPushProtectionBlocksIsPublishedNowhere(t *testing.T) {
 		t.Errorf("the change was offered: %+v", reviews)
 	}
 }
+
+func TestAMergeThatCannotBePushedIsNotPaidFor(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	pull := conflictingPull(s)
+	s.Repo.AddRule(fakegithub.Rule{Type: "update", Branches: topic})
+	wantSettingError(t, s.Run(command(pull, "/resolver")), "a ruleset restricts updating it")
+}

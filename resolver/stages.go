@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
@@ -43,7 +42,7 @@ func (p *Pipeline) carryOut(ctx context.Context, request Request, open *resource
 // stages is the pipeline. Each takes values and returns values.
 func (p *Pipeline) stages(ctx context.Context, request Request, open *resources) (end ending, err error) {
 	began := time.Now().Add(-record.Elapsed(request.Log.Since(0)))
-	starting, preparing := p.contexts(ctx, request, began, open)
+	starting, preparing := p.contexts(ctx, request, open)
 
 	admitted, err := p.admit(preparing, request, open) // sender, subject, repository
 	end.comment = admitted.comment
@@ -89,27 +88,19 @@ func (p *Pipeline) stages(ctx context.Context, request Request, open *resources)
 // contexts returns the one in which the attempt starts, and the same with a
 // deadline for all before. A cancel does not end them in a resumed run, which
 // must get its files back in order to save them.
-func (p *Pipeline) contexts(
-	ctx context.Context, request Request, began time.Time, open *resources,
-) (starting, preparing context.Context) {
+func (p *Pipeline) contexts(ctx context.Context, request Request, open *resources) (starting, preparing context.Context) {
 	timeout := max(config.Merge(p.Settings).Timeout, interrupt.Grace)
 	starting, release := ctx, context.CancelFunc(func() {})
-	if isResumed(request.Log) {
+	if request.resumed {
 		starting, release = interrupt.Outlast(ctx, math.MaxInt64)
 	}
-	preparing, cancel := context.WithDeadline(starting, began.Add(timeout))
+	preparing, cancel := context.WithTimeout(starting, timeout)
 	open.add(func() error {
 		cancel()
 		release()
 		return nil
 	})
 	return starting, preparing
-}
-
-// isResumed reports whether an earlier worker got as far as planning the task.
-func isResumed(log *event.Log) bool {
-	_, planned := record.Last[record.Task](log)
-	return planned
 }
 
 // plan fixes the task. A resumed run keeps the one that its conversation is about.

@@ -25,7 +25,7 @@ func (s *Server) collectFiles(id string, outcome record.Outcome, events []event.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if patch == nil || outcome.Branch != "" {
+	if patch == nil || outcome.Branch != "" || outcome.Withheld {
 		return patch, os.RemoveAll(filepath.Dir(s.folder.PatchPath(id)))
 	}
 	file, err := os.OpenFile(s.folder.LogPath(id), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

@@ -29,7 +29,7 @@ func TestTheOldestDependencyCachesGoFirst(t *testing.T) {
 		}
 	}
 	each := sandbox.CacheSize(filepath.Join(homes, names[0]))
-	if err := pruneHomes(homes, each*5/2); err != nil {
+	if err := sandbox.PruneCaches(homes, "*/*", each*5/2, sandbox.EmptyCache); err != nil {
 		t.Fatal(err)
 	}
 	kept := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return sandbox.CacheSize(filepath.Join(homes, name)) < 1_000_000 })

@@ -122,15 +122,15 @@ func reasonToGiveUp(claim *store.Claim, damage error) string {
 // giveUp ends a run without the pipeline. An outcome that the run had reached stands.
 func (s *Server) giveUp(a *attempt, events []event.Event, reason string) error {
 	// With one more death, making the patch may be what kills.
-	saved := false
-	if a.Deaths <= maxDeaths {
+	saved, reached := false, report.Summarize(events).Outcome
+	if a.Deaths <= maxDeaths && (reached == nil || !reached.Withheld) {
 		saved = s.saveCheckpointAsPatch(a)
 	}
 	if saved {
 		reason += ". The server's operator has the change so far, as the patch of run " + a.Run
 	}
 	failed := record.Outcome{Kind: record.Failed, Reason: reason, Cost: event.Sum(events).Cost}
-	outcome := *cmp.Or(report.Summarize(events).Outcome, &failed)
+	outcome := *cmp.Or(reached, &failed)
 	if err := s.ensureSummary(a, events, outcome); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (p Publisher) Preflight(ctx context.Context, task record.Task) (record.Task
 	var signed bool
 	var protected []string
 	asking.Go(func() error {
-		return p.Writer.Try(ctx, func(*github.Client) error { return p.Git.CheckPush(ctx) })
+		return p.Writer.Do(ctx, func(*github.Client) error { return p.Git.CheckPush(ctx) })
 	})
 	asking.Go(func() error { target = p.Rules(ctx, task.Target.Name); return nil })
 	if task.HasPull() {

@@ -60,6 +60,8 @@ type Work struct {
 // Pushed is where work went.
 type Pushed struct {
 	record.Outcome
+	// Work is what was pushed, or what would have been.
+	Work Work
 	// Commit has the finished work. It is empty if that did not reach its target.
 	Commit string
 }
@@ -68,44 +70,49 @@ type Pushed struct {
 // meanwhile, or GitHub refuses a workflow, the change is altered and proven
 // again. If that fails, it is saved as unfinished.
 func (p Publisher) Push(ctx context.Context, work Work, message string) (Pushed, error) {
-	wasFailing := work.Verdict() == proof.Failing
-	if wasFailing && work.Task.HasPull() {
-		return unfinished(p.SaveFailing(ctx, work))
-	}
 	for pushes := 1; ; pushes++ {
-		commit, err := p.push(ctx, work.Task, work.Task.Target, work.Tree, message, work.Task.Parents())
-		if err == nil {
+		if work.Verdict() == proof.Failing && work.Task.HasPull() {
+			outcome, err := p.SaveFailing(ctx, work)
+			return Pushed{Outcome: outcome, Work: work}, err
+		}
+		commit, refusal := p.push(ctx, work.Task, work.Task.Target, work.Tree, message, work.Task.Parents())
+		if refusal == nil {
 			p.DropUnfinished(ctx, work.Task)
 			outcome := record.Outcome{Kind: record.Pushed, Proof: work.Verdict()}
-			return Pushed{p.onBranch(outcome, work.Task, work.Task.Target.Name), commit}, nil
+			return Pushed{p.onBranch(outcome, work.Task, work.Task.Target.Name), work, commit}, nil
 		}
-		moved, raced := errors.AsType[*git.MovedError](err)
-		if raced {
-			next, err := p.follow(ctx, work, moved.Head, pushes)
-			if err == nil && next.Verdict() == proof.Failing && !wasFailing {
-				err = errors.New("the tests fail with both changes")
-			}
-			if err != nil {
-				return unfinished(p.saveBeside(ctx, next, err))
-			}
-			work = next
-			continue
+		next, ended, err := p.afterRefusal(ctx, work, refusal, pushes)
+		if ended == nil {
+			ended, err = p.SaveIfEnded(ctx, next) // proving again has taken time
 		}
-		next, altered := p.avoidWorkflows(ctx, work, err)
-		if !altered || pushes == maxPushes {
-			return unfinished(p.failed(ctx, work, record.Outcome{Proof: work.Verdict()}, err))
+		if ended != nil {
+			return Pushed{Outcome: *ended, Work: next}, err
 		}
-		if work, err = proveAgain(ctx, next); err != nil {
-			return unfinished(p.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Stopped, Reason: err.Error()}))
-		}
-		if work.Verdict() == proof.Failing && work.Task.HasPull() {
-			return unfinished(p.SaveFailing(ctx, work))
-		}
+		work = next
 	}
 }
 
-func unfinished(outcome record.Outcome, err error) (Pushed, error) {
-	return Pushed{Outcome: outcome}, err
+// afterRefusal returns work that is proven and worth another push, or else an outcome.
+func (p Publisher) afterRefusal(ctx context.Context, work Work, refusal error, pushes int) (Work, *record.Outcome, error) {
+	if moved, raced := errors.AsType[*git.MovedError](refusal); raced {
+		next, obstacle := p.follow(ctx, work, moved.Head, pushes)
+		if obstacle == nil {
+			return next, nil, nil
+		}
+		outcome, err := p.saveBeside(ctx, next, obstacle)
+		return next, &outcome, err
+	}
+	next, altered := p.avoidWorkflows(ctx, work, refusal)
+	if !altered || pushes == maxPushes {
+		outcome, err := p.failed(ctx, next, record.Outcome{Proof: next.Verdict()}, refusal)
+		return next, &outcome, err
+	}
+	next, err := proveAgain(ctx, next)
+	if err != nil {
+		outcome, err := p.SaveUnfinished(ctx, next, record.Outcome{Kind: record.Stopped, Reason: err.Error()})
+		return next, &outcome, err
+	}
+	return next, nil, nil
 }
 
 func proveAgain(ctx context.Context, work Work) (Work, error) {
@@ -135,7 +142,11 @@ func (p Publisher) follow(ctx context.Context, work Work, head string, pushes in
 		rebased.Task.Unfinished.Head = head
 	}
 	rebased.Task.Target.Head = head
-	return proveAgain(ctx, rebased)
+	rebased, err = proveAgain(ctx, rebased)
+	if rebased.Verdict() == proof.Failing && work.Verdict() != proof.Failing {
+		err = errors.New("the tests fail with both changes")
+	}
+	return rebased, err
 }
 
 // rebase moves the change since one commit onto another, which becomes its parent.

@@ -128,7 +128,7 @@ func (p Publisher) DropUnfinished(ctx context.Context, task record.Task) {
 	if !task.HasPull() || !p.holdsUnfinished(branch) {
 		return
 	}
-	err := p.Writer.Try(ctx, func(*github.Client) error { return p.Git.DeleteBranch(ctx, branch.Name, branch.Head) })
+	err := p.Writer.Do(ctx, func(*github.Client) error { return p.Git.DeleteBranch(ctx, branch.Name, branch.Head) })
 	if err != nil {
 		record.Tellf(p.Log, "%s is no longer needed, but could not be deleted.", record.Code(branch.Name))
 	}

@@ -91,17 +91,20 @@ func (j Job) deliverChange(ctx context.Context, scope job.Scope, work publish.Wo
 	}
 	pushed, err := j.Push(ctx, scope, work, j.message(work))
 	if git.RefusalOf(err) == git.RefusedProtection && !task.Updating {
-		return j.offer(ctx, scope, work, "a protected branch")
+		return j.offer(ctx, scope, pushed.Work, "a protected branch")
 	}
 	return delivery{pushed.Outcome, fmt.Sprintf("**Fixed** in %s.", pushed.Commit)}, err
 }
 
 func (j Job) message(work publish.Work) string {
 	if work.Task.Updating {
-		subject := markdown.Title(fmt.Sprintf("Merge %s into %s", j.Base, j.Head), markdown.Options{})
-		return strings.TrimSpace(subject + "\n\n" + work.Subject(""))
+		return strings.TrimSpace(j.mergeSubject() + "\n\n" + work.Subject(""))
 	}
 	return work.Subject(fmt.Sprintf("Address the review of #%d", j.Number))
+}
+
+func (j Job) mergeSubject() string {
+	return markdown.Title(fmt.Sprintf("Merge %s into %s", j.Base, j.Head), markdown.Options{})
 }
 
 // reply goes on past a thread that cannot be answered, and returns the first error.

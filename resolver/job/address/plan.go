@@ -37,6 +37,9 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 		return j.Settled(task, record.Answered, "all the feedback has been answered"), nil
 	}
 	task, err = scope.Publisher.Preflight(ctx, task)
+	if err == nil && task.Updating { // a merge cannot be offered instead
+		err = scope.Publisher.RequireTarget(task, j.mergeSubject())
+	}
 	return job.Plan{Task: task}, err
 }
 

@@ -18,7 +18,12 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 	if work.Proof == nil {
 		return work.Unchanged(), nil
 	}
-	if ended, err := scope.Publisher.SaveIfEnded(ctx, j.withOwnPull(ctx, scope, work)); ended != nil {
+	work, err := j.withOwnPull(ctx, scope, work)
+	if err != nil {
+		outcome, saving := scope.Publisher.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Failed, Reason: err.Error()})
+		return outcome, errors.Join(err, saving)
+	}
+	if ended, err := scope.Publisher.SaveIfEnded(ctx, work); ended != nil {
 		return *ended, err
 	}
 	title := work.Subject("Fix: " + j.subject.Issue.Title)
@@ -35,17 +40,18 @@ func (j Job) message(title string) string {
 
 // withOwnPull finds a pull request that the run opened before it was
 // interrupted and that has ended since, so that it is not opened again.
-func (j Job) withOwnPull(ctx context.Context, scope job.Scope, work publish.Work) publish.Work {
+func (j Job) withOwnPull(ctx context.Context, scope job.Scope, work publish.Work) (publish.Work, error) {
 	if !j.request.Resumed || work.Task.HasPull() {
-		return work
+		return work, nil
 	}
 	target := work.Task.Target
-	last, _ := j.forge.LastPullRequest(ctx, target.Name) // if this fails, so will the pull request
-	head := scope.Branches[target.Name]
-	if last != nil && last.State != github.Open && last.HeadSHA == head && head != target.Head {
+	last, err := publish.Do(ctx, scope.Publisher.Writer, func(client *github.Client) (*github.PullSummary, error) {
+		return client.LastPullRequest(ctx, target.Name)
+	})
+	if last != nil && last.State != github.Open && last.Number != work.Task.Previous && last.HeadSHA != target.Head {
 		work.Task.Pull, work.Task.Unfinished = last.Number, scope.Publisher.SpareBranch(target)
 	}
-	return work
+	return work, err
 }
 
 // propose opens or updates the pull request for a branch that is pushed.
@@ -105,7 +111,7 @@ func (j Job) requestReview(ctx context.Context, scope job.Scope, number int) {
 		return
 	}
 	request := func(client *github.Client) error { return client.RequestReview(ctx, number, sender) }
-	if err := scope.Publisher.Writer.Try(ctx, request); err != nil {
+	if err := scope.Publisher.Writer.Do(ctx, request); err != nil {
 		record.Tellf(scope.Log, "No review could be requested: %s", record.Plain(err.Error()))
 	}
 }

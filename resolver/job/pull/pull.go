@@ -4,6 +4,7 @@ package pull
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -87,11 +88,22 @@ func (p Pull) Settled(task record.Task, kind record.Kind, reason string) job.Pla
 // Push puts proven work on top of the head. The outcome is Updated if it got there.
 func (p Pull) Push(ctx context.Context, scope job.Scope, work publish.Work, message string) (publish.Pushed, error) {
 	pushed, err := scope.Publisher.Push(ctx, work, message)
-	if pushed.Commit != "" {
-		pushed.Kind, pushed.Message = record.Updated, work.Summary
-		pushed.Outcome = p.Named(pushed.Outcome)
+	if pushed.Commit == "" {
+		return pushed, err
 	}
-	return pushed, err
+	pushed.Message = work.Summary
+	// The push may have waited long for GitHub. If the pull request cannot be read, it is taken to be open.
+	now, _ := publish.Do(ctx, scope.Publisher.Writer, func(client *github.Client) (github.PullRequest, error) {
+		return client.PullRequest(ctx, p.Number)
+	})
+	if now.Closed && now.HeadSHA != pushed.Commit {
+		pushed.Kind, pushed.Closed = record.Stopped, true
+		pushed.Reason = fmt.Sprintf("#%d ended before the push arrived, so it does not have the change", p.Number)
+		return pushed, nil
+	}
+	pushed.Kind = record.Updated
+	pushed.Outcome = p.Named(pushed.Outcome)
+	return pushed, nil
 }
 
 // Gather completes the facts of a first message. The diff, of at most
