@@ -38,7 +38,7 @@ type Conversation struct {
 	kind    string
 	subLogs sync.Map
 
-	confirming, telling, spawning sync.Mutex
+	confirming, spawning sync.Mutex
 
 	mu      sync.Mutex
 	replay  replay

@@ -59,22 +59,7 @@ func (c *Conversation) consult(ctx context.Context, moment intercept.Moment) (*i
 	if err != nil {
 		return nil, err
 	}
-	return verdict.Block, c.tell(verdict.Context)
-}
-
-func (c *Conversation) tell(contexts []intercept.Context) error {
-	c.telling.Lock()
-	defer c.telling.Unlock()
-	for _, each := range contexts {
-		cause := intercept.CausePrefix + each.Topic
-		if each.Once && read(c, func(r *replay) bool { return r.told[cause] > 0 }) {
-			continue
-		}
-		if err := c.log.Append(event.Message{Cause: cause, Text: each.Text}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return verdict.Block, c.write(func() error { return c.tell(verdict.Context) })
 }
 
 // stop ends the run, unless an interceptor sends the agent back to work.

@@ -103,7 +103,15 @@ func (c *Conversation) admitInbox() error {
 
 // admit needs c.mu. It logs the context first, so that no crash leaves the message without it.
 func (c *Conversation) admit(sent letter) error {
-	for _, each := range sent.Context {
+	if err := c.tell(sent.Context); err != nil {
+		return err
+	}
+	return c.log.Record(sent.Message)
+}
+
+// tell needs c.mu. It logs what interceptors add for the model.
+func (c *Conversation) tell(contexts []intercept.Context) error {
+	for _, each := range contexts {
 		c.catchUp()
 		cause := intercept.CausePrefix + each.Topic
 		if each.Once && c.replay.told[cause] > 0 {
@@ -113,5 +121,5 @@ func (c *Conversation) admit(sent letter) error {
 			return err
 		}
 	}
-	return c.log.Record(sent.Message)
+	return nil
 }

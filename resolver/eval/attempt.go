@@ -43,9 +43,5 @@ func (a attempt) read(name string) ([]byte, error) {
 }
 
 func (a attempt) write(name string, data []byte) error {
-	path := filepath.Join(string(a), name)
-	if err := errors.Join(os.MkdirAll(string(a), 0o700), os.WriteFile(path+".new", data, 0o600)); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return state.WriteFile(filepath.Join(string(a), name), data)
 }

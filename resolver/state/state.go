@@ -4,7 +4,6 @@ package state
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,8 +59,16 @@ func (f Folder) SavePatch(id string, patch []byte) error {
 	if len(patch) == 0 {
 		return os.RemoveAll(path)
 	}
+	return WriteFile(path, patch)
+}
+
+// WriteFile writes a file that only the user may read, whole or not at all.
+func WriteFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	draft := path + ".new"
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(draft, patch, 0o600)); err != nil {
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)
@@ -76,7 +83,8 @@ func (f Folder) Find(name string) (string, error) {
 	written := map[string]time.Time{}
 	for _, entry := range entries {
 		id := entry.Name()
-		if info, err := os.Stat(f.LogPath(id)); err == nil && (name == "last" || strings.HasPrefix(id, name) || strings.HasSuffix(id, name)) {
+		matches := name == "last" || strings.HasPrefix(id, name) || strings.HasSuffix(id, name)
+		if info, err := os.Stat(f.LogPath(id)); err == nil && matches {
 			ids, written[id] = append(ids, id), info.ModTime()
 		}
 	}

@@ -3,17 +3,18 @@ package client
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/server/api"
 )
 
-const shortestDelay, longestDelay = 50 * time.Millisecond, 5 * time.Second
+// Each pause is within a third of its delay.
+const shortestDelay, longestDelay = 37500 * time.Microsecond, 3750 * time.Millisecond
 
 // catchUp mirrors by REST, so that it also works while the stream is down or
 // is busy with the subscriber that made the call.
@@ -36,20 +37,24 @@ func (c *Conversation) catchUp(ctx context.Context) error {
 
 // follow keeps a stream open until Close, or until the server will never give one.
 func (c *Conversation) follow() {
-	for delay := shortestDelay; ; delay = min(2*delay, longestDelay) {
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval:     shortestDelay,
+		MaxInterval:         longestDelay,
+		Multiplier:          2,
+		RandomizationFactor: 1.0 / 3,
+	}
+	listen := func() (any, error) {
 		before := len(c.Events())
-		if final(c.stream()) {
-			return
+		err := c.stream()
+		if final(err) {
+			return nil, backoff.Permanent(err)
 		}
 		if len(c.Events()) > before {
-			delay = shortestDelay
+			pauses.Reset()
 		}
-		select {
-		case <-c.ctx.Done():
-			return
-		case <-time.After(delay/2 + rand.N(delay/2)):
-		}
+		return nil, err
 	}
+	_, _ = backoff.Retry(c.ctx, listen, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
 }
 
 func (c *Conversation) stream() error {
