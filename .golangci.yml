@@ -4,10 +4,19 @@ run:
   allow-serial-runners: true
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, unconvert]
+  enable: [bodyclose, depguard, errorlint, lll, misspell, nolintlint, revive, unconvert]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [lll]
+        path: _test\.go$
+      - linters: [lll] # a struct tag cannot be broken
+        path: ^resolver/config/config\.go$
+        source: '`name:"'
   settings:
+    lll:
+      line-length: 120
+      tab-width: 1
     nolintlint:
       require-explanation: true
       require-specific: true

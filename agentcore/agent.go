@@ -142,7 +142,8 @@ func NewAgent(spec Spec, options ...Option) (*Agent, error) {
 
 func (a *Agent) openModel() (err error) {
 	if a.spec.Model == (llm.Spec{}) {
-		if a.spec.Model, err = provider.FromEnv(os.Getenv); err != nil {
+		a.spec.Model, err = provider.FromEnv(os.Getenv)
+		if err != nil {
 			return err
 		}
 	}

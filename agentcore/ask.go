@@ -19,5 +19,6 @@ func Ask(ctx context.Context, spec Spec, task string, options ...Option) (State,
 		return State{}, err
 	}
 	state, err := conversation.Ask(ctx, task)
-	return state, cmp.Or(err, conversation.Close())
+	closeErr := conversation.Close()
+	return state, cmp.Or(err, closeErr)
 }

@@ -50,7 +50,8 @@ func (s *Server) handleDelivery(ctx context.Context, job *river.Job[delivery], l
 		if err != nil {
 			return err
 		}
-		if request.Trigger, err = resolver.ReadEvent(ctx, client, d.Event, d.Payload, rules); err != nil {
+		request.Trigger, err = resolver.ReadEvent(ctx, client, d.Event, d.Payload, rules)
+		if err != nil {
 			return err
 		}
 	}

@@ -57,7 +57,8 @@ func (s *Server) readRules(
 	if err != nil {
 		return rules, err
 	}
-	if rules, err = s.Pipeline.Rules(ctx, client); err != nil {
+	rules, err = s.Pipeline.Rules(ctx, client)
+	if err != nil {
 		return rules, err
 	}
 	return rules, s.store.SaveRules(ctx, scope, rules, asOf)

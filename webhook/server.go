@@ -93,7 +93,8 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if s.queue, err = s.newQueue(); err != nil {
+	s.queue, err = s.newQueue()
+	if err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
 	s.inbox = newInbox(s.insert)

@@ -86,7 +86,8 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	*e = Event{Seq: line.Seq, Time: line.Time}
-	if line.exchange(&e.Payload); e.Payload == nil || line.Version < 1 {
+	line.exchange(&e.Payload)
+	if e.Payload == nil || line.Version < 1 {
 		return fmt.Errorf("it is no event of format version %d", Version)
 	}
 	return nil

@@ -11,7 +11,8 @@ import (
 )
 
 func (s *Server) newAgent(spec agentcore.Spec) (_ *agentcore.Agent, err error) {
-	if spec.Model, err = offered(spec.Model, s.config.Model); err != nil {
+	spec.Model, err = offered(spec.Model, s.config.Model)
+	if err != nil {
 		return nil, err
 	}
 	return agentcore.NewAgent(spec, s.config.Options...)

@@ -57,7 +57,8 @@ func (s *Server) reserveSandbox() error {
 	all := s.all()
 	slices.SortFunc(all, func(a, b *hosted) int { return cmp.Compare(a.used.Load(), b.used.Load()) })
 	for _, h := range all {
-		if h.rest(); s.sandboxes.take() {
+		h.rest()
+		if s.sandboxes.take() {
 			return nil
 		}
 	}

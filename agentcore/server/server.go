@@ -84,7 +84,8 @@ func New(config Config) (*Server, error) {
 	if _, err := s.newSecrets(); err != nil {
 		return nil, err
 	}
-	if s.store, err = openStore(config.Dir); err != nil {
+	s.store, err = openStore(config.Dir)
+	if err != nil {
 		return nil, err
 	}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())

@@ -117,7 +117,8 @@ func replaceFile(path string, data []byte, old fs.FileInfo) error {
 	if err == nil {
 		_, err = file.Write(data)
 	}
-	if closeErr := file.Close(); err == nil {
+	closeErr := file.Close()
+	if err == nil {
 		err = closeErr
 	}
 	if err == nil {

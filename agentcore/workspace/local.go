@@ -72,7 +72,8 @@ func NewLocal(root string, options ...LocalOption) (*Local, error) {
 		option(l)
 	}
 	if l.scratch.folder != "" {
-		if l.scratch.folder, err = filepath.Abs(l.scratch.folder); err != nil {
+		l.scratch.folder, err = filepath.Abs(l.scratch.folder)
+		if err != nil {
 			return nil, err
 		}
 	}

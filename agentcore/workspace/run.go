@@ -100,7 +100,8 @@ func (l *Local) await(ctx context.Context, program *launched, command Command) (
 
 // wait returns the exit code as a shell would report it.
 func wait(cmd *exec.Cmd) (int, error) {
-	if err := cmd.Wait(); cmd.ProcessState == nil {
+	err := cmd.Wait()
+	if cmd.ProcessState == nil {
 		return -1, err
 	}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {

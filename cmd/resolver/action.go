@@ -117,7 +117,8 @@ func readEvent() (name string, payload []byte, err error) {
 		return "", nil, wrong(errors.New("GITHUB_EVENT_NAME and GITHUB_EVENT_PATH must be set: " +
 			"outside Actions, use resolver fix"))
 	}
-	if payload, err = os.ReadFile(path); err != nil {
+	payload, err = os.ReadFile(path)
+	if err != nil {
 		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH must name the event's JSON file: %w", err))
 	}
 	payload = []byte(text.Decode(payload))

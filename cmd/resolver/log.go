@@ -19,9 +19,10 @@ import (
 
 func logCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "log RUN",
-		Short:   "Show a run's event log",
-		Long:    "Show a run's event log. RUN is a run's id or part of it, the word last, or the path of a log or of its folder.",
+		Use:   "log RUN",
+		Short: "Show a run's event log",
+		Long: "Show a run's event log. " +
+			"RUN is a run's id or part of it, the word last, or the path of a log or of its folder.",
 		Example: "  resolver log last\n  resolver log events.jsonl --format html > run.html",
 		Args:    cobra.ExactArgs(1),
 	}

@@ -29,10 +29,11 @@ type decision struct {
 }
 
 func policyCommand() *cobra.Command {
+	const summary = "Say what the policy would do with a command, without running it"
 	check := &cobra.Command{
 		Use:     "check [COMMAND]",
-		Short:   "Say what the policy would do with a command, without running it",
-		Long:    "Say what the policy would do with a command, without running it. Without COMMAND, it is read from standard input.",
+		Short:   summary,
+		Long:    summary + ". Without COMMAND, it is read from standard input.",
 		Example: "  resolver policy check 'git push origin main'",
 	}
 	lines := check.Flags().Bool("jsonl", false, `Read {"command": …} lines, and print a decision for each.`)
@@ -72,7 +73,8 @@ func newDecider(command *cobra.Command) (func(string) decision, error) {
 	dir := path.Join(checkout, strings.TrimPrefix(here.dir, here.root))
 	return func(script string) decision {
 		assessment := analyzer.Assess(security.Action{Tool: "bash", Root: checkout, Dir: dir, Command: script})
-		return decision{script, !security.Risky(security.High).Confirms(assessment.Risk), assessment.Risk, assessment.Rule, assessment.Reason}
+		allowed := !security.Risky(security.High).Confirms(assessment.Risk)
+		return decision{script, allowed, assessment.Risk, assessment.Rule, assessment.Reason}
 	}, wrong(err)
 }
 

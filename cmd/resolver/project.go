@@ -22,10 +22,12 @@ type project struct {
 }
 
 func openProject(command *cobra.Command) (p project, err error) {
-	if p.operator, err = operatorSettings(command); err != nil {
+	p.operator, err = operatorSettings(command)
+	if err != nil {
 		return p, err
 	}
-	if p.dir, err = syscall.Getwd(); err != nil { // os.Getwd would keep a symbolic link, and so have other parents
+	p.dir, err = syscall.Getwd()
+	if err != nil { // os.Getwd would keep a symbolic link, and so have other parents
 		return p, err
 	}
 	p.root, _ = repositoryRoot(p.dir)

@@ -79,20 +79,24 @@ func (l *localRun) configure(command *cobra.Command, resume string, reveal []str
 	if l.task == "" && resume == "" {
 		return wrong(errors.New(`say what to do: resolver run "TASK"`))
 	}
-	if l.project, err = openProject(command); err != nil {
+	l.project, err = openProject(command)
+	if err != nil {
 		return err
 	}
 	l.folder, l.id = state.Folder(l.settings.StateDir), state.NewRunID()
 	if resume != "" {
-		if l.id, err = l.folder.Find(resume); err != nil {
+		l.id, err = l.folder.Find(resume)
+		if err != nil {
 			return wrong(err)
 		}
 	}
-	if l.hidden, err = secretFiles(l.dir, reveal); err != nil {
+	l.hidden, err = secretFiles(l.dir, reveal)
+	if err != nil {
 		return wrong(err)
 	}
 	var keys []string
-	if l.model, keys, err = openModel(os.Getenv); err != nil {
+	l.model, keys, err = openModel(os.Getenv)
+	if err != nil {
 		return err
 	}
 	l.secrets = secret.NewRegistry()

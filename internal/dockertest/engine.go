@@ -26,7 +26,8 @@ func Start(t *testing.T) string {
 		asRoot = []string{"sudo", "-n"}
 	}
 	// With its own mounts and /run, it shares nothing with another engine on this machine.
-	engine := exec.Command(asRoot[0], append(asRoot[1:], "unshare", "--mount", "sh", "-c", `mount -t tmpfs run /run && exec dockerd "$@"`, "dockerd",
+	const start = `mount -t tmpfs run /run && exec dockerd "$@"`
+	engine := exec.Command(asRoot[0], append(asRoot[1:], "unshare", "--mount", "sh", "-c", start, "dockerd",
 		"--bridge=none", "--iptables=false", "--ip-forward=false",
 		"--config-file="+folder+"/daemon.json", "--host="+address, "--group="+strconv.Itoa(engineGroup()),
 		"--data-root="+folder+"/data", "--exec-root="+folder+"/exec", "--pidfile="+folder+"/pid")...)
@@ -39,7 +40,8 @@ func Start(t *testing.T) string {
 		_ = engine.Wait()
 		must(t, exec.Command(asRoot[0], append(asRoot[1:], "rm", "-rf", folder)...).Run())
 	})
-	run(t, address, folder, `timeout 120 sh -c 'until docker version >/dev/null 2>&1; do sleep 0.1; done' || { cat log; exit 1; }`)
+	const await = `timeout 120 sh -c 'until docker version >/dev/null 2>&1; do sleep 0.1; done'`
+	run(t, address, folder, await+` || { cat log; exit 1; }`)
 	Recipe{Name: Image, Instruction: "ENV FROM_IMAGE=yes"}.Import(t, address)
 	return address
 }

@@ -21,13 +21,17 @@ type Recipe struct {
 // Import gives the image to an engine.
 func (r Recipe) Import(t testing.TB, address string) {
 	run(t, address, t.TempDir(), strings.Join([]string{
-		`mkdir -p usr/{bin,lib/git-core,lib64} etc; ln -s usr/bin usr/lib usr/lib64 .; ln -s ../../bin/git usr/lib/git-core/git
-		for name in bash sh cat chmod cp cut dd echo env git grep head id ln ls mkdir mkfifo mv printf ps rm rmdir sed seq setsid sleep sort \
-			stat stty tail tee test timeout touch tr true false truncate tty uname unshare wc xargs yes ` + r.Programs + `; do
+		`mkdir -p usr/{bin,lib/git-core,lib64} etc
+		ln -s usr/bin usr/lib usr/lib64 .
+		ln -s ../../bin/git usr/lib/git-core/git
+		for name in bash sh cat chmod cp cut dd echo env git grep head id ln ls mkdir mkfifo mv printf ps rm rmdir \
+			sed seq setsid sleep sort stat stty tail tee test timeout touch tr true false truncate tty uname \
+			unshare wc xargs yes ` + r.Programs + `; do
 			cp -L "$(PATH=/usr/bin:/bin:/usr/sbin type -P $name)" usr/bin
 		done`,
 		r.Script,
-		`find . -type f -perm -100 | xargs ldd 2>/dev/null | grep -o '[[:space:]]/[^ ]*' | sort -u | xargs cp -L --parents -t .
+		`find . -type f -perm -100 | xargs ldd 2>/dev/null | grep -o '[[:space:]]/[^ ]*' | sort -u |
+			xargs cp -L --parents -t .
 		chmod -R a+rX .; tar --owner=0 --group=0 -c . | docker import --change "$1" - "$2"`,
 	}, "\n"), r.Instruction, r.Name)
 }

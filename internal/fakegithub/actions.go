@@ -55,10 +55,13 @@ func (r *Repo) CompleteRun(spec RunSpec) *Run {
 		return j
 	})
 	run.Conclusion = "success"
-	if i := slices.IndexFunc(run.Jobs, func(j Job) bool { return j.Conclusion != "success" && j.Conclusion != "skipped" }); i >= 0 {
+	failed := func(j Job) bool { return j.Conclusion != "success" && j.Conclusion != "skipped" }
+	if i := slices.IndexFunc(run.Jobs, failed); i >= 0 {
 		run.Conclusion = run.Jobs[i].Conclusion
 	}
-	pulls := where(r.pulls(), func(p *Pull) bool { return p.State == "open" && p.headRepo == run.headRepo && p.Head == run.Head })
+	pulls := where(r.pulls(), func(p *Pull) bool {
+		return p.State == "open" && p.headRepo == run.headRepo && p.Head == run.Head
+	})
 	if len(pulls) > 0 {
 		run.trigger = "pull_request"
 	}
@@ -94,19 +97,24 @@ func (run *Run) json() object {
 		return object{"ref": ref, "sha": sha, "repo": object{"id": r.ID, "url": r.apiURL(""), "name": r.Name}}
 	}
 	return object{
-		"id": run.ID, "node_id": "WFR_kw" + decimal(run.ID), "name": run.Workflow, "display_title": run.Workflow, "path": run.path(),
+		"id": run.ID, "node_id": "WFR_kw" + decimal(run.ID),
+		"name": run.Workflow, "display_title": run.Workflow, "path": run.path(),
 		"head_branch": run.Head, "head_sha": run.SHA, "run_number": run.number, "run_attempt": 1, "event": run.trigger,
 		"status": "completed", "conclusion": run.Conclusion, "workflow_id": run.workflowID(),
 		"url": run.url(), "html_url": run.page(), "created_at": run.at, "updated_at": run.at, "run_started_at": run.at,
-		"workflow_url": r.apiURL("/actions/workflows/%d", run.workflowID()), "check_suite_url": r.apiURL("/check-suites/%d", run.ID),
-		"actor": r.server.userJSON(run.Actor), "triggering_actor": r.server.userJSON(run.Actor),
+		"workflow_url":    r.apiURL("/actions/workflows/%d", run.workflowID()),
+		"check_suite_url": r.apiURL("/check-suites/%d", run.ID),
+		"actor":           r.server.userJSON(run.Actor), "triggering_actor": r.server.userJSON(run.Actor),
 		"repository": r.json(), "head_repository": run.headRepo.json(),
 		"head_commit": object{
 			"id": head.SHA, "tree_id": head.Tree, "message": head.Message, "timestamp": head.Committer.Date,
 			"author": head.Author, "committer": head.Committer,
 		},
 		"pull_requests": each(run.pulls, func(p *Pull) object {
-			return object{"id": p.ID, "number": p.Number, "url": p.url(), "head": side(p.Head, p.HeadSHA), "base": side(p.Base, p.baseSHA)}
+			return object{
+				"id": p.ID, "number": p.Number, "url": p.url(),
+				"head": side(p.Head, p.HeadSHA), "base": side(p.Base, p.baseSHA),
+			}
 		}),
 	}.withURLs(run.url(), "jobs logs cancel rerun artifacts")
 }
@@ -114,7 +122,8 @@ func (run *Run) json() object {
 func (run *Run) jobJSON(j Job) object {
 	done := object{"status": "completed", "conclusion": j.Conclusion, "started_at": run.at, "completed_at": run.at}
 	return object{
-		"id": j.id, "node_id": "CR_kw" + decimal(j.id), "name": j.Name, "run_id": run.ID, "run_url": run.url(), "run_attempt": 1,
+		"id": j.id, "node_id": "CR_kw" + decimal(j.id), "name": j.Name,
+		"run_id": run.ID, "run_url": run.url(), "run_attempt": 1,
 		"head_sha": run.SHA, "head_branch": run.Head, "workflow_name": run.Workflow, "created_at": run.at,
 		"url": run.repo.apiURL("/actions/jobs/%d", j.id), "html_url": run.page() + "/job/" + decimal(j.id),
 		"check_run_url": run.repo.apiURL("/check-runs/%d", j.id), "labels": []string{"ubuntu-latest"},

@@ -118,7 +118,8 @@ func (a *App) installationFor(r *Repo) *Installation {
 // JWT returns a token with which the App speaks for itself.
 func (a *App) JWT() string {
 	now := time.Now()
-	claims := jwt.MapClaims{"iss": decimal(a.ID), "iat": now.Add(-time.Minute).Unix(), "exp": now.Add(9 * time.Minute).Unix()}
+	issued, expires := now.Add(-time.Minute), now.Add(9*time.Minute)
+	claims := jwt.MapClaims{"iss": decimal(a.ID), "iat": issued.Unix(), "exp": expires.Unix()}
 	return must(jwt.NewWithClaims(jwt.SigningMethodRS256, claims).SignedString(appKey()))
 }
 
@@ -135,9 +136,12 @@ func (s *Server) verifyJWT(token string) (*credential, error) {
 	case app == nil:
 		return nil, refuse(http.StatusNotFound, "Integration not found")
 	case !claims.VerifyIssuedAt(now.Unix(), true):
-		return nil, refuse(http.StatusUnauthorized, "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued")
+		const reason = "'Issued at' claim ('iat') must be an Integer representing the time that the assertion was issued"
+		return nil, refuse(http.StatusUnauthorized, reason)
 	case !claims.VerifyExpiresAt(now.Unix(), true):
-		return nil, refuse(http.StatusUnauthorized, "'Expiration time' claim ('exp') must be a numeric value representing the future time at which the assertion expires")
+		const reason = "'Expiration time' claim ('exp') must be a numeric value " +
+			"representing the future time at which the assertion expires"
+		return nil, refuse(http.StatusUnauthorized, reason)
 	case claims.VerifyExpiresAt(now.Add(10*time.Minute).Unix()-1, true):
 		return nil, refuse(http.StatusUnauthorized, "'Expiration time' claim ('exp') is too far in the future")
 	}

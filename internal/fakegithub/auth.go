@@ -15,7 +15,10 @@ type Permissions map[string]string
 
 // BotPermissions is what a bot that opens pull requests usually holds.
 func BotPermissions() Permissions {
-	return Permissions{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "actions": "read"}
+	return Permissions{
+		"metadata": "read", "contents": "write", "issues": "write",
+		"pull_requests": "write", "actions": "read",
+	}
 }
 
 func (p Permissions) allow(scope, level string) bool {
@@ -104,7 +107,8 @@ func (c *call) authenticate() (err error) {
 	}
 	who := c.tokens[c.token()]
 	if who == nil && strings.HasPrefix(c.token(), "eyJ") {
-		if who, err = c.verifyJWT(c.token()); err != nil {
+		who, err = c.verifyJWT(c.token())
+		if err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,12 @@ import (
 )
 
 var closingKeyword = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+	const (
+		keyword = `(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`
+		repo    = `([\w.-]+/[\w.-]+)`
+		issue   = `(?:` + repo + `?#|https?://[^/\s]+/` + repo + `/issues/)(\d+)`
+	)
+	return regexp.MustCompile(`(?i)\b` + keyword + `:?\s+` + issue + `\b`)
 })
 
 var codeSpan = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<code.*?</code>|<[^>]*>`) })

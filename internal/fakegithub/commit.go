@@ -102,7 +102,8 @@ type Commit struct {
 func (r *Repo) Log(revisions string) []Commit { return r.log("--end-of-options", revisions) }
 
 func (r *Repo) log(args ...string) []Commit {
-	out := r.git(slices.Concat([]string{"log", "-z", "--topo-order", "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%cn%n%ce%n%cI%n%B"}, args, []string{"--"})...)
+	const format = "--format=%H%n%T%n%P%n%an%n%ae%n%aI%n%cn%n%ce%n%cI%n%B"
+	out := r.git(slices.Concat([]string{"log", "-z", "--topo-order", format}, args, []string{"--"})...)
 	identity := func(f []string) Identity { return Identity{f[0], f[1], must(time.Parse(time.RFC3339, f[2])).UTC()} }
 	return each(splitNUL(out), func(record string) Commit {
 		f := strings.SplitN(record, "\n", 10)

@@ -73,7 +73,8 @@ func (a *App) Request(e *Event) *http.Request {
 	mac.Write(body)
 	r := must(http.NewRequest(http.MethodPost, hook.URL, bytes.NewReader(body)))
 	for name, value := range map[string]string{
-		"Content-Type": contentType, "User-Agent": "GitHub-Hookshot/fake", "X-GitHub-Event": e.Name, "X-GitHub-Delivery": e.GUID,
+		"Content-Type": contentType, "User-Agent": "GitHub-Hookshot/fake",
+		"X-GitHub-Event": e.Name, "X-GitHub-Delivery": e.GUID,
 		"X-GitHub-Hook-Installation-Target-Type": "integration", "X-GitHub-Hook-Installation-Target-ID": decimal(a.ID),
 		"X-Hub-Signature-256": "sha256=" + hex.EncodeToString(mac.Sum(nil)),
 	} {

@@ -45,7 +45,8 @@ func (e *Event) ActionEnv(token string) Env {
 	s := e.repo.server
 	dir := must(os.MkdirTemp(s.dir, "job-"))
 	env := s.Env(token)
-	for name, content := range map[string][]byte{"GITHUB_EVENT_PATH": e.Payload, "GITHUB_OUTPUT": nil, "GITHUB_STEP_SUMMARY": nil} {
+	files := map[string][]byte{"GITHUB_EVENT_PATH": e.Payload, "GITHUB_OUTPUT": nil, "GITHUB_STEP_SUMMARY": nil}
+	for name, content := range files {
 		env[name] = filepath.Join(dir, name)
 		check(os.WriteFile(env[name], content, 0o600))
 	}

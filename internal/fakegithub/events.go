@@ -44,7 +44,8 @@ func (r *Repo) emit(name, action, sender string, payload object) *Event {
 	if action != "" {
 		payload["action"] = action
 	}
-	e := &Event{Name: name, Action: action, Sender: sender, GUID: s.newGUID(), Payload: must(json.Marshal(payload)), repo: r}
+	body := must(json.Marshal(payload))
+	e := &Event{Name: name, Action: action, Sender: sender, GUID: s.newGUID(), Payload: body, repo: r}
 	s.events = append(s.events, e)
 	for _, app := range s.apps {
 		if app.webhook.Automatic && app.installationFor(r) != nil {

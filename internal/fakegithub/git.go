@@ -19,7 +19,10 @@ const (
 
 // gitEnv keeps the machine's git configuration out of the fake.
 func gitEnv() []string {
-	return []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C"}
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C",
+	}
 }
 
 func (s *Server) git(dir string, stdin io.Reader, args ...string) (string, error) {

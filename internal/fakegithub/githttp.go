@@ -22,7 +22,8 @@ func (c *call) openRepo(write bool) (rest string, err error) {
 		return "", notFound()
 	}
 	if c.authenticate() != nil || c.who.app != nil {
-		return "", refuse(http.StatusUnauthorized, "Invalid username or token. Password authentication is not supported for Git operations.")
+		const reason = "Invalid username or token. Password authentication is not supported for Git operations."
+		return "", refuse(http.StatusUnauthorized, reason)
 	}
 	if _, _, basic := c.http.BasicAuth(); c.who.user != nil && !basic {
 		return "", refuse(http.StatusUnauthorized, "invalid credentials")
@@ -56,7 +57,8 @@ func (c *call) serveGit() error {
 
 func (c *call) runBackend(path string) {
 	backend := cgi.Handler{
-		Path: c.gitPath, Args: []string{"http-backend"}, Dir: c.repo.Dir, Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
+		Path: c.gitPath, Args: []string{"http-backend"}, Dir: c.repo.Dir,
+		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0),
 		Env: append(gitEnv(), "GIT_PROJECT_ROOT="+c.repo.Dir, "PATH_INFO="+path, "GIT_HTTP_EXPORT_ALL=1"),
 	}
 	backend.ServeHTTP(c.out, c.http)

@@ -33,7 +33,8 @@ func parseGraphQL(body []byte) (*execution, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parse error: %w", err)
 	}
-	x := &execution{document: document, operation: document.Operations.ForName(in.OperationName), variables: object{}.with(in.Variables)}
+	operation := document.Operations.ForName(in.OperationName)
+	x := &execution{document: document, operation: operation, variables: object{}.with(in.Variables)}
 	if x.operation == nil {
 		return nil, fmt.Errorf("no operation named %q", in.OperationName)
 	}
@@ -62,7 +63,9 @@ func (c *call) serveGraphQL() error {
 	if c.who.user == nil || c.who.app != nil {
 		return refuse(http.StatusUnauthorized, "This endpoint requires you to be authenticated.")
 	}
-	err = cmp.Or(c.spend("graphql"), err)
+	if limited := c.spend("graphql"); limited != nil {
+		err = limited
+	}
 	if r, ok := errors.AsType[*refusal](err); ok && r.kind != rateLimited {
 		return r
 	}
@@ -81,7 +84,10 @@ func (c *call) serveGraphQL() error {
 func graphQLError(err error) object {
 	r := asRefusal(err)
 	o := object{"message": r.message}
-	kinds := map[int]string{http.StatusNotFound: "NOT_FOUND", http.StatusForbidden: "FORBIDDEN", http.StatusUnprocessableEntity: "UNPROCESSABLE"}
+	kinds := map[int]string{
+		http.StatusNotFound: "NOT_FOUND", http.StatusForbidden: "FORBIDDEN",
+		http.StatusUnprocessableEntity: "UNPROCESSABLE",
+	}
 	if kind := cmp.Or(r.kind, kinds[r.status]); kind != "" {
 		o["type"] = kind
 	}

@@ -86,7 +86,8 @@ func (x *execution) resolve(parent node, field ast.Field, path []any) any {
 		args := x.arguments(field.Arguments)
 		args[fieldName], args[wantsItems] = field.Name, selectsItems(field.SelectionSet)
 		var err error
-		if value, err = resolve(args); err != nil {
+		value, err = resolve(args)
+		if err != nil {
 			return x.fail(path, err)
 		}
 	}

@@ -11,7 +11,8 @@ func (c *call) accountNode(typename string, u *User) node {
 	if typename != "Bot" {
 		kinds += " RepositoryOwner"
 	}
-	return node{kinds, object{"id": u.nodeID, "databaseId": u.ID, "login": u.Login, "name": nil, "url": c.URL + "/" + escapePath(u.Login)}}
+	page := c.URL + "/" + escapePath(u.Login)
+	return node{kinds, object{"id": u.nodeID, "databaseId": u.ID, "login": u.Login, "name": nil, "url": page}}
 }
 
 // actorNode is null for a deleted account, and drops "[bot]" from a bot's login.
@@ -28,8 +29,10 @@ func (c *call) actorNode(login string) any {
 func (c *call) postFields(p *Post) object {
 	fields := object{
 		"id": p.NodeID, "databaseId": p.ID, "fullDatabaseId": decimal(p.ID), "url": p.URL, "body": p.Body,
-		"author": c.actorNode(p.Author), "authorAssociation": p.repo.association(p.Author), "viewerDidAuthor": p.Author == c.Login,
-		"createdAt": p.CreatedAt, "publishedAt": p.CreatedAt, "updatedAt": p.UpdatedAt, "lastEditedAt": nil, "editor": nil,
+		"author": c.actorNode(p.Author), "authorAssociation": p.repo.association(p.Author),
+		"viewerDidAuthor": p.Author == c.Login,
+		"createdAt":       p.CreatedAt, "publishedAt": p.CreatedAt, "updatedAt": p.UpdatedAt,
+		"lastEditedAt": nil, "editor": nil,
 		"includesCreatedEdit": len(p.Edits) > 0, "isMinimized": false, "minimizedReason": nil,
 		"bodyHTML":       lazy(func() string { return p.repo.render(p.Body) }),
 		"repository":     lazy(func() node { return c.repoNode(p.repo) }),
@@ -50,7 +53,8 @@ func (c *call) postFields(p *Post) object {
 // editNode's "diff" is the whole text after the edit. The oldest is the original.
 func (c *call) editNode(e Edit) node {
 	return node{"UserContentEdit Node", object{
-		"editedAt": e.At, "createdAt": e.At, "updatedAt": e.At, "editor": c.actorNode(e.Editor), "diff": orNull(e.Body), "deletedAt": nil, "deletedBy": nil,
+		"editedAt": e.At, "createdAt": e.At, "updatedAt": e.At, "editor": c.actorNode(e.Editor),
+		"diff": orNull(e.Body), "deletedAt": nil, "deletedBy": nil,
 	}}
 }
 
@@ -71,18 +75,23 @@ func (c *call) commentNode(comment *Comment) node {
 }
 
 func labelNode(l *label) node {
-	return node{"Label Node", object{"id": "LA_kw" + decimal(l.id), "name": l.name, "color": l.color, "description": orNull(l.description)}}
+	return node{"Label Node", object{
+		"id": "LA_kw" + decimal(l.id), "name": l.name, "color": l.color, "description": orNull(l.description),
+	}}
 }
 
 // issueNode is an Issue or a PullRequest.
 func (c *call) issueNode(i *Issue) node {
-	const interfaces = " Node Comment Reactable Labelable Closable UniformResourceLocatable RepositoryNode IssueOrPullRequest"
+	const interfaces = " Node Comment Reactable Labelable Closable UniformResourceLocatable" +
+		" RepositoryNode IssueOrPullRequest"
+	timeline := func(args object) []timelineItem { return c.timeline(i, args) }
 	fields := c.postFields(&i.Post).with(object{
-		"number": i.Number, "title": i.Title, "state": strings.ToUpper(i.State), "closed": i.State == "closed", "closedAt": orNull(i.closedAt),
+		"number": i.Number, "title": i.Title, "state": strings.ToUpper(i.State),
+		"closed": i.State == "closed", "closedAt": orNull(i.closedAt),
 		"locked": false, "milestone": nil, "assignees": connection("User", nil, func(n node) node { return n }),
 		"labels":        connection("Label", each(i.Labels, i.repo.label), labelNode),
 		"comments":      connection("IssueComment", i.comments, c.commentNode),
-		"timelineItems": filtered("TimelineItems", func(args object) []timelineItem { return c.timeline(i, args) }, func(t timelineItem) node { return t.node }),
+		"timelineItems": filtered("TimelineItems", timeline, func(t timelineItem) node { return t.node }),
 	})
 	if i.pull != nil {
 		return node{"PullRequest" + interfaces, fields.with(c.pullFields(i.pull))}

@@ -55,9 +55,11 @@ func window(args object, total int) (start, end int, err error) {
 	case hasHead && hasTail:
 		err = badQuery("", "Passing both `first` and `last` to paginate the `%s` connection is not supported.", name)
 	case !hasHead && !hasTail && args[wantsItems] == true:
-		err = badQuery("MISSING_PAGINATION_BOUNDARIES", "You must provide a `first` or `last` value to properly paginate the `%s` connection.", name)
+		const reason = "You must provide a `first` or `last` value to properly paginate the `%s` connection."
+		err = badQuery("MISSING_PAGINATION_BOUNDARIES", reason, name)
 	case head+tail < 0 || head+tail > maxPageSize:
-		err = badQuery("EXCESSIVE_PAGINATION", "Requesting %d records on the `%s` connection exceeds the `first` limit of 100 records.", head+tail, name)
+		const reason = "Requesting %d records on the `%s` connection exceeds the `first` limit of 100 records."
+		err = badQuery("EXCESSIVE_PAGINATION", reason, head+tail, name)
 	case hasTail:
 		start = max(start, end-tail)
 	default:
@@ -81,7 +83,8 @@ func connection[T any](typename string, items []T, build func(T) node) resolver 
 		if end > start {
 			info["startCursor"], info["endCursor"] = cursor(start), cursor(end-1)
 		}
-		return node{typename + "Connection", object{"nodes": nodes, "edges": edges, "totalCount": len(items), "pageInfo": node{"PageInfo", info}}}, nil
+		fields := object{"nodes": nodes, "edges": edges, "totalCount": len(items), "pageInfo": node{"PageInfo", info}}
+		return node{typename + "Connection", fields}, nil
 	}
 }
 

@@ -13,12 +13,14 @@ func (c *call) pullFields(p *Pull) object {
 	changes := p.changes()
 	additions, deletions := changes.totals()
 	fields := object{
-		"state": p.graphState(), "isDraft": p.Draft, "merged": p.Merged, "mergedAt": p.mergedAt(), "maintainerCanModify": p.MaintainerCanModify,
+		"state": p.graphState(), "isDraft": p.Draft, "merged": p.Merged,
+		"mergedAt": p.mergedAt(), "maintainerCanModify": p.MaintainerCanModify,
 		"headRefName": p.Head, "headRefOid": p.HeadSHA, "baseRefName": p.Base, "baseRefOid": p.baseSHA,
 		"headRef": c.refNode(p.headRepo, p.Head), "baseRef": c.refNode(p.repo, p.Base),
 		"isCrossRepository": p.headRepo != p.repo, "headRepositoryOwner": c.actorNode(p.headRepo.Owner),
-		"headRepository": lazy(func() node { return c.repoNode(p.headRepo) }), "baseRepository": lazy(func() node { return c.repoNode(p.repo) }),
-		"additions": additions, "deletions": deletions, "changedFiles": len(changes.files),
+		"headRepository": lazy(func() node { return c.repoNode(p.headRepo) }),
+		"baseRepository": lazy(func() node { return c.repoNode(p.repo) }),
+		"additions":      additions, "deletions": deletions, "changedFiles": len(changes.files),
 		"mergeable": lazy(func() string { return map[bool]string{false: "MERGEABLE", true: "CONFLICTING"}[p.conflicts()] }),
 		"files":     connection("PullRequestChangedFile", upTo(changes.files, maxListedFiles), fileNode),
 		"commits": connection("PullRequestCommit", changes.commits, func(commit Commit) node {
@@ -31,7 +33,8 @@ func (c *call) pullFields(p *Pull) object {
 			return where(p.closes(), func(i *Issue) bool { return c.who.may(i.repo, "issues:read") == nil })
 		}, c.issueNode),
 		"reviews": filtered("PullRequestReview", func(args object) []*Review {
-			return where(p.reviewsFor(c.Login), func(r *Review) bool { return args.admits("states", r.State) && args.admits("author", r.Author) })
+			wanted := func(r *Review) bool { return args.admits("states", r.State) && args.admits("author", r.Author) }
+			return where(p.reviewsFor(c.Login), wanted)
 		}, c.reviewNode),
 		"reviewThreads": filtered("PullRequestReviewThread", func(object) []*Thread {
 			return where(p.threads, func(t *Thread) bool { return len(t.commentsFor(c.Login)) > 0 })
@@ -45,7 +48,8 @@ func (c *call) pullFields(p *Pull) object {
 
 func fileNode(f fileDiff) node {
 	change := strings.ToUpper(strings.Replace(f.status, "removed", "deleted", 1))
-	return node{"PullRequestChangedFile", object{"path": f.path, "additions": f.additions, "deletions": f.deletions, "changeType": change}}
+	fields := object{"path": f.path, "additions": f.additions, "deletions": f.deletions, "changeType": change}
+	return node{"PullRequestChangedFile", fields}
 }
 
 func (c *call) commitNode(commit Commit) node {
@@ -61,7 +65,8 @@ func (c *call) commitNode(commit Commit) node {
 	n.fields.with(object{
 		"message": commit.Message, "messageHeadline": headline, "messageBody": strings.TrimSpace(body),
 		"authoredDate": commit.Author.Date, "committedDate": commit.Committer.Date,
-		"author": person(commit.Author), "committer": person(commit.Committer), "authors": connection("GitActor", []Identity{commit.Author}, person),
+		"author": person(commit.Author), "committer": person(commit.Committer),
+		"authors": connection("GitActor", []Identity{commit.Author}, person),
 	})
 	return n
 }
@@ -73,7 +78,8 @@ func commitID(sha string) node {
 
 func (c *call) reviewNode(r *Review) node {
 	return node{"PullRequestReview Node Comment Reactable", c.postFields(&r.Post).with(object{
-		"state": r.State, "submittedAt": orNull(r.submittedAt), "publishedAt": orNull(r.submittedAt), "commit": commitID(r.CommitSHA),
+		"state": r.State, "submittedAt": orNull(r.submittedAt),
+		"publishedAt": orNull(r.submittedAt), "commit": commitID(r.CommitSHA),
 		"comments":    connection("PullRequestReviewComment", r.Comments, c.reviewCommentNode),
 		"pullRequest": lazy(func() node { return c.issueNode(r.pull.Issue) }),
 	})}
@@ -82,7 +88,8 @@ func (c *call) reviewNode(r *Review) node {
 func (t *Thread) placeFields() object {
 	start, line := t.lines()
 	return object{
-		"path": t.Path, "line": line, "startLine": start, "originalLine": orNull(t.Line), "originalStartLine": orNull(t.StartLine),
+		"path": t.Path, "line": line, "startLine": start,
+		"originalLine": orNull(t.Line), "originalStartLine": orNull(t.StartLine),
 		"subjectType": strings.ToUpper(t.subjectType()),
 	}
 }
@@ -107,7 +114,8 @@ func (c *call) reviewCommentNode(comment *ReviewComment) node {
 	t := comment.thread
 	fields := c.postFields(&comment.Post).with(t.placeFields()).with(object{
 		"diffHunk": t.Hunk, "outdated": t.outdated(), "state": "SUBMITTED", "replyTo": nil,
-		"commit": commitID(t.pull.HeadSHA), "originalCommit": commitID(t.commit), "publishedAt": orNull(comment.review.submittedAt),
+		"commit": commitID(t.pull.HeadSHA), "originalCommit": commitID(t.commit),
+		"publishedAt":       orNull(comment.review.submittedAt),
 		"pullRequestReview": lazy(func() node { return c.reviewNode(comment.review) }),
 		"pullRequest":       lazy(func() node { return c.issueNode(t.pull.Issue) }),
 	})

@@ -1,7 +1,6 @@
 package fakegithub
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -67,11 +66,13 @@ func (c *call) repoNode(r *Repo) node {
 	if !c.who.isIntegration() {
 		permission = strings.ToUpper(r.role(c.who.user).String())
 	}
+	ref := func(args object) (any, error) { return c.refNode(r, args.text("qualifiedName")), nil }
 	return node{"Repository Node RepositoryInfo", object{
-		"id": r.nodeID, "databaseId": r.ID, "name": r.Name, "nameWithOwner": r.FullName, "url": r.URL, "owner": c.actorNode(r.Owner),
+		"id": r.nodeID, "databaseId": r.ID, "name": r.Name,
+		"nameWithOwner": r.FullName, "url": r.URL, "owner": c.actorNode(r.Owner),
 		"isPrivate": r.Private, "isFork": r.parent != nil, "isArchived": false, "viewerPermission": permission,
 		"defaultBranchRef":   lazy(func() any { return c.refNode(r, r.DefaultBranch) }),
-		"ref":                resolver(func(args object) (any, error) { return c.refNode(r, args.text("qualifiedName")), nil }),
+		"ref":                resolver(ref),
 		"issue":              byNumber("an Issue", func(i *Issue) bool { return i.pull == nil }),
 		"pullRequest":        byNumber("a PullRequest", func(i *Issue) bool { return i.pull != nil }),
 		"issueOrPullRequest": byNumber("an issue or pull request", func(*Issue) bool { return true }),
@@ -90,7 +91,8 @@ func (c *call) refNode(r *Repo, branch string) any {
 	if sha == "" {
 		return nil
 	}
-	return node{"Ref Node", object{"name": branch, "prefix": heads, "target": lazy(func() node { return c.commitNode(r.log("-1", sha)[0]) })}}
+	target := lazy(func() node { return c.commitNode(r.log("-1", sha)[0]) })
+	return node{"Ref Node", object{"name": branch, "prefix": heads, "target": target}}
 }
 
 func (c *call) mutationNode() node {
@@ -106,7 +108,10 @@ func (c *call) mutationNode() node {
 // needs contents:write besides pull_requests:write.
 func (c *call) mayManage(p *Pull) error {
 	if c.who.isIntegration() {
-		return cmp.Or(c.who.may(p.repo, "pull_requests:write"), c.who.may(p.repo, "contents:write"))
+		if err := c.who.may(p.repo, "pull_requests:write"); err != nil {
+			return err
+		}
+		return c.who.may(p.repo, "contents:write")
 	}
 	if p.Author == c.Login {
 		return nil

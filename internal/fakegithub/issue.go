@@ -186,7 +186,8 @@ func (i *Issue) record(e timelineEvent) {
 
 func (i *Issue) emit(action, sender string, payload object) *Event {
 	if i.pull != nil {
-		return i.repo.emit("pull_request", action, sender, payload.with(object{"number": i.Number, "pull_request": i.pull.fullJSON()}))
+		subject := object{"number": i.Number, "pull_request": i.pull.fullJSON()}
+		return i.repo.emit("pull_request", action, sender, payload.with(subject))
 	}
 	return i.repo.emit("issues", action, sender, payload.with(object{"issue": i.json()}))
 }

@@ -53,7 +53,8 @@ func (s *Server) userJSON(login string) object {
 	name := url.PathEscape(u.Login)
 	self := s.APIURL + "/users/" + name
 	return object{
-		"login": u.Login, "id": u.ID, "node_id": u.nodeID, "type": u.Type, "user_view_type": "public", "site_admin": false, "gravatar_id": "",
+		"login": u.Login, "id": u.ID, "node_id": u.nodeID, "type": u.Type,
+		"user_view_type": "public", "site_admin": false, "gravatar_id": "",
 		"url": self, "html_url": s.URL + "/" + name, "avatar_url": s.URL + "/avatars/u/" + decimal(u.ID),
 	}.withURLs(self, "events followers following gists organizations received_events repos starred subscriptions")
 }
@@ -84,17 +85,20 @@ func (r *Repo) json() object {
 	o := object{
 		"id": r.ID, "node_id": r.nodeID, "name": r.Name, "full_name": r.FullName, "owner": r.server.userJSON(r.Owner),
 		"private": r.Private, "visibility": r.visibility(), "fork": r.parent != nil, "default_branch": r.DefaultBranch,
-		"url": r.apiURL(""), "html_url": r.URL, "clone_url": r.CloneURL, "git_url": r.CloneURL, "ssh_url": r.CloneURL, "svn_url": r.URL,
+		"url": r.apiURL(""), "html_url": r.URL, "clone_url": r.CloneURL,
+		"git_url": r.CloneURL, "ssh_url": r.CloneURL, "svn_url": r.URL,
 		"created_at": r.createdAt, "updated_at": r.createdAt, "pushed_at": r.createdAt,
 		"description": nil, "homepage": nil, "language": nil, "mirror_url": nil, "license": nil,
 		"archived": false, "disabled": false, "has_issues": true,
 	}.withURLs(r.apiURL(""), `archive assignees blobs branches collaborators comments commits compare contents contributors
 		deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels
-		languages merges milestones notifications pulls releases stargazers statuses subscribers subscription tags teams trees`)
+	languages merges milestones notifications pulls releases stargazers statuses subscribers subscription tags
+		teams trees`)
 	for name := range strings.FieldsSeq("projects wiki pages downloads discussions") {
 		o["has_"+name] = false
 	}
-	for name := range strings.FieldsSeq("forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count") {
+	const counts = "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count"
+	for name := range strings.FieldsSeq(counts) {
 		o[name] = 0
 	}
 	return o
@@ -103,7 +107,8 @@ func (r *Repo) json() object {
 func (r *Repo) labelJSON(l *label) object {
 	return object{
 		"id": l.id, "node_id": "LA_kw" + decimal(l.id), "url": r.apiURL("/labels/%s", url.PathEscape(l.name)),
-		"name": l.name, "color": l.color, "description": l.description, "default": false, "archived_at": nil, "archived_by": nil,
+		"name": l.name, "color": l.color, "description": l.description,
+		"default": false, "archived_at": nil, "archived_by": nil,
 	}
 }
 
@@ -123,8 +128,10 @@ func (i *Issue) url() string { return i.repo.apiURL("/issues/%d", i.Number) }
 // sharedJSON is what issues and pull requests both have.
 func (i *Issue) sharedJSON() object {
 	return i.Post.json().with(object{
-		"number": i.Number, "title": i.Title, "body": orNull(i.Body), "state": i.State, "locked": false, "closed_at": orNull(i.closedAt),
-		"labels": i.labelsJSON(), "assignee": nil, "assignees": []object{}, "milestone": nil, "comments_url": i.url() + "/comments",
+		"number": i.Number, "title": i.Title, "body": orNull(i.Body),
+		"state": i.State, "locked": false, "closed_at": orNull(i.closedAt),
+		"labels": i.labelsJSON(), "assignee": nil, "assignees": []object{},
+		"milestone": nil, "comments_url": i.url() + "/comments",
 	})
 }
 
@@ -132,7 +139,10 @@ func (i *Issue) json() object {
 	o := i.sharedJSON().with(object{"url": i.url(), "repository_url": i.repo.apiURL(""), "comments": len(i.comments)})
 	if p := i.pull; p != nil {
 		o["draft"] = p.Draft
-		o["pull_request"] = object{"url": p.url(), "html_url": p.URL, "diff_url": p.URL + ".diff", "patch_url": p.URL + ".patch", "merged_at": p.mergedAt()}
+		o["pull_request"] = object{
+			"url": p.url(), "html_url": p.URL, "diff_url": p.URL + ".diff",
+			"patch_url": p.URL + ".patch", "merged_at": p.mergedAt(),
+		}
 	}
 	return o.withURLs(i.url(), "events labels")
 }
@@ -144,7 +154,8 @@ func (c *Comment) json() object {
 func (r *Repo) timelineJSON(e *timelineEvent) object {
 	o := object{
 		"id": e.id, "node_id": "E_kw" + decimal(e.id), "url": r.apiURL("/issues/events/%d", e.id), "event": e.kind,
-		"actor": r.server.userJSON(e.actor), "created_at": e.at, "commit_id": nil, "commit_url": nil, "performed_via_github_app": nil,
+		"actor": r.server.userJSON(e.actor), "created_at": e.at,
+		"commit_id": nil, "commit_url": nil, "performed_via_github_app": nil,
 	}
 	if e.label != nil {
 		o["label"] = object{"name": e.label.name, "color": e.label.color}
@@ -156,13 +167,17 @@ func (r *Repo) timelineJSON(e *timelineEvent) object {
 }
 
 func (s *Server) reactionJSON(r Reaction) object {
-	return object{"id": r.ID, "node_id": "REA_kw" + decimal(r.ID), "user": s.userJSON(r.Login), "content": r.Content, "created_at": r.At}
+	return object{
+		"id": r.ID, "node_id": "REA_kw" + decimal(r.ID),
+		"user": s.userJSON(r.Login), "content": r.Content, "created_at": r.At,
+	}
 }
 
 func (a *App) json() object {
 	s := a.server
 	return object{
-		"id": a.ID, "node_id": "A_kw" + decimal(a.ID), "slug": a.Slug, "name": a.Slug, "description": nil, "owner": s.userJSON(a.owner),
+		"id": a.ID, "node_id": "A_kw" + decimal(a.ID), "slug": a.Slug,
+		"name": a.Slug, "description": nil, "owner": s.userJSON(a.owner),
 		"external_url": s.URL, "html_url": s.URL + "/apps/" + a.Slug, "created_at": a.createdAt, "updated_at": a.createdAt,
 		"permissions": a.Permissions, "events": a.Events, "installations_count": len(a.installations),
 	}
@@ -179,11 +194,14 @@ func (i *Installation) json() object {
 	a, s := i.app, i.app.server
 	account := s.user(i.Account)
 	return object{
-		"id": i.ID, "app_id": a.ID, "app_slug": a.Slug, "account": s.userJSON(i.Account), "target_id": account.ID, "target_type": account.Type,
+		"id": i.ID, "app_id": a.ID, "app_slug": a.Slug, "account": s.userJSON(i.Account),
+		"target_id": account.ID, "target_type": account.Type,
 		"repository_selection": selection(i.repos), "permissions": a.Permissions, "events": a.Events,
 		"access_tokens_url": fmt.Sprintf("%s/app/installations/%d/access_tokens", s.APIURL, i.ID),
-		"repositories_url":  s.APIURL + "/installation/repositories", "html_url": s.URL + "/settings/installations/" + decimal(i.ID),
-		"created_at": a.createdAt, "updated_at": a.createdAt, "single_file_name": nil, "suspended_by": nil, "suspended_at": nil,
+		"repositories_url":  s.APIURL + "/installation/repositories",
+		"html_url":          s.URL + "/settings/installations/" + decimal(i.ID),
+		"created_at":        a.createdAt, "updated_at": a.createdAt,
+		"single_file_name": nil, "suspended_by": nil, "suspended_at": nil,
 	}
 }
 

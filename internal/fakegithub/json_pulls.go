@@ -12,7 +12,8 @@ func (p *Pull) mergedAt() any {
 }
 
 func (r *Repo) sideJSON(branch, sha string) object {
-	return object{"label": r.Owner + ":" + branch, "ref": branch, "sha": sha, "repo": r.json(), "user": r.server.userJSON(r.Owner)}
+	owner := r.server.userJSON(r.Owner)
+	return object{"label": r.Owner + ":" + branch, "ref": branch, "sha": sha, "repo": r.json(), "user": owner}
 }
 
 // json is the short form, as in lists.
@@ -29,8 +30,10 @@ func (p *Pull) json() object {
 		"merged_at": p.mergedAt(), "merge_commit_sha": orNull(p.mergeSHA),
 		"requested_reviewers": each(p.Reviewers, p.repo.server.userJSON), "requested_teams": []object{},
 		"_links": links(map[string]string{
-			"self": p.url(), "html": p.URL, "issue": p.Issue.url(), "comments": p.Issue.url() + "/comments", "statuses": statuses,
-			"commits": p.url() + "/commits", "review_comments": p.url() + "/comments", "review_comment": p.repo.apiURL("/pulls/comments{/number}"),
+			"self": p.url(), "html": p.URL, "issue": p.Issue.url(),
+			"comments": p.Issue.url() + "/comments", "statuses": statuses,
+			"commits": p.url() + "/commits", "review_comments": p.url() + "/comments",
+			"review_comment": p.repo.apiURL("/pulls/comments{/number}"),
 		}),
 	})
 }
@@ -41,8 +44,10 @@ func (p *Pull) fullJSON() object {
 	additions, deletions := changes.totals()
 	return p.json().with(object{
 		"additions": additions, "deletions": deletions, "changed_files": len(changes.files), "commits": len(changes.commits),
-		"comments": len(p.comments), "review_comments": len(p.reviewCommentsFor("")), "maintainer_can_modify": p.MaintainerCanModify,
-		"merged": p.Merged, "merged_by": p.repo.server.userOrNull(p.mergedBy), "mergeable": nil, "mergeable_state": "unknown",
+		"comments": len(p.comments), "review_comments": len(p.reviewCommentsFor("")),
+		"maintainer_can_modify": p.MaintainerCanModify,
+		"merged":                p.Merged, "merged_by": p.repo.server.userOrNull(p.mergedBy),
+		"mergeable": nil, "mergeable_state": "unknown",
 	})
 }
 
@@ -116,7 +121,8 @@ func (r *Repo) gitCommitJSON(c Commit) object {
 		verification.with(object{"verified": true, "reason": "valid", "verified_at": c.Committer.Date})
 	}
 	return r.commitLink(c.SHA).with(object{
-		"node_id": "C_" + c.SHA, "author": c.Author, "committer": c.Committer, "message": c.Message, "verification": verification,
+		"node_id": "C_" + c.SHA, "author": c.Author, "committer": c.Committer,
+		"message": c.Message, "verification": verification,
 		"tree": object{"sha": c.Tree, "url": r.apiURL("/git/trees/%s", c.Tree)}, "parents": each(c.Parents, r.commitLink),
 	})
 }
@@ -124,9 +130,10 @@ func (r *Repo) gitCommitJSON(c Commit) object {
 func (r *Repo) commitJSON(c Commit) object {
 	s := r.server
 	return r.commitLink(c.SHA).with(object{
-		"node_id": "C_" + c.SHA, "comments_url": r.apiURL("/commits/%s/comments", c.SHA), "parents": each(c.Parents, r.commitLink),
-		"commit": r.gitCommitJSON(c).with(object{"comment_count": 0}),
-		"author": s.userOrNull(s.loginOf(c.Author)), "committer": s.userOrNull(s.loginOf(c.Committer)),
+		"node_id": "C_" + c.SHA, "comments_url": r.apiURL("/commits/%s/comments", c.SHA),
+		"parents": each(c.Parents, r.commitLink),
+		"commit":  r.gitCommitJSON(c).with(object{"comment_count": 0}),
+		"author":  s.userOrNull(s.loginOf(c.Author)), "committer": s.userOrNull(s.loginOf(c.Committer)),
 	})
 }
 

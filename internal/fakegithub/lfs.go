@@ -10,7 +10,8 @@ import (
 
 // LFSPointer returns the file that git holds in place of this content.
 func LFSPointer(content string) string {
-	return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n", lfsID(content), len(content))
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %d\n"
+	return fmt.Sprintf(pointer, lfsID(content), len(content))
 }
 
 // HasLFS reports whether this content is in the repository's LFS store.

@@ -60,7 +60,8 @@ func (p *Post) edit(editor, body string) object {
 
 // react adds a reaction, unless that account has already made it.
 func (p *Post) react(login, content string) (reaction Reaction, added bool) {
-	if i := slices.IndexFunc(p.Reactions, func(r Reaction) bool { return r.Login == login && r.Content == content }); i >= 0 {
+	same := func(r Reaction) bool { return r.Login == login && r.Content == content }
+	if i := slices.IndexFunc(p.Reactions, same); i >= 0 {
 		return p.Reactions[i], false
 	}
 	reaction = Reaction{p.repo.server.newID(), login, content, p.repo.server.Now()}

@@ -133,7 +133,10 @@ func (r *Repo) openPull(spec PullSpec) (*Pull, error) {
 	p.headRepo, p.Head = r.findHead(spec.Head)
 	p.HeadSHA = p.headRepo.ref(heads + p.Head)
 	p.MaintainerCanModify = spec.MaintainerCanModify && p.headRepo != r
-	if err := cmp.Or(checkTitleAndBody(spec.Title, spec.Body), r.checkNewPull(p)); err != nil {
+	if err := checkTitleAndBody(spec.Title, spec.Body); err != nil {
+		return nil, err
+	}
+	if err := r.checkNewPull(p); err != nil {
 		return nil, err
 	}
 	p.Issue = r.newIssue("PR", "pull", spec.Author, spec.Title, spec.Body)

@@ -59,12 +59,14 @@ func (c *call) spend(resource string) error {
 		b.used++
 	}
 	for name, value := range map[string]any{
-		"Limit": c.rates.limit, "Remaining": c.rates.limit - b.used, "Used": b.used, "Reset": b.reset.Unix(), "Resource": resource,
+		"Limit": c.rates.limit, "Remaining": c.rates.limit - b.used,
+		"Used": b.used, "Reset": b.reset.Unix(), "Resource": resource,
 	} {
 		header.Set("X-RateLimit-"+name, fmt.Sprint(value))
 	}
 	if exhausted {
-		return &refusal{status: http.StatusForbidden, kind: rateLimited, message: "API rate limit exceeded for " + c.Login + "."}
+		message := "API rate limit exceeded for " + c.Login + "."
+		return &refusal{status: http.StatusForbidden, kind: rateLimited, message: message}
 	}
 	return nil
 }

@@ -145,7 +145,8 @@ func (r *Repo) initGit(spec RepoSpec) {
 	check(os.WriteFile(filepath.Join(r.Dir, "config"), []byte(gitConfig), 0o600))
 	check(os.WriteFile(filepath.Join(r.Dir, "HEAD"), []byte("ref: "+heads+r.DefaultBranch+"\n"), 0o600))
 	if spec.From != "" {
-		r.git("fetch", "-q", "--update-shallow", must(filepath.Abs(spec.From)), "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
+		source := must(filepath.Abs(spec.From))
+		r.git("fetch", "-q", "--update-shallow", source, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*")
 	}
 }
 

@@ -75,7 +75,8 @@ func (c *call) findRoute() *route {
 		if method != c.Method {
 			continue
 		}
-		if c.params = matchPath(template, segments); c.params != nil {
+		c.params = matchPath(template, segments)
+		if c.params != nil {
 			c.Route = strings.TrimSuffix(template, "...")
 			return &c.routes[i]
 		}
@@ -115,7 +116,8 @@ func (c *call) authorize(need string) error {
 	case c.params["repo"] == "":
 		return nil
 	}
-	if c.repo = c.repos[strings.ToLower(c.params["owner"]+"/"+c.params["repo"])]; c.repo == nil || !c.locate() {
+	c.repo = c.repos[strings.ToLower(c.params["owner"]+"/"+c.params["repo"])]
+	if c.repo == nil || !c.locate() {
 		return notFound()
 	}
 	if need == needJWT {
@@ -131,24 +133,28 @@ func (c *call) authorize(need string) error {
 func (c *call) locate() bool {
 	if number := cmp.Or(c.params["issue_number"], c.params["pull_number"]); number != "" {
 		n, _ := strconv.Atoi(number)
-		if c.issue = c.repo.issue(n); c.issue == nil || c.params["pull_number"] != "" && c.issue.pull == nil {
+		c.issue = c.repo.issue(n)
+		if c.issue == nil || c.params["pull_number"] != "" && c.issue.pull == nil {
 			return false
 		}
 		c.pull, c.post = c.issue.pull, &c.issue.Post
 	}
 	switch id := c.params["comment_id"]; {
 	case id != "" && strings.Contains(c.Route, "/issues/"):
-		if c.comment, _ = c.nodes["IC_kw"+id].(*Comment); c.comment == nil {
+		c.comment, _ = c.nodes["IC_kw"+id].(*Comment)
+		if c.comment == nil {
 			return false
 		}
 		c.issue, c.post = c.comment.issue, &c.comment.Post
 	case id != "":
-		if c.reviewComment, _ = c.nodes["PRRC_kw"+id].(*ReviewComment); c.reviewComment == nil {
+		c.reviewComment, _ = c.nodes["PRRC_kw"+id].(*ReviewComment)
+		if c.reviewComment == nil {
 			return false
 		}
 		c.review, c.post = c.reviewComment.review, &c.reviewComment.Post
 	case c.params["review_id"] != "":
-		if c.review, _ = c.nodes["PRR_kw"+c.params["review_id"]].(*Review); c.review == nil {
+		c.review, _ = c.nodes["PRR_kw"+c.params["review_id"]].(*Review)
+		if c.review == nil {
 			return false
 		}
 		c.post = &c.review.Post

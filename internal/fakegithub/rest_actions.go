@@ -55,7 +55,8 @@ func getJobLog(c *call) (any, error) {
 	for _, run := range c.repo.runs {
 		for _, job := range run.Jobs {
 			if decimal(job.id) == c.params["job_id"] {
-				token := c.sign(http.MethodGet, time.Minute, func(c *call) error { return download("text/plain", run.stampedLog(job))(c) })
+				serve := func(c *call) error { return download("text/plain", run.stampedLog(job))(c) }
+				token := c.sign(http.MethodGet, time.Minute, serve)
 				c.out.Header().Set("Location", fmt.Sprintf("%s/job-logs/%d.txt?jwt=%s", c.URL, job.id, token))
 				return withStatus{status: http.StatusFound}, nil
 			}

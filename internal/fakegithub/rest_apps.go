@@ -23,7 +23,8 @@ func (c *call) installation() *Installation {
 	if c.repo != nil {
 		return c.who.app.installationFor(c.repo)
 	}
-	return first(c.who.app.installations, func(i *Installation) bool { return decimal(i.ID) == c.params["installation_id"] })
+	id := c.params["installation_id"]
+	return first(c.who.app.installations, func(i *Installation) bool { return decimal(i.ID) == id })
 }
 
 func getInstallation(c *call) (any, error) {
@@ -47,7 +48,9 @@ func createToken(c *call, in struct {
 		return i.covers(r) && (named || slices.Contains(in.RepositoryIDs, r.ID))
 	})
 	if len(repos) < len(in.Repositories)+len(in.RepositoryIDs) {
-		return nil, unprocessable("There is at least one repository that does not exist or is not accessible to the parent installation.")
+		const reason = "There is at least one repository that does not exist " +
+			"or is not accessible to the parent installation."
+		return nil, unprocessable(reason)
 	}
 	if len(in.Permissions) == 0 {
 		in.Permissions = i.app.Permissions
@@ -58,7 +61,10 @@ func createToken(c *call, in struct {
 		}
 	}
 	token, expires := i.mint(repos, in.Permissions)
-	o := object{"token": token, "expires_at": expires, "permissions": in.Permissions, "repository_selection": selection(i.repos)}
+	o := object{
+		"token": token, "expires_at": expires, "permissions": in.Permissions,
+		"repository_selection": selection(i.repos),
+	}
 	if repos != nil {
 		o["repository_selection"], o["repositories"] = "selected", each(repos, (*Repo).json)
 	}
@@ -99,7 +105,9 @@ func listDeliveries(c *call) (any, error) {
 	cursor, _ := strconv.ParseInt(strings.TrimPrefix(c.query("cursor"), "v1_"), 10, 64)
 	status := c.query("status")
 	deliveries := where(c.recentDeliveries(), func(d *Delivery) bool {
-		fits := status == "" || status == "failure" && d.StatusCode >= 400 || status == "success" && d.StatusCode >= 200 && d.StatusCode < 400
+		failed := d.StatusCode >= 400
+		succeeded := d.StatusCode >= 200 && !failed
+		fits := status == "" || status == "failure" && failed || status == "success" && succeeded
 		return fits && (cursor == 0 || d.ID < cursor)
 	})
 	slices.Reverse(deliveries)
@@ -180,6 +188,7 @@ func convertManifest(c *call) (any, error) {
 	}
 	delete(c.manifests, c.params["code"])
 	return created(app.json().with(object{
-		"pem": app.PrivateKey, "webhook_secret": app.WebhookSecret, "client_id": "Iv1." + decimal(app.ID), "client_secret": rand.Text(),
+		"pem": app.PrivateKey, "webhook_secret": app.WebhookSecret,
+		"client_id": "Iv1." + decimal(app.ID), "client_secret": rand.Text(),
 	}))
 }

@@ -113,7 +113,8 @@ func createBlob(c *call, in struct {
 		content = string(decoded)
 	}
 	if len(content) > maxBlobBytes {
-		return nil, unprocessable("Sorry, your input was too large to process. Consider creating the blob in a local clone of the repository and then pushing it to GitHub.")
+		const advice = "Consider creating the blob in a local clone of the repository and then pushing it to GitHub."
+		return nil, unprocessable("Sorry, your input was too large to process. " + advice)
 	}
 	return created(c.repo.blobLink(c.repo.writeBlob(content)))
 }
@@ -207,7 +208,9 @@ func (r *Repo) indexInfo(base string, e treeEntryInput) (string, error) {
 		if err != nil {
 			return "", unprocessable("tree.sha " + sha + " is not a valid tree")
 		}
-		lines = append(lines, each(subtree, func(sub Entry) string { return line(sub.Mode, sub.SHA, e.Path+"/"+sub.Path) })...)
+		for _, sub := range subtree {
+			lines = append(lines, line(sub.Mode, sub.SHA, e.Path+"/"+sub.Path))
+		}
 	}
 	return strings.Join(lines, ""), nil
 }

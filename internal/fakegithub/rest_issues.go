@@ -60,7 +60,10 @@ func updateIssue(c *call, in issueEdit) (any, error) {
 func (c *call) applyEdit(in issueEdit) error {
 	i := c.issue
 	title, body, state := *cmp.Or(in.Title, &i.Title), *cmp.Or(in.Body, &i.Body), *cmp.Or(in.State, &i.State)
-	if err := cmp.Or(c.mayEdit(), checkTitleAndBody(title, body)); err != nil {
+	if err := c.mayEdit(); err != nil {
+		return err
+	}
+	if err := checkTitleAndBody(title, body); err != nil {
 		return err
 	}
 	if state != "open" && state != "closed" || state == "open" && i.pull != nil && i.pull.Merged {
@@ -101,7 +104,10 @@ func createComment(c *call, in bodyInput) (any, error) {
 }
 
 func updateComment(c *call, in bodyInput) (any, error) {
-	if err := cmp.Or(c.mayEdit(), checkComment("IssueComment", in.Body)); err != nil {
+	if err := c.mayEdit(); err != nil {
+		return nil, err
+	}
+	if err := checkComment("IssueComment", in.Body); err != nil {
 		return nil, err
 	}
 	c.comment.emit("edited", c.Login, object{"changes": c.comment.edit(c.Login, in.Body)})
@@ -173,7 +179,10 @@ func addLabels(c *call) (any, error) {
 	if err != nil {
 		err = c.decode(&in)
 	}
-	if err := cmp.Or(err, c.who.has(c.repo, Triage)); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := c.who.has(c.repo, Triage); err != nil {
 		return nil, err
 	}
 	for _, name := range in.Labels {

@@ -20,7 +20,10 @@ func listPulls(c *call) (any, error) {
 	base := c.query("base")
 	issues := where(c.inState(c.repo.issues), func(i *Issue) bool {
 		p := i.pull
-		return p != nil && (base == "" || p.Base == base) && (!byHead || p.Head == branch && strings.EqualFold(p.headRepo.Owner, owner))
+		if p == nil || base != "" && p.Base != base {
+			return false
+		}
+		return !byHead || p.Head == branch && strings.EqualFold(p.headRepo.Owner, owner)
 	})
 	return page(c, issues, func(i *Issue) object { return i.pull.json() }), nil
 }
@@ -42,7 +45,10 @@ func createPull(c *call, in struct {
 			"message": "fork_collab Fork collab can't be granted by someone without permission",
 		})
 	}
-	p, err := r.openPull(PullSpec{Author: c.Login, Head: in.Head, Base: in.Base, Title: in.Title, Body: in.Body, Draft: in.Draft, MaintainerCanModify: shared})
+	p, err := r.openPull(PullSpec{
+		Author: c.Login, Head: in.Head, Base: in.Base, Title: in.Title,
+		Body: in.Body, Draft: in.Draft, MaintainerCanModify: shared,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +60,8 @@ func getPull(c *call) (any, error) {
 	if c.accepts("diff") {
 		patch := p.patch()
 		if len(p.changes().files) > maxDiffFiles || strings.Count(patch, "\n") > maxDiffLines {
-			return nil, refuse(http.StatusNotAcceptable, "Sorry, the diff exceeded the maximum number of files (300) or lines (20000).")
+			const reason = "Sorry, the diff exceeded the maximum number of files (300) or lines (20000)."
+			return nil, refuse(http.StatusNotAcceptable, reason)
 		}
 		return rawBody{"application/vnd.github.diff", patch}, nil
 	}

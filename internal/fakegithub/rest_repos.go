@@ -33,7 +33,10 @@ func getUser(c *call) (any, error) {
 }
 
 func rolePermissions(role Role) object {
-	return object{"admin": role >= Admin, "maintain": role >= Maintain, "push": role >= Write, "triage": role >= Triage, "pull": role >= Read}
+	return object{
+		"admin": role >= Admin, "maintain": role >= Maintain,
+		"push": role >= Write, "triage": role >= Triage, "pull": role >= Read,
+	}
 }
 
 // getRepo shows an integration all "permissions" false, whatever it may do, as GitHub does.
@@ -75,7 +78,8 @@ func getContents(c *call) (any, error) {
 	}
 	entries := []Entry{{Type: "tree", SHA: sha}}
 	if name != "" {
-		if entries, _ = r.lsTree(sha, "--", name); len(entries) != 1 {
+		entries, _ = r.lsTree(sha, "--", name)
+		if len(entries) != 1 {
 			return nil, notFound()
 		}
 	}
@@ -165,10 +169,12 @@ func compareCommits(c *call) (any, error) {
 	status := [2][2]string{{"identical", "behind"}, {"ahead", "diverged"}}[min(ahead, 1)][min(behind, 1)]
 	web := r.URL + "/compare/" + base.SHA + "..." + head
 	return object{
-		"url": r.apiURL("/compare/%s...%s", base.SHA, head), "html_url": web, "permalink_url": web, "diff_url": web + ".diff", "patch_url": web + ".patch",
+		"url": r.apiURL("/compare/%s...%s", base.SHA, head), "html_url": web,
+		"permalink_url": web, "diff_url": web + ".diff", "patch_url": web + ".patch",
 		"base_commit": r.commitJSON(base), "merge_base_commit": r.commitJSON(r.log("-1", changes.mergeBase)[0]),
 		"status": status, "ahead_by": ahead, "behind_by": behind, "total_commits": ahead,
-		"commits": each(upTo(changes.commits, maxListedCommits), r.commitJSON), "files": each(upTo(changes.files, maxDiffFiles), r.fileJSON(head)),
+		"commits": each(upTo(changes.commits, maxListedCommits), r.commitJSON),
+		"files":   each(upTo(changes.files, maxDiffFiles), r.fileJSON(head)),
 	}, nil
 }
 

@@ -62,7 +62,10 @@ func listReviewComments(c *call) (any, error) {
 func getReviewComment(c *call) (any, error) { return c.withHTML(c.reviewComment.json()), nil }
 
 func updateReviewComment(c *call, in bodyInput) (any, error) {
-	if err := cmp.Or(c.mayEdit(), checkComment("PullRequestReviewComment", in.Body)); err != nil {
+	if err := c.mayEdit(); err != nil {
+		return nil, err
+	}
+	if err := checkComment("PullRequestReviewComment", in.Body); err != nil {
 		return nil, err
 	}
 	c.reviewComment.emit("edited", c.Login, object{"changes": c.reviewComment.edit(c.Login, in.Body)})
@@ -78,7 +81,8 @@ func createReviewComment(c *call, in struct {
 	const resource = "PullRequestReviewComment"
 	p := c.pull
 	if in.InReplyTo != 0 {
-		if c.reviewComment = first(p.reviewCommentsFor(""), func(c *ReviewComment) bool { return c.ID == in.InReplyTo }); c.reviewComment == nil {
+		c.reviewComment = first(p.reviewCommentsFor(""), func(c *ReviewComment) bool { return c.ID == in.InReplyTo })
+		if c.reviewComment == nil {
 			return nil, invalidField(resource, "in_reply_to", "invalid")
 		}
 		return createReply(c, bodyInput{in.Body})
@@ -93,7 +97,8 @@ func createReviewComment(c *call, in struct {
 	if err != nil {
 		return nil, invalid(resource, err.Error())
 	}
-	comment, err := p.loneComment(c.Login, in.Body, in.CommitID, func(r *Review) *ReviewComment { return r.startThread(t, in.Body) })
+	start := func(r *Review) *ReviewComment { return r.startThread(t, in.Body) }
+	comment, err := p.loneComment(c.Login, in.Body, in.CommitID, start)
 	if err != nil {
 		return nil, err
 	}

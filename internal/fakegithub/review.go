@@ -53,13 +53,17 @@ func reviewRefused(reason string) error { return unprocessable("Unprocessable En
 
 func (p *Pull) addReview(author string, verdict Verdict, body, commit string, notes []Note) (*Review, error) {
 	commit = cmp.Or(commit, p.HeadSHA)
-	if err := cmp.Or(p.checkReviewable(author, commit), p.checkVerdict(author, verdict, body, len(notes))); err != nil {
+	if err := p.checkReviewable(author, commit); err != nil {
+		return nil, reviewRefused(err.Error())
+	}
+	if err := p.checkVerdict(author, verdict, body, len(notes)); err != nil {
 		return nil, reviewRefused(err.Error())
 	}
 	threads := make([]*Thread, len(notes))
 	for i, note := range notes {
 		var err error
-		if threads[i], err = p.anchor(commit, note); err != nil {
+		threads[i], err = p.anchor(commit, note)
+		if err != nil {
 			return nil, reviewRefused(err.Error())
 		}
 	}
@@ -103,7 +107,10 @@ func (p *Pull) checkVerdict(author string, verdict Verdict, body string, comment
 const bodyTooLong = "Body is too long (maximum is 65536 characters)"
 
 func reviewState(v Verdict) string {
-	return map[Verdict]string{Pending: "PENDING", Commented: "COMMENTED", Approve: "APPROVED", RequestChanges: "CHANGES_REQUESTED"}[v]
+	states := map[Verdict]string{
+		Pending: "PENDING", Commented: "COMMENTED", Approve: "APPROVED", RequestChanges: "CHANGES_REQUESTED",
+	}
+	return states[v]
 }
 
 func (p *Pull) pendingReview(author string) *Review {

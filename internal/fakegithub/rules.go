@@ -1,7 +1,6 @@
 package fakegithub
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"path"
@@ -43,7 +42,13 @@ func (r *Repo) judge(rules rules, who *credential, u refUpdate) *violation {
 	case u.new == zeroSHA:
 		return r.judgeRulesets(rules.sets, who, u)
 	}
-	broken := cmp.Or(r.judgeWorkflows(who, u), r.judgeSecrets(rules.secrets, u), r.judgeRulesets(rules.sets, who, u))
+	if broken := r.judgeWorkflows(who, u); broken != nil {
+		return broken
+	}
+	if broken := r.judgeSecrets(rules.secrets, u); broken != nil {
+		return broken
+	}
+	broken := r.judgeRulesets(rules.sets, who, u)
 	if broken != nil || !isBranch || !rules.signedOnly {
 		return broken
 	}
@@ -67,7 +72,8 @@ func (r *Repo) judgeWorkflows(who *credential, u refUpdate) *violation {
 	} else if !who.isIntegration() || who.permissions.allow("workflows", "write") {
 		return nil
 	}
-	out := r.git("log", "-z", "-c", "--full-history", "--no-renames", "--name-only", "--format=", u.new, "--not", "--all", "--", ".github/workflows")
+	listNames := []string{"log", "-z", "-c", "--full-history", "--no-renames", "--name-only", "--format="}
+	out := r.git(append(listNames, u.new, "--not", "--all", "--", ".github/workflows")...)
 	changed := where(splitNUL(out), func(name string) bool { return name != "" })
 	if len(changed) == 0 && u.old == zeroSHA {
 		changed = r.outdatedWorkflows(u.new)

@@ -128,13 +128,15 @@ func (s *Server) admit() bool {
 func (s *Server) newCall(r *http.Request) (c *call, err error) {
 	var body io.Reader = r.Body
 	if r.Header.Get("Content-Encoding") == "gzip" {
-		if body, err = gzip.NewReader(body); err != nil {
+		body, err = gzip.NewReader(body)
+		if err != nil {
 			return nil, err
 		}
 		r.Header.Del("Content-Encoding")
 	}
 	c = &call{Server: s, http: r, Request: Request{Kind: Web, Method: r.Method, Path: r.URL.Path, Query: r.URL.RawQuery}}
-	if c.body, err = io.ReadAll(body); err != nil {
+	c.body, err = io.ReadAll(body)
+	if err != nil {
 		return nil, err
 	}
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(c.body)), int64(len(c.body)), nil

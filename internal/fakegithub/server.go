@@ -28,7 +28,7 @@ type Server struct {
 	lastID     atomic.Int64
 	closing    context.Context
 	stop       context.CancelFunc
-	background sync.WaitGroup // requests and deliveries in flight
+	background sync.WaitGroup // the listener, and requests and deliveries in flight
 	traffic    traffic
 
 	// mu guards all state below, and all state reached from it. Git transfers,
@@ -74,7 +74,7 @@ func Start() (*Server, error) {
 	s.lastID.Store(1000)
 	s.closing, s.stop = context.WithCancel(context.Background())
 	s.web = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
-	go s.web.Serve(listener) //nolint:errcheck // Serve returns only when Close is called.
+	s.background.Go(func() { _ = s.web.Serve(listener) }) // until Close
 	return s, nil
 }
 

@@ -123,7 +123,8 @@ func (r *Review) addComment(t *Thread, body string) *ReviewComment {
 }
 
 func (t *Thread) reply(author, body string) (*ReviewComment, error) {
-	return t.pull.loneComment(author, body, t.pull.HeadSHA, func(r *Review) *ReviewComment { return r.addComment(t, body) })
+	add := func(r *Review) *ReviewComment { return r.addComment(t, body) }
+	return t.pull.loneComment(author, body, t.pull.HeadSHA, add)
 }
 
 // loneComment wraps a comment in a review of its own, as GitHub does.
@@ -186,5 +187,6 @@ func (p *Pull) reviewCommentsFor(login string) (all []*ReviewComment) {
 }
 
 func (c *ReviewComment) emit(action, sender string, payload object) *Event {
-	return c.repo.emit("pull_request_review_comment", action, sender, payload.with(object{"comment": c.json(), "pull_request": c.thread.pull.json()}))
+	subject := object{"comment": c.json(), "pull_request": c.thread.pull.json()}
+	return c.repo.emit("pull_request_review_comment", action, sender, payload.with(subject))
 }

@@ -87,7 +87,8 @@ func (img *image) signedURL() string {
 	if img.content == nil {
 		serve = func(*call) error { return notFound() }
 	}
-	return fmt.Sprintf("%s/private-user-images/%d/1-%s%s?jwt=%s", s.URL, img.repo.ID, img.id, ext, s.sign(http.MethodGet, 5*time.Minute, serve))
+	token := s.sign(http.MethodGet, 5*time.Minute, serve)
+	return fmt.Sprintf("%s/private-user-images/%d/1-%s%s?jwt=%s", s.URL, img.repo.ID, img.id, ext, token)
 }
 
 func (c *call) redirectToImage() error {
@@ -102,7 +103,8 @@ func (c *call) redirectToImage() error {
 
 var (
 	markdown = sync.OnceValue(func() goldmark.Markdown {
-		return goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe(), html.WithHardWraps()))
+		rendering := goldmark.WithRendererOptions(html.WithUnsafe(), html.WithHardWraps())
+		return goldmark.New(goldmark.WithExtensions(extension.GFM), rendering)
 	})
 	htmlComment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<!--.*?-->`) })
 )

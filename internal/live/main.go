@@ -29,7 +29,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := live(ctx, flag.Args(), *required)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "live:", text.Printable(err.Error()))
 		os.Exit(1)
 	}
@@ -45,7 +46,8 @@ func live(ctx context.Context, names []string, required int) error {
 		return err
 	}
 	pipeline := resolver.Pipeline{Credentials: spec.Keys()}
-	if pipeline.Model, err = provider.Open(spec); err != nil {
+	pipeline.Model, err = provider.Open(spec)
+	if err != nil {
 		return err
 	}
 	err = pipeline.Settings.SetFrom(func(s config.Setting) (string, []string) {

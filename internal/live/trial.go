@@ -43,7 +43,8 @@ func try(ctx context.Context, pipeline resolver.Pipeline, b bug) (trial, error) 
 	issue := repo.OpenIssue("reporter", b.title, b.body)
 	labeled := issue.AddLabel("maintainer", "fix-me")
 	options := github.Options{Endpoints: github.Endpoints{API: server.APIURL}, Token: repo.ActionsToken()}
-	if pipeline.GitHub, err = github.New(options); err != nil {
+	pipeline.GitHub, err = github.New(options)
+	if err != nil {
 		return trial{}, err
 	}
 	request, err := pipeline.ForEvent(ctx, labeled.Name, labeled.Payload)
@@ -52,7 +53,8 @@ func try(ctx context.Context, pipeline resolver.Pipeline, b bug) (trial, error) 
 	}
 	settings := config.Merge(pipeline.Settings)
 	request.ID = state.NewRunID() + "-" + b.name
-	if request.Log, err = event.OpenFile(state.Folder(settings.StateDir).LogPath(request.ID)); err != nil {
+	request.Log, err = event.OpenFile(state.Folder(settings.StateDir).LogPath(request.ID))
+	if err != nil {
 		return trial{}, err
 	}
 	defer request.Log.Close()

@@ -49,7 +49,8 @@ func TestMedianOfEven(t *testing.T) {
 
 // Files returns the repository with its bug.
 func Files() map[string]string {
-	return map[string]string{"go.mod": "module example.com/stats\n\ngo 1.23\n", "stats.go": buggy, "stats_test.go": oldTest}
+	const module = "module example.com/stats\n\ngo 1.23\n"
+	return map[string]string{"go.mod": module, "stats.go": buggy, "stats_test.go": oldTest}
 }
 
 // Fixed returns the repository as Fix leaves it.
@@ -67,7 +68,9 @@ func Fix() []llmtest.Step {
 			llmtest.Call("write", map[string]any{"path": "stats_test.go", "content": newTest}),
 			llmtest.Call("bash", map[string]any{"command": "go test ./..."}),
 		),
-		llmtest.Call("edit", map[string]any{"path": "stats.go", "edits": []map[string]string{{"old": wrongLine, "new": rightLine}}}),
+		llmtest.Call("edit", map[string]any{
+			"path": "stats.go", "edits": []map[string]string{{"old": wrongLine, "new": rightLine}},
+		}),
 		llmtest.Call("finish", map[string]any{
 			"title":        "Average the two middle values in Median",
 			"summary":      "`Median` took the upper of the two middle values when their number is even. It now averages them.",

@@ -49,7 +49,8 @@ func New(t testing.TB, more ...fakegithub.Files) *Story {
 // In starts a story in any repository.
 func In(t testing.TB, spec fakegithub.RepoSpec) *Story {
 	t.Helper()
-	s := &Story{T: t, GitHub: githubtest.New(t), Folder: state.Folder(t.TempDir()), Pipeline: &resolver.Pipeline{Patience: time.Millisecond}}
+	pipeline := &resolver.Pipeline{Patience: time.Millisecond}
+	s := &Story{T: t, GitHub: githubtest.New(t), Folder: state.Folder(t.TempDir()), Pipeline: pipeline}
 	s.Repo = s.GitHub.AddRepo(spec)
 	s.Repo.Grant(fakegithub.Write, Maintainer)
 	s.Issue = s.Repo.OpenIssue(Reporter, "add subtracts", "`sh add.sh 2 2` prints 0.")
@@ -64,7 +65,8 @@ func (s *Story) Connect(options github.Options) {
 	s.T.Helper()
 	options.Endpoints.API = s.GitHub.APIURL
 	var err error
-	if s.Pipeline.GitHub, err = github.New(options); err != nil {
+	s.Pipeline.GitHub, err = github.New(options)
+	if err != nil {
 		s.T.Fatal(err)
 	}
 }
@@ -100,14 +102,17 @@ func (s *Story) Run(e *fakegithub.Event, steps ...llmtest.Step) Run {
 }
 
 // RunWith is Run with a context, a model and a last word on the request.
-func (s *Story) RunWith(ctx context.Context, e *fakegithub.Event, model *llmtest.Model, adjust func(*resolver.Request)) Run {
+func (s *Story) RunWith(
+	ctx context.Context, e *fakegithub.Event, model *llmtest.Model, adjust func(*resolver.Request),
+) Run {
 	s.T.Helper()
 	pipeline := *s.Pipeline
 	pipeline.Model = model
 	request, err := pipeline.ForEvent(ctx, e.Name, e.Payload)
 	request.ID, request.Log = state.NewRunID(), &event.Log{}
 	adjust(&request)
-	run := Run{Outcome: record.Outcome{Kind: record.Failed}, Err: err, ID: request.ID, Model: model, Log: request.Log, t: s.T}
+	failed := record.Outcome{Kind: record.Failed}
+	run := Run{Outcome: failed, Err: err, ID: request.ID, Model: model, Log: request.Log, t: s.T}
 	if reason, ignored := errors.AsType[trigger.Ignored](err); ignored {
 		run.Kind, run.Reason, run.Err = record.Ignored, reason.Error(), nil
 	} else if err == nil {

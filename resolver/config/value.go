@@ -53,7 +53,8 @@ func (s Setting) choose(text string) (string, error) {
 
 func (s Setting) chooseAll(texts []string) (_ []string, err error) {
 	for i, text := range texts {
-		if texts[i], err = s.choose(text); err != nil {
+		texts[i], err = s.choose(text)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -30,7 +30,8 @@ func Git() Check {
 }
 
 func withGit(ctx context.Context, options git.Options, use func(*git.Repository) error) (err error) {
-	if options.Dir, err = os.MkdirTemp("", "resolver-doctor"); err != nil {
+	options.Dir, err = os.MkdirTemp("", "resolver-doctor")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(options.Dir)

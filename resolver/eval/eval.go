@@ -126,8 +126,10 @@ func (p *Prediction) readPatch(path string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if p.Patch = string(patch); !utf8.Valid(patch) {
-		p.Reason = strings.TrimPrefix(p.Reason+"; the patch is not UTF-8, which JSON cannot hold: the exact one is "+path, "; ")
+	p.Patch = string(patch)
+	if !utf8.Valid(patch) {
+		warning := "the patch is not UTF-8, which JSON cannot hold: the exact one is " + path
+		p.Reason = strings.TrimPrefix(p.Reason+"; "+warning, "; ")
 	}
 	return err
 }

@@ -69,7 +69,7 @@ func newDecoder(from io.Reader) (decoder *json.Decoder, array bool, err error) {
 		return nil, false, err
 	}
 	decoder = json.NewDecoder(reader)
-	if array = strings.HasPrefix(strings.TrimSpace(string(start)), "["); array {
+	if strings.HasPrefix(strings.TrimSpace(string(start)), "[") {
 		_, err = decoder.Token()
 		return decoder, true, err
 	}
@@ -90,7 +90,9 @@ func readInstance(decoder *json.Decoder) (Instance, error) {
 		return Instance{}, fmt.Errorf("it is not JSON (%w): %s", err, exportHint)
 	}
 	instance := Instance{
-		ID: strings.TrimSpace(record.ID), Repo: strings.TrimSpace(record.Repo), Commit: strings.ToLower(strings.TrimSpace(record.Commit)),
+		ID:        strings.TrimSpace(record.ID),
+		Repo:      strings.TrimSpace(record.Repo),
+		Commit:    strings.ToLower(strings.TrimSpace(record.Commit)),
 		Statement: strings.TrimSpace(strings.ReplaceAll(record.Statement, "\r\n", "\n")),
 		Image:     strings.TrimSpace(cmp.Or(record.Image, record.ImageName, record.DockerImage)),
 	}
@@ -102,7 +104,9 @@ type forms struct{ id, repo, commit *regexp.Regexp }
 // An id and a repository become parts of paths and addresses.
 var fieldForms = sync.OnceValue(func() forms {
 	return forms{
-		regexp.MustCompile(`^\w[\w.+-]{0,199}$`), regexp.MustCompile(`^\w[\w.-]*/\.?[\w-][\w.-]*$`), regexp.MustCompile(`^[0-9a-f]{40}$`),
+		regexp.MustCompile(`^\w[\w.+-]{0,199}$`),
+		regexp.MustCompile(`^\w[\w.-]*/\.?[\w-][\w.-]*$`),
+		regexp.MustCompile(`^[0-9a-f]{40}$`),
 	}
 })
 

@@ -110,7 +110,8 @@ func (p *Predictions) parse(data []byte) (whole []byte, err error) {
 		case err != nil || prediction.ID == "" || prediction.Model == "":
 			return nil, fmt.Errorf("line %d is no prediction: name another output", number)
 		case prediction.Model != p.model:
-			return nil, fmt.Errorf("it holds predictions of %s, and the model is %s: name another output", prediction.Model, p.model)
+			const mismatch = "it holds predictions of %s, and the model is %s: name another output"
+			return nil, fmt.Errorf(mismatch, prediction.Model, p.model)
 		}
 		p.done[prediction.ID] = prediction
 		whole = append(append(whole, line...), '\n')

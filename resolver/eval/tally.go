@@ -43,8 +43,13 @@ func (p *Predictions) Tally(instances []Instance) Tally {
 }
 
 func (t Tally) String() string {
-	return fmt.Sprintf("predictions: %d of %d, %d with a patch\noutcomes:    %s\nproofs:      %s\nsteps:       %d\ncost:        $%.2f",
-		t.Predictions, t.Instances, t.Patches, counts(t.Outcomes), counts(t.Proofs), t.Steps, t.Cost)
+	const layout = `predictions: %d of %d, %d with a patch
+outcomes:    %s
+proofs:      %s
+steps:       %d
+cost:        $%.2f`
+	outcomes, proofs := counts(t.Outcomes), counts(t.Proofs)
+	return fmt.Sprintf(layout, t.Predictions, t.Instances, t.Patches, outcomes, proofs, t.Steps, t.Cost)
 }
 
 func counts[K ~string](byName map[K]int) string {

@@ -31,7 +31,8 @@ func (c *Client) Approved(
 		if err != nil {
 			return Issue{}, nil, err
 		}
-		if trusted, err = c.Writers(ctx, late); err != nil {
+		trusted, err = c.Writers(ctx, late)
+		if err != nil {
 			return Issue{}, nil, err
 		}
 		trusted[self.Login] = true

@@ -49,7 +49,8 @@ func (c *Client) putComment(ctx context.Context, key commentKey, text *gh.IssueC
 	existing, ok := remembered.(*gh.IssueComment)
 	if !ok && !c.sawNone(key) {
 		var err error
-		if existing, err = find(); err != nil {
+		existing, err = find()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -20,13 +20,16 @@ type Endpoints struct {
 // With none set, it gives github.com.
 func (e Endpoints) Complete() (Endpoints, error) {
 	var err error
-	if e.API, err = cleanURL("GITHUB_API_URL", e.API); err != nil {
+	e.API, err = cleanURL("GITHUB_API_URL", e.API)
+	if err != nil {
 		return Endpoints{}, err
 	}
-	if e.GraphQL, err = cleanURL("GITHUB_GRAPHQL_URL", e.GraphQL); err != nil {
+	e.GraphQL, err = cleanURL("GITHUB_GRAPHQL_URL", e.GraphQL)
+	if err != nil {
 		return Endpoints{}, err
 	}
-	if e.Server, err = cleanURL("GITHUB_SERVER_URL", e.Server); err != nil {
+	e.Server, err = cleanURL("GITHUB_SERVER_URL", e.Server)
+	if err != nil {
 		return Endpoints{}, err
 	}
 	e.API = cmp.Or(e.API, apiOfGraphQL(e.GraphQL), apiOfServer(cmp.Or(e.Server, publicServer)))

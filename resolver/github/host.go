@@ -49,7 +49,8 @@ func New(options Options) (*Host, error) {
 	appID, key := strings.TrimSpace(options.AppID), strings.TrimSpace(options.PrivateKey)
 	switch {
 	case appID != "" || key != "":
-		if h.app, err = newApp(h, appID, key); err != nil {
+		h.app, err = newApp(h, appID, key)
+		if err != nil {
 			return nil, err
 		}
 	case h.token == "":

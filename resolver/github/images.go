@@ -25,9 +25,9 @@ import (
 
 // These keep a request within what every model provider accepts.
 const (
-	maxImages     = 10
-	maxAllImages  = 15_000_000
-	imageTimeout  = 20 * time.Second
+	maxImages    = 10
+	maxAllImages = 15_000_000
+	imageTimeout = 20 * time.Second
 )
 
 const uuidLength = 36
@@ -57,7 +57,8 @@ func (c *Client) Images(ctx context.Context, issue Issue, more ...Post) (images 
 	group.Wait()
 	total := 0
 	for i, err := range failures {
-		if total += len(fetched[i].Data); err == nil && total > maxAllImages {
+		total += len(fetched[i].Data)
+		if err == nil && total > maxAllImages {
 			err = fmt.Errorf("the images together exceed %d MB", maxAllImages/1_000_000)
 		}
 		if err != nil {

@@ -66,7 +66,8 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 			"number": number, "comments": comments.PageInfo.EndCursor, "events": events.PageInfo.EndCursor,
 		}, &answer)
 		node := answer.IssueOrPullRequest
-		if err = present(node, err); err != nil {
+		err = present(node, err)
+		if err != nil {
 			return Issue{}, explain(err, "read "+c.describe(number), "issues: read")
 		}
 		comments.add(node.Comments)

@@ -50,7 +50,8 @@ type PullRequestsForbiddenError struct {
 }
 
 func (e *PullRequestsForbiddenError) Error() string {
-	return fmt.Sprintf("GitHub Actions may not open pull requests here; open it at %s, and turn on %q at %s", e.CompareURL, e.Setting, e.SettingsURL)
+	const advice = "GitHub Actions may not open pull requests here; open it at %s, and turn on %q at %s"
+	return fmt.Sprintf(advice, e.CompareURL, e.Setting, e.SettingsURL)
 }
 
 // FindPullRequest gives the open pull request from a branch of this repository,
@@ -102,7 +103,8 @@ func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (PullSummary
 	var pull *PullSummary
 	var err error
 	if !p.NewHead {
-		if pull, err = find(); err != nil {
+		pull, err = find()
+		if err != nil {
 			return PullSummary{}, err
 		}
 	}
@@ -132,7 +134,8 @@ func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (PullSummary
 
 func (c *Client) createPullRequest(ctx context.Context, p Proposal) (*PullSummary, error) {
 	pull, _, err := c.rest.PullRequests.Create(ctx, c.owner, c.name, &gh.NewPullRequest{
-		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: new(fit(p.Body(""))), Draft: &p.Draft, MaintainerCanModify: new(false),
+		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: new(fit(p.Body(""))),
+		Draft: &p.Draft, MaintainerCanModify: new(false),
 	})
 	if p.Draft && says(err, "draft pull requests are not supported") {
 		p.Draft = false
@@ -164,7 +167,8 @@ func (c *Client) updatePullRequest(ctx context.Context, pull *PullSummary, p Pro
 	if err != nil || !self.Is(pull.Author) {
 		return err
 	}
-	if _, _, err := c.rest.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, &gh.PullRequest{Body: new(fit(p.Body(pull.body)))}); err != nil {
+	edit := &gh.PullRequest{Body: new(fit(p.Body(pull.body)))}
+	if _, _, err := c.rest.PullRequests.Edit(ctx, c.owner, c.name, pull.Number, edit); err != nil {
 		return explain(err, "update "+c.describe(pull.Number), "pull-requests: write")
 	}
 	if pull.Draft == p.Draft {
@@ -184,7 +188,8 @@ func (c *Client) setDraft(ctx context.Context, nodeID string, draft bool) (done 
 	if draft {
 		mutation = "convertPullRequestToDraft"
 	}
-	err = c.graphQL(ctx, `mutation($id: ID!) { `+mutation+`(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`, variables{"id": nodeID}, nil)
+	query := `mutation($id: ID!) { ` + mutation + `(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`
+	err = c.graphQL(ctx, query, variables{"id": nodeID}, nil)
 	if draft && statusOf(err) == http.StatusUnprocessableEntity {
 		return false, nil
 	}
@@ -194,7 +199,8 @@ func (c *Client) setDraft(ctx context.Context, nodeID string, draft bool) (done 
 // RequestReview asks a person to review. It does nothing if GitHub will not have
 // them, as with the pull request's own author.
 func (c *Client) RequestReview(ctx context.Context, number int, login string) error {
-	_, _, err := c.rest.PullRequests.RequestReviewers(repeatable(ctx), c.owner, c.name, number, gh.ReviewersRequest{Reviewers: []string{login}})
+	request := gh.ReviewersRequest{Reviewers: []string{login}}
+	_, _, err := c.rest.PullRequests.RequestReviewers(repeatable(ctx), c.owner, c.name, number, request)
 	if statusOf(err) == http.StatusUnprocessableEntity {
 		return nil
 	}

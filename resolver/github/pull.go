@@ -56,7 +56,8 @@ func (c *Client) PullRequest(ctx context.Context, number int) (PullRequest, erro
 	if n != nil && n.HeadRefOid != "" && !uncertain(err) {
 		err = nil // only a closing issue in a repository out of reach can have been refused
 	}
-	if err = present(n, err); err != nil {
+	err = present(n, err)
+	if err != nil {
 		return PullRequest{}, explain(err, "read pull request "+c.describe(number), "pull-requests: read")
 	}
 	pull := PullRequest{

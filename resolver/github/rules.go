@@ -58,7 +58,9 @@ func (p Pattern) Allows(text string) bool {
 
 // String gives the demand, such as `must start with "fix"`.
 func (p Pattern) String() string {
-	verbs := map[string]string{"starts_with": "start with", "ends_with": "end with", "contains": "contain", "regex": "match"}
+	verbs := map[string]string{
+		"starts_with": "start with", "ends_with": "end with", "contains": "contain", "regex": "match",
+	}
 	if p.Negate {
 		return fmt.Sprintf(`must not %s "%s"`, verbs[p.Operator], p.Pattern)
 	}
@@ -102,7 +104,8 @@ func (c *Client) PushRules(ctx context.Context, branch string) (Rules, error) {
 			continue
 		}
 		if _, asked := binds[rule.Ruleset]; !asked {
-			if binds[rule.Ruleset], err = c.binds(ctx, rule.Ruleset); err != nil {
+			binds[rule.Ruleset], err = c.binds(ctx, rule.Ruleset)
+			if err != nil {
 				return nil, explain(err, action, "")
 			}
 		}

@@ -22,7 +22,8 @@ const (
 )
 
 // ErrUnsigned reports that GitHub made the commit but did not sign it.
-var ErrUnsigned = errors.New("GitHub signs only commits made with an App's or the Actions token; use one of those for signed commits")
+var ErrUnsigned = errors.New(
+	"GitHub signs only commits made with an App's or the Actions token; use one of those for signed commits")
 
 // Entry is a path that differs from the base tree.
 type Entry struct {
@@ -67,7 +68,8 @@ func (c *Client) CreateVerifiedCommit(ctx context.Context, commit NewCommit) (st
 		tree = made.GetSHA()
 	}
 	if tree != commit.Tree {
-		return "", fmt.Errorf("cannot %s: GitHub built tree %s, not the tested tree %s; push the commit unsigned instead", action, tree, commit.Tree)
+		const mismatch = "cannot %s: GitHub built tree %s, not the tested tree %s; push the commit unsigned instead"
+		return "", fmt.Errorf(mismatch, action, tree, commit.Tree)
 	}
 	// With an author or a committer, GitHub would not sign.
 	request := &gh.Commit{Message: &commit.Message, Tree: &gh.Tree{SHA: &tree}}
@@ -130,9 +132,11 @@ func (c *Client) uploadBlob(ctx context.Context, entry Entry) error {
 		return fmt.Errorf("cannot %s: %w", action, err)
 	}
 	if len(content) > maxBlobBytes {
-		return fmt.Errorf("cannot %s: GitHub's API takes files of up to %d MiB; track it with Git LFS", action, maxBlobBytes>>20)
+		const tooLarge = "cannot %s: GitHub's API takes files of up to %d MiB; track it with Git LFS"
+		return fmt.Errorf(tooLarge, action, maxBlobBytes>>20)
 	}
-	_, _, err = c.rest.Git.CreateBlob(ctx, c.owner, c.name, &gh.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
+	blob := &gh.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")}
+	_, _, err = c.rest.Git.CreateBlob(ctx, c.owner, c.name, blob)
 	return explain(err, action, "contents: write")
 }
 

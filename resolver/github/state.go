@@ -38,7 +38,8 @@ func (c *Client) State(ctx context.Context, number int) (State, error) {
 	}
 	err := c.query(ctx, stateQuery, variables{"number": number}, &answer)
 	node := answer.IssueOrPullRequest
-	if err = present(node, err); err != nil {
+	err = present(node, err)
+	if err != nil {
 		return "", explain(err, "read "+c.describe(number), "issues: read")
 	}
 	return stateOf(node.Closed, node.Merged), nil

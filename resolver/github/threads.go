@@ -123,7 +123,8 @@ func (c *Client) discussion(ctx context.Context, number int) (Discussion, error)
 			"reviews": all.Reviews.PageInfo.EndCursor,
 			"threads": all.ReviewThreads.PageInfo.EndCursor,
 		}, &answer)
-		if err = present(answer.PullRequest, err); err != nil {
+		err = present(answer.PullRequest, err)
+		if err != nil {
 			return Discussion{}, err
 		}
 		all.Reviews.add(answer.PullRequest.Reviews)

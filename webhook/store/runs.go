@@ -109,7 +109,8 @@ func (s *Store) DeleteOld(ctx context.Context, keep time.Duration) error {
 	} {
 		for deleted := int64(1); deleted > 0; {
 			var err error
-			if deleted, err = db.change(old.statement, old.age.Milliseconds()); err != nil {
+			deleted, err = db.change(old.statement, old.age.Milliseconds())
+			if err != nil {
 				return err
 			}
 		}

@@ -80,7 +80,10 @@ func (m *Model) Complete(ctx context.Context, request llm.Request) (llm.Response
 		return llm.Response{}, err
 	}
 	response, err := m.next(request)(request)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
+		return llm.Response{}, err
+	}
+	if err := ctx.Err(); err != nil {
 		return llm.Response{}, err
 	}
 	return m.fill(request, response), nil

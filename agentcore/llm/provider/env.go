@@ -90,14 +90,16 @@ func (env environment) read(prefix string, parent *place) (p place, err error) {
 		Effort:  env.get(prefix + "REASONING_EFFORT"),
 	}
 	if spec.Model == "" {
-		if spec.Model, err = env.defaultModel(); err != nil {
+		spec.Model, err = env.defaultModel()
+		if err != nil {
 			return p, err
 		}
 	}
 	if err := env.readOptions(prefix, &spec); err != nil {
 		return p, err
 	}
-	if p, err = locate(spec, parent, env); err != nil {
+	p, err = locate(spec, parent, env)
+	if err != nil {
 		return p, err
 	}
 	return p, p.check(env)
@@ -125,7 +127,8 @@ func (env environment) readOptions(prefix string, spec *llm.Spec) error {
 
 func readOption[T any](env environment, prefix, name, form string, into *T, parse func(string) (T, error)) (err error) {
 	if text := env.get(prefix + name); text != "" {
-		if *into, err = parse(text); err != nil {
+		*into, err = parse(text)
+		if err != nil {
 			return fmt.Errorf("LLM_%s is %q: set it to %s", name, text, form)
 		}
 	}

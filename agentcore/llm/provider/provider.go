@@ -40,13 +40,15 @@ func open(spec llm.Spec, parent *place, depth int) (llm.Model, error) {
 		return nil, err
 	}
 	var model llm.Model
-	if model, err = newModel(p, env); err != nil {
+	model, err = newModel(p, env)
+	if err != nil {
 		return nil, err
 	}
 	var others [3]llm.Model
 	for i, role := range roles(&spec) {
 		if *role.spec != nil {
-			if others[i], err = open(**role.spec, &p, depth-1); err != nil {
+			others[i], err = open(**role.spec, &p, depth-1)
+			if err != nil {
 				return nil, role.blame(err)
 			}
 		}

@@ -34,7 +34,8 @@ func locate(spec llm.Spec, parent *place, env environment) (p place, err error) 
 	p.Effort = strings.ToLower(p.Effort)
 	inherits := parent != nil && p.BaseURL == "" && p.APIKey == ""
 	hasAddress := p.BaseURL != "" || inherits && parent.host.name == "compatible"
-	if p.host, p.id, err = parseModel(tidy(p.Model), hasAddress); err != nil {
+	p.host, p.id, err = parseModel(tidy(p.Model), hasAddress)
+	if err != nil {
 		return p, err
 	}
 	p.Model = p.host.name + "/" + p.id

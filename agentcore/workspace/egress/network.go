@@ -109,7 +109,8 @@ func (n *network) resolve(ctx context.Context, t target, private bool) ([]netip.
 	literal, err := netip.ParseAddr(t.host)
 	addrs := []netip.Addr{literal}
 	if err != nil {
-		if addrs, err = n.resolver.LookupNetIP(ctx, "ip", t.host); err != nil {
+		addrs, err = n.resolver.LookupNetIP(ctx, "ip", t.host)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +130,8 @@ func (n *network) dialDirect(ctx context.Context, t target, private bool) (net.C
 	dialer := net.Dialer{Timeout: max(connectTimeout/time.Duration(max(1, len(addrs))), 2*time.Second)}
 	for _, addr := range addrs {
 		var conn net.Conn
-		if conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(addr.Unmap().String(), t.port)); err == nil {
+		conn, err = dialer.DialContext(ctx, "tcp", net.JoinHostPort(addr.Unmap().String(), t.port))
+		if err == nil {
 			return conn, nil
 		}
 	}

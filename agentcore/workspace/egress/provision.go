@@ -26,7 +26,8 @@ func (p *Proxy) Provision(proxyAddress, home string) (Provision, error) {
 		return Provision{}, fmt.Errorf("the proxy's address: %w", err)
 	}
 	files, env := maps.Clone(p.machine.files), maps.Clone(p.machine.variables)
-	if files[".m2/settings.xml"], err = p.machine.maven.through(proxy); err != nil {
+	files[".m2/settings.xml"], err = p.machine.maven.through(proxy)
+	if err != nil {
 		return Provision{}, fmt.Errorf("write Maven's settings: %w", err)
 	}
 	// Tunnels show a server's own certificate, so the machine's CAs are needed too.

@@ -26,7 +26,8 @@ func (p *Proxy) connect(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	var server net.Conn
 	if access := p.openAccess(t, rights); access.open && !p.hasCredential(t) {
 		// A private address may still turn out to be one of the machine's registries.
-		if server, err = p.network.dial(r.Context(), t, access.private); err == nil {
+		server, err = p.network.dial(r.Context(), t, access.private)
+		if err == nil {
 			defer server.Close()
 			p.noteUse(t, rights)
 		} else if !errors.Is(err, errPrivate) {

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -34,7 +35,9 @@ func GH(t testing.TB, server *fakegithub.Server, token string, args ...string) [
 	listener, err := net.Listen("unix", socket)
 	must(err)
 	web := &http.Server{Handler: server, ReadHeaderTimeout: time.Minute}
-	go web.Serve(listener) //nolint:errcheck // Serve returns only when Close is called.
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = web.Serve(listener) }) // until Close
+	defer serving.Wait()
 	defer web.Close()
 	must(os.WriteFile(filepath.Join(home, "config.yml"), []byte("version: 1\nhttp_unix_socket: "+socket+"\n"), 0o600))
 
@@ -74,7 +77,8 @@ func ViewPull(t testing.TB, server *fakegithub.Server, repo *fakegithub.Repo, nu
 	t.Helper()
 	const fields = "number,title,body,state,url,isDraft,headRefName,headRefOid,baseRefName,author," +
 		"files,comments,reviews,commits,reviewRequests,closingIssuesReferences"
-	out := GH(t, server, server.UserToken(repo.Owner), "pr", "view", strconv.Itoa(number), "--repo", repo.FullName, "--json", fields)
+	token := server.UserToken(repo.Owner)
+	out := GH(t, server, token, "pr", "view", strconv.Itoa(number), "--repo", repo.FullName, "--json", fields)
 	var view PullView
 	if err := json.Unmarshal(out, &view); err != nil {
 		t.Fatalf("gh printed %s: %v", out, err)

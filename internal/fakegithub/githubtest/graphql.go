@@ -50,7 +50,10 @@ func validateGraphQL(e fakegithub.Exchange) error {
 		Variables            map[string]any
 	}
 	var response struct{ Data map[string]any }
-	if err := errors.Join(json.Unmarshal([]byte(e.Body), &request), json.Unmarshal(e.ResponseBody, &response)); err != nil {
+	if err := json.Unmarshal([]byte(e.Body), &request); err != nil {
+		return err
+	}
+	if err := json.Unmarshal(e.ResponseBody, &response); err != nil {
 		return err
 	}
 	checks := rules.NewDefaultRules()
@@ -121,8 +124,9 @@ func (s shape) value(value any, t *ast.Type, field *ast.Field, path string) erro
 }
 
 func (s shape) mayBe(definition *ast.Definition, typename any) bool {
+	named := func(d *ast.Definition) bool { return d.Name == typename }
 	return definition.IsCompositeType() &&
-		(typename == nil || slices.ContainsFunc(s.schema.GetPossibleTypes(definition), func(d *ast.Definition) bool { return d.Name == typename }))
+		(typename == nil || slices.ContainsFunc(s.schema.GetPossibleTypes(definition), named))
 }
 
 func isLeaf(value any, definition *ast.Definition) bool {

@@ -43,7 +43,9 @@ func validateREST(e fakegithub.Exchange) error {
 		Request: r, PathParams: e.PathParams, Options: options,
 		Route: &routers.Route{Spec: spec, Path: e.Route, PathItem: item, Method: e.Method, Operation: operation},
 	}
-	response := &openapi3filter.ResponseValidationInput{RequestValidationInput: request, Status: e.Status, Header: e.ResponseHeader, Options: options}
+	response := &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: request, Status: e.Status, Header: e.ResponseHeader, Options: options,
+	}
 	return errors.Join(
 		openapi3filter.ValidateRequest(r.Context(), request),
 		undescribed(e, operation),
@@ -73,6 +75,7 @@ func undescribed(e fakegithub.Exchange, operation *openapi3.Operation) (err erro
 
 func describes(ref *openapi3.SchemaRef, field string) bool {
 	s := ref.Value
-	return s.Properties[field] != nil ||
-		slices.ContainsFunc(slices.Concat(s.OneOf, s.AnyOf, s.AllOf), func(option *openapi3.SchemaRef) bool { return describes(option, field) })
+	options := slices.Concat(s.OneOf, s.AnyOf, s.AllOf)
+	hasField := func(option *openapi3.SchemaRef) bool { return describes(option, field) }
+	return s.Properties[field] != nil || slices.ContainsFunc(options, hasField)
 }

@@ -22,7 +22,8 @@ var openAPI = sync.OnceValues(func() (*openapi3.T, error) {
 	if err != nil {
 		return nil, err
 	}
-	if content, err = prune(content, fakegithub.Routes()); err != nil {
+	content, err = prune(content, fakegithub.Routes())
+	if err != nil {
 		return nil, err
 	}
 	spec, err := openapi3.NewLoader().LoadFromData(content)

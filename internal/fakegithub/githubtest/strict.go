@@ -22,7 +22,8 @@ func validate(e fakegithub.Exchange) error {
 func readDescription(name string) ([]byte, error) {
 	content, err := os.ReadFile(filepath.Join(os.Getenv("RESOLVER_TEST_TOOLS"), "node_modules", "@octokit", name))
 	if err != nil {
-		return nil, fmt.Errorf("set RESOLVER_TEST_TOOLS to a folder where npm installed @octokit/openapi and @octokit/graphql-schema: %w", err)
+		const packages = "@octokit/openapi and @octokit/graphql-schema"
+		return nil, fmt.Errorf("set RESOLVER_TEST_TOOLS to a folder where npm installed %s: %w", packages, err)
 	}
 	return content, nil
 }
