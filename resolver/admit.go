@@ -68,7 +68,8 @@ func (p *Pipeline) admit(ctx context.Context, request Request, open *resources) 
 		abandon()
 	}
 	fetchErr := fetching.Wait()
-	if admitted.fetched = repository; repository.Git != nil {
+	admitted.fetched = repository
+	if repository.Git != nil {
 		open.add(repository.Git.Close)
 	}
 	return admitted, asSettingError(cmp.Or(err, fetchErr))

@@ -132,7 +132,8 @@ func (g onGitHub) fetch(ctx context.Context, request trigger.Trigger, dir string
 	if err != nil {
 		return f, err
 	}
-	if f.Trusted = heads[request.DefaultBranch]; f.Trusted == "" {
+	f.Trusted = heads[request.DefaultBranch]
+	if f.Trusted == "" {
 		return f, fmt.Errorf("the repository has no commit on its default branch, %s", request.DefaultBranch)
 	}
 	f.defaults, err = g.pipeline.defaults(ctx, g.client)

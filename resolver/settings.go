@@ -67,7 +67,9 @@ func (p *Pipeline) Rules(ctx context.Context, client *github.Client) (trigger.Ru
 }
 
 // SettingsReader lets config.Load read through GitHub's API.
-func SettingsReader(ctx context.Context, get func(context.Context, string) ([]byte, error)) func(string) ([]byte, error) {
+func SettingsReader(
+	ctx context.Context, get func(context.Context, string) ([]byte, error),
+) func(string) ([]byte, error) {
 	return func(path string) ([]byte, error) {
 		data, err := get(ctx, path)
 		if errors.Is(err, github.ErrNotFound) {

@@ -88,7 +88,9 @@ func (p *Pipeline) stages(ctx context.Context, request Request, open *resources)
 // contexts returns the one in which the attempt starts, and the same with a
 // deadline for all before. A cancel does not end them in a resumed run, which
 // must get its files back in order to save them.
-func (p *Pipeline) contexts(ctx context.Context, request Request, open *resources) (starting, preparing context.Context) {
+func (p *Pipeline) contexts(
+	ctx context.Context, request Request, open *resources,
+) (starting, preparing context.Context) {
 	timeout := max(config.Merge(p.Settings).Timeout, interrupt.Grace)
 	starting, release := ctx, context.CancelFunc(func() {})
 	if request.resumed {

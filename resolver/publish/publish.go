@@ -93,7 +93,9 @@ func (p Publisher) Push(ctx context.Context, work Work, message string) (Pushed,
 }
 
 // afterRefusal returns work that is proven and worth another push, or else an outcome.
-func (p Publisher) afterRefusal(ctx context.Context, work Work, refusal error, pushes int) (Work, *record.Outcome, error) {
+func (p Publisher) afterRefusal(
+	ctx context.Context, work Work, refusal error, pushes int,
+) (Work, *record.Outcome, error) {
 	if moved, raced := errors.AsType[*git.MovedError](refusal); raced {
 		next, obstacle := p.follow(ctx, work, moved.Head, pushes)
 		if obstacle == nil {

@@ -75,10 +75,11 @@ func (p Publisher) pushUnblocked(ctx context.Context, work Work, err error) (res
 	for git.RefusalOf(err) == git.RefusedSecret {
 		paths, _ := git.Blocked(err)
 		blocked := func(path string) bool { return slices.Contains(paths, path) }
-		var held bool
-		if work, held = p.holdBack(ctx, work, blocked, screen.ReasonBlocked); !held {
+		less, held := p.holdBack(ctx, work, blocked, screen.ReasonBlocked)
+		if !held {
 			break
 		}
+		work = less
 		branch, err = p.pushUnfinished(ctx, work)
 	}
 	return work, branch, err

@@ -36,13 +36,13 @@ func Read[F Fact](e event.Event) (fact F, ok bool) {
 }
 
 // Last returns the newest fact of a type in a log.
-func Last[F Fact](log *event.Log) (fact F, ok bool) {
+func Last[F Fact](log *event.Log) (none F, ok bool) {
 	for _, e := range slices.Backward(log.Since(0)) {
-		if fact, ok = Read[F](e); ok {
-			break
+		if fact, ok := Read[F](e); ok {
+			return fact, true
 		}
 	}
-	return fact, ok
+	return none, false
 }
 
 // Elapsed is how long a run has been worked on. It leaves out the waits between

@@ -26,9 +26,10 @@ var (
 // {{template "head" TITLE}}.
 func Pages(source string) *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"diff": diffLines, "printable": func(value any) string { return text.Printable(fmt.Sprint(value)) }, "policy": PagePolicy,
-		"style":  func() template.CSS { return template.CSS(pageStyle) },
-		"script": func() template.JS { return template.JS(pageScript) },
+		"diff": diffLines, "policy": PagePolicy,
+		"printable": func(value any) string { return text.Printable(fmt.Sprint(value)) },
+		"style":     func() template.CSS { return template.CSS(pageStyle) },
+		"script":    func() template.JS { return template.JS(pageScript) },
 	}).Parse(pageHead + source))
 }
 
@@ -51,7 +52,8 @@ func PagePolicy() string {
 		sum := sha256.Sum256([]byte(source))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
+	return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; "+
+		"img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
 		hash(pageStyle), hash(pageScript))
 }
 

@@ -46,7 +46,9 @@ type threadsFinish struct {
 func (f threadsFinish) Command() string { return f.TestCommand }
 
 // Brief implements job.Job.
-func (j Job) Brief(ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts) (attempt.Brief, error) {
+func (j Job) Brief(
+	ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts,
+) (attempt.Brief, error) {
 	facts, images, err := j.Gather(ctx, scope, task, shared, task.MergeBase, pull.DiffBytes(scope))
 	if err != nil {
 		return attempt.Brief{}, err

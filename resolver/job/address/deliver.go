@@ -129,7 +129,9 @@ func (j Job) reply(
 	return failure
 }
 
-func (j Job) replyTo(ctx context.Context, scope job.Scope, ask threads.Ask, answer threads.Answer, change delivery) error {
+func (j Job) replyTo(
+	ctx context.Context, scope job.Scope, ask threads.Ask, answer threads.Answer, change delivery,
+) error {
 	writer, thread := scope.Publisher.Writer, github.Thread{ID: ask.Thread, NodeID: ask.NodeID}
 	_, err := publish.Do(ctx, writer, func(client *github.Client) (github.Posted, error) {
 		return client.Reply(ctx, j.Number, thread, ask.Marker(), answer.Text(change.fix))

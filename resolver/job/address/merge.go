@@ -33,7 +33,8 @@ func withMerge(ctx context.Context, scope job.Scope, task record.Task) (record.T
 	task.Updating, task.Start, task.Merged = true, merge.Tree, []string{merge.Base}
 
 	// An earlier run may have left the same merge unfinished.
-	if earlier, _ := scope.Git.Commit(task.Unfinished.Head); publish.IsUnfinishedMerge(earlier) && earlier.Parents[0] == task.Parent {
+	earlier, _ := scope.Git.Commit(task.Unfinished.Head) // there may be none
+	if publish.IsUnfinishedMerge(earlier) && earlier.Parents[0] == task.Parent {
 		task.Start, task.Merged = task.Unfinished.Head, earlier.Parents[1:2]
 		return task, scope.Refetch(ctx, task)
 	}

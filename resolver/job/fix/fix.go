@@ -44,7 +44,9 @@ func Admit(ctx context.Context, forge Forge, request job.Request) (job.Job, erro
 func (j Job) Subject() job.Subject { return j.subject }
 
 // Brief implements job.Job.
-func (j Job) Brief(ctx context.Context, scope job.Scope, task record.Task, facts briefing.Facts) (attempt.Brief, error) {
+func (j Job) Brief(
+	ctx context.Context, scope job.Scope, task record.Task, facts briefing.Facts,
+) (attempt.Brief, error) {
 	facts, images := job.Gather(ctx, j.forge, scope, j.subject, facts)
 	brief, err := BriefFor(scope, task, facts)
 	brief.Request.Text += j.describePrevious(ctx, scope, task.Previous)

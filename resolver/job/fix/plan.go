@@ -137,7 +137,8 @@ func (j Job) inspect(ctx context.Context, scope job.Scope, name, base string) (b
 		base = b.pull.Base
 	}
 	heads, err := scope.Heads(ctx, name, base)
-	if b.Head = heads[name]; err != nil || b.Head == "" {
+	b.Head = heads[name]
+	if err != nil || b.Head == "" {
 		return b, err
 	}
 	if b.fork, err = scope.Git.MergeBase(ctx, heads[base], b.Head); err != nil {

@@ -124,7 +124,8 @@ func (p Pull) Gather(
 		facts.Note = cmp.Or(shared.Note, issue.Note(), facts.Note)
 	}
 	facts.SetClosed(closed, scope.ContextTokens)
-	shown, err := diff.Compare(ctx, scope.Git, since, task.Before, diff.Options{MaxBytes: diffBytes, Attributes: task.Trusted})
+	options := diff.Options{MaxBytes: diffBytes, Attributes: task.Trusted}
+	shown, err := diff.Compare(ctx, scope.Git, since, task.Before, options)
 	facts.Diff = shown.Text(maxUnshownFiles)
 	return facts, images, err
 }

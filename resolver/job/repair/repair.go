@@ -86,11 +86,14 @@ func (j Job) describeFailure() record.Notice {
 	for _, name := range j.onBase[:min(len(j.onBase), maxShownJobs)] {
 		names = append(names, record.Code(name))
 	}
-	return record.Noticef("%s These of its jobs fail on %s too: %s.", failure, record.Code(j.Base), strings.Join(names, ", "))
+	const onBase = "%s These of its jobs fail on %s too: %s."
+	return record.Noticef(onBase, failure, record.Code(j.Base), strings.Join(names, ", "))
 }
 
 // Brief implements job.Job.
-func (j Job) Brief(ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts) (attempt.Brief, error) {
+func (j Job) Brief(
+	ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts,
+) (attempt.Brief, error) {
 	facts, images, err := j.Gather(ctx, scope, task, shared, task.MergeBase, pull.DiffBytes(scope))
 	if err != nil {
 		return attempt.Brief{}, err

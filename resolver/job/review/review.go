@@ -79,7 +79,9 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 }
 
 // Brief implements job.Job.
-func (j Job) Brief(ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts) (attempt.Brief, error) {
+func (j Job) Brief(
+	ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts,
+) (attempt.Brief, error) {
 	seen, err := seenBefore(ctx, scope.Git, task, j.lastReviewed())
 	if err != nil {
 		const whole = "The whole pull request was read, since it could not be compared with the last review: %s"
