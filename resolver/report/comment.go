@@ -29,7 +29,8 @@ func (r *Run) Comment() string {
 		return paragraphs(r.headline(), bullets(r.heldBack()), r.footer())
 	}
 	return markdown.Shorten(paragraphs(
-		r.headline(), r.prose(r.Outcome.Message), r.invitation(), r.verdict(), r.files(), r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
+		r.headline(), r.prose(r.Outcome.Message), r.invitation(), r.verdict(), r.files(),
+		r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
 	), maxBody)
 }
 
@@ -49,9 +50,16 @@ func (r *Run) headline() string {
 	}
 	branch := fmt.Sprintf("[%s](%s)", markdown.Code(o.Branch), o.CompareURL)
 	line := map[record.Kind]string{
-		record.Opened: "**Opened " + pull + ".**", record.Updated: "**Updated " + pull + ".**", record.Pushed: "**Pushed** " + branch + ".",
-		record.Reviewed: "**Reviewed.**", record.Answered: "**Nothing was changed.**", record.Asked: "**A question:**",
-		record.Stopped: "**Stopped.**", record.Failed: "**Failed.**", record.Ignored: "**Nothing to do.**", record.Patched: "**Wrote a patch.**",
+		record.Opened:   "**Opened " + pull + ".**",
+		record.Updated:  "**Updated " + pull + ".**",
+		record.Pushed:   "**Pushed** " + branch + ".",
+		record.Reviewed: "**Reviewed.**",
+		record.Answered: "**Nothing was changed.**",
+		record.Asked:    "**A question:**",
+		record.Stopped:  "**Stopped.**",
+		record.Failed:   "**Failed.**",
+		record.Ignored:  "**Nothing to do.**",
+		record.Patched:  "**Wrote a patch.**",
 	}[o.Kind]
 	line = r.symbol() + " " + line + " " + r.prose(sentence(o.Reason))
 	switch command := markdown.Code(r.Command); {
@@ -116,7 +124,11 @@ func (r *Run) remarks() string {
 		notices = append(notices, string(notice))
 	}
 	for _, entry := range r.Timeline {
-		if line := fmt.Sprintf("The policy refused %s (%s).", markdown.Code(entry.Title), entry.Rule); entry.Rule != "" && !slices.Contains(refused, line) {
+		if entry.Rule == "" {
+			continue
+		}
+		line := fmt.Sprintf("The policy refused %s (%s).", markdown.Code(entry.Title), entry.Rule)
+		if !slices.Contains(refused, line) {
 			refused = append(refused, line)
 		}
 	}

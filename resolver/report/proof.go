@@ -49,7 +49,8 @@ func (p shownProof) details() string {
 	if len(p.Flaky) > 0 {
 		notes = append(notes, "Flaky: "+codeList(p.Flaky))
 	}
-	notes = append(notes, fmt.Sprintf("Run by the bot on tree %s, against commit %s", markdown.Code(p.Tree), markdown.Code(p.Before[:min(12, len(p.Before))])))
+	before := markdown.Code(p.Before[:min(12, len(p.Before))])
+	notes = append(notes, fmt.Sprintf("Run by the bot on tree %s, against commit %s", markdown.Code(p.Tree), before))
 	return paragraphs(p.line(), p.table(), bullets(notes), p.output())
 }
 
@@ -71,7 +72,8 @@ func (p shownProof) table() string {
 		}
 		// A second try is worth a row only if it passed, and a set-up only if it failed.
 		if run.Stage == proof.Setup && !run.OK() || run.Stage != proof.Setup && (!run.Retry || run.OK()) {
-			rows = append(rows, fmt.Sprintf("| %s | %s | %s |", when, markdown.Cell(markdown.Code(text.Line(run.Command, 3*maxTitle))), result(run)))
+			command := markdown.Cell(markdown.Code(text.Line(run.Command, 3*maxTitle)))
+			rows = append(rows, fmt.Sprintf("| %s | %s | %s |", when, command, result(run)))
 		}
 	}
 	return strings.Join(rows, "\n")

@@ -30,9 +30,11 @@ func (r *Run) PullRequestBody(current, summary string) string {
 	warnings := r.warnings()
 	details := markdown.Shorten(paragraphs(shownProof{r.Proof}.details(), bullets(r.leftOut())), maxBody-maxMessage)
 	evidence := paragraphs(proofBegin, "---", details, r.footer(), proofEnd)
-	switch summary = r.prose(summary); {
+	summary = r.prose(summary)
+	switch {
 	case current == "":
-		told = paragraphs(fmt.Sprintf("Closes #%d.", r.Number), markdown.Shorten(summary, maxBody-len(warnings)-len(evidence)))
+		room := maxBody - len(warnings) - len(evidence)
+		told = paragraphs(fmt.Sprintf("Closes #%d.", r.Number), markdown.Shorten(summary, room))
 	case !strings.Contains(told, summary) && len(warnings+told+summary+evidence+last) < maxBody:
 		told = paragraphs(told, "**Update**", summary)
 	}

@@ -69,7 +69,8 @@ func (r *Run) extendTimeline(e event.Event) {
 		add(Entry{Kind: Milestone, Title: "Condensed the history", Output: payload.Summary})
 	case event.StatusChange:
 		if payload.Status != event.Running && payload.Status != event.Finished {
-			add(Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", payload.Status, cmp.Or(payload.Detail, payload.Reason)), Failed: true})
+			why := cmp.Or(payload.Detail, payload.Reason)
+			add(Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", payload.Status, why), Failed: true})
 		}
 	case event.Note:
 		if stage, ok := record.Read[record.Stage](e); ok {
@@ -106,5 +107,6 @@ func proofEntry(evidence record.Proof) Entry {
 	for _, run := range evidence.Runs {
 		fmt.Fprintf(&output, "%s: %s: %s\n%s", run.Stage, run.Command, result(run), run.Output)
 	}
-	return Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", evidence.Verdict, evidence.Reason), Output: output.String(), Failed: evidence.Feedback() != nil}
+	title := fmt.Sprintf("%s: %s", evidence.Verdict, evidence.Reason)
+	return Entry{Kind: Milestone, Title: title, Output: output.String(), Failed: evidence.Feedback() != nil}
 }

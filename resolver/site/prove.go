@@ -38,7 +38,8 @@ func (s *Site) Prove(ctx context.Context, before, tree, testCommand string) (pro
 		Base: base, Changed: changed, Paths: change.Paths(), TestCommand: testCommand, Secrets: s.options.Secrets,
 		Recipe: commands, Stale: stale || !s.commands.Covers(commands),
 		Open: func(ctx context.Context, include func(string) bool) (workspace.Workspace, error) {
-			subset, err := repo.Subset(ctx, change, func(file git.FileChange) bool { return slices.ContainsFunc(file.Paths(), include) })
+			included := func(file git.FileChange) bool { return slices.ContainsFunc(file.Paths(), include) }
+			subset, err := repo.Subset(ctx, change, included)
 			if err != nil {
 				return nil, err
 			}
