@@ -113,11 +113,11 @@ func (p *Pipeline) patience() time.Duration { return cmp.Or(p.Patience, defaultP
 // resources is what a run has opened. Whatever fails to close, the next run's sweep removes.
 type resources []func() error
 
-func (r *resources) add(close func() error) { *r = append(*r, close) }
+func (r *resources) add(release func() error) { *r = append(*r, release) }
 
 func (r *resources) close() {
-	for _, close := range slices.Backward(*r) {
-		_ = close()
+	for _, release := range slices.Backward(*r) {
+		_ = release()
 	}
 }
 

@@ -126,5 +126,5 @@ func (j Job) admitted(rules trigger.Rules) (Job, error) {
 		const last = "This is the last automatic repair. If CI fails again, comment %s with what to do."
 		j.About.Notices = []record.Notice{record.Noticef(last, record.Code(rules.Command))}
 	}
-	return j, j.Pull.Admit()
+	return j, j.Admit()
 }
