@@ -17,24 +17,37 @@ import (
 
 const maxProofRounds = 3
 
-// Run holds the conversation to its end, and sends a failed proof back into it.
-// Work that is cut short is a result too: the error means that there is none.
-func (a *Attempt) Run(ctx context.Context) (result Result, err error) {
+// Run holds the conversation to its end, sends a failed proof back into it, and
+// returns the best result. Work that is cut short is a result too: the error
+// means that there is none.
+func (a *Attempt) Run(ctx context.Context) (Result, error) {
 	a.cancelled = ctx
 	defer noticeNotLoaded(a.options.Log)
-	for feedback := (event.Message{}); ; {
-		result, feedback, err = a.round(ctx, result, feedback)
-		switch {
-		case interrupt.HandedOver(ctx, err):
-			return Result{}, interrupt.ErrHandedOver
-		case err != nil && result.Tree == "":
-			return Result{}, err
-		case err != nil:
-			return result.stopped(ctx, event.StatusChange{}, err), nil
-		case feedback.Text == "":
-			return result, nil
-		}
+	result, err := a.work(ctx)
+	switch {
+	case interrupt.HandedOver(ctx, err):
+		return Result{}, interrupt.ErrHandedOver
+	case err != nil && result.Tree == "":
+		return Result{}, err
+	case err != nil:
+		return result.stopped(ctx, event.StatusChange{}, err), nil
 	}
+	return result, nil
+}
+
+func (a *Attempt) work(ctx context.Context) (Result, error) {
+	if _, decided := record.Last[fellBack](a.options.Log); decided {
+		return a.fallBack(ctx)
+	}
+	result, message, err := a.round(ctx, Result{}, event.Message{})
+	for err == nil && message.Text != "" {
+		result, message, err = a.round(ctx, result, message)
+	}
+	// Whoever cancels a run wants nothing delivered.
+	if ctx.Err() != nil || interrupt.HandedOver(ctx, err) {
+		return result, err
+	}
+	return a.best(ctx, result, err)
 }
 
 // round gives the agent the message, if there is one, runs it until it stops,
@@ -54,10 +67,6 @@ func (a *Attempt) round(ctx context.Context, earlier Result, message event.Messa
 		return result, none, cmp.Or(failure, err)
 	}
 	if state.Status != event.Finished {
-		// What was good enough before the agent tried to do better still is.
-		if result.Proof != nil && result.Verdict() != proof.Failing && ctx.Err() == nil {
-			return result, none, nil
-		}
 		return result.stopped(ctx, state.StatusChange, failure), none, nil
 	}
 	result, err = result.withAnswer(state)
@@ -68,7 +77,11 @@ func (a *Attempt) round(ctx context.Context, earlier Result, message event.Messa
 	if result.Proof, err = a.prove(ctx, o.Task, result); err != nil {
 		return result, none, err
 	}
-	return result, feedback(result, sent(o.Log, causeProof)), nil
+	message = feedback(result, sent(o.Log, causeProof))
+	if message.Text != "" && result.Verdict() != proof.Failing {
+		err = a.keep(ctx, result)
+	}
+	return result, message, err
 }
 
 // converse keeps a quarter of the time, ten minutes at most, for the proof.
