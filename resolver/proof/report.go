@@ -35,11 +35,23 @@ const (
 	SlowBefore    Cause = "slow-before"     // without the change the test command does not finish
 	FlakyTest     Cause = "flaky-test"      // the only candidates changed their result on a second try
 	HiddenFailure Cause = "hidden-failure"  // a failing test was deleted or skipped
+	StillFails    Cause = "still-fails"     // the test command has the base's failures, and mends none
+
+	// Checked, and ready unless something is flagged.
+	NewCode   Cause = "new-code"   // new tests pass, and could not run without the code that the change adds
+	OnlyProse Cause = "only-prose" // the change has nothing but documentation that nothing runs or loads
 
 	// Unverified.
-	NoCheck     Cause = "no-check"     // none was set or detected
-	CheckBroken Cause = "check-broken" // it fails on the base too, in a way that cannot be compared
-	OutOfTime   Cause = "out-of-time"  // a command could not finish
+	NoCheck            Cause = "no-check"             // none was set or detected
+	CheckBroken        Cause = "check-broken"         // it fails on the base too, in a way that cannot be compared
+	OutOfTime          Cause = "out-of-time"          // a command could not finish
+	NonePassed         Cause = "none-passed"          // no test passes in the check
+	CutShort           Cause = "cut-short"            // an old failure keeps the rest of the check from running
+	NoRunner           Cause = "no-runner"            // a program that the check needs is missing
+	NoTestRunner       Cause = "no-test-runner"       // a program that only the test command needs is missing
+	BaseNotSetUp       Cause = "base-not-set-up"      // set-up fails without the change
+	SetupNotRepeatable Cause = "setup-not-repeatable" // set-up works once, and fails when it runs again
+	DownloadRefused    Cause = "download-refused"     // set-up with the change needs a host that is not allowed
 )
 
 // Stage says which tree a command ran on, and for what.
@@ -51,7 +63,9 @@ const (
 	After  Stage = "after"  // the test command, on the changed tree
 	Check  Stage = "check"  // the check, on the changed tree
 	Base   Stage = "base"   // either of them, on the untouched base
-	Setup  Stage = "setup"  // set-up, run again ahead of the run that follows it
+	Setup  Stage = "setup"  // set-up, where it failed
+	// OldTests is the check, on the changed code with the base's tests.
+	OldTests Stage = "old-tests"
 )
 
 // Run is one execution of a command.
@@ -80,6 +94,7 @@ const (
 	DeletedTest  FlagKind = "deleted-test"
 	SkippedTest  FlagKind = "skipped-test"
 	WeakenedTest FlagKind = "weakened-test"
+	ChangedTest  FlagKind = "changed-test"
 	Dependencies FlagKind = "dependencies"
 	TestConfig   FlagKind = "test-config"
 )
@@ -117,10 +132,9 @@ type Problem struct {
 	Command string   `json:"command,omitempty"`
 	Tests   []string `json:"tests,omitempty"`
 	Output  string   `json:"output,omitempty"`
+	// Hosts are those that were refused.
+	Hosts []string `json:"hosts,omitempty"`
 }
-
-// Ready reports whether the change may be a ready pull request, not a draft.
-func (r Report) Ready() bool { return r.Verdict == Proven && len(r.Flags) == 0 }
 
 // Feedback returns the problem if more work on the change or on its test
 // command could solve it, and nil otherwise.
@@ -130,7 +144,7 @@ func (r Report) Feedback() *Problem {
 	}
 	switch r.Problem.Cause {
 	case TestFails, CheckFails, SetupFails,
-		NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure:
+		NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure, StillFails, NoTestRunner:
 		return r.Problem
 	}
 	return nil

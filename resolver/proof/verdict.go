@@ -8,58 +8,129 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
+// meaning is what a cause leads to. In its sentences, WHAT stands for the
+// problem's hosts or tests, or else for its command. Without a remedy, the change is ready.
+type meaning struct {
+	verdict        Verdict
+	reason, remedy string
+}
+
+const (
+	noNewFailure = "The check has no new failure, but "
+	addATest     = "Add a test that fails without the change and passes with it."
+)
+
+var meanings = map[Cause]meaning{
+	TestFails:  {Failing, "The test command fails with the change: WHAT.", "Make that test pass."},
+	CheckFails: {Failing, "The change breaks the check: WHAT.", "Make the check pass again."},
+	SetupFails: {Failing, "Set-up works on the base but fails with the change.", "Make set-up work again."},
+
+	NewCode:   {Checked, "The check has no new failure, and tests of the new code pass: WHAT.", ""},
+	OnlyProse: {Checked, "The check has no new failure, and only documentation changed.", ""},
+
+	NoTestCommand: {Checked, noNewFailure + "no test was named to show the fix.", addATest},
+	NoTestRan:     {Checked, noNewFailure + "the test command ran no test that a known runner reported.", addATest},
+	OnlyTests: {
+		Checked, noNewFailure + "only tests changed, so none can fail before and pass after.",
+		"Add the fix, or review the tests if they are all that was asked for.",
+	},
+	PassesBefore: {Checked, noNewFailure + "the test passes without the change too.", addATest},
+	BrokenBefore: {
+		Checked, noNewFailure + "without the change the test fails only because the code does not compile or import.",
+		addATest,
+	},
+	UnnamedBefore: {Checked, noNewFailure + "no test that passes now was seen to fail without the change.", addATest},
+	SlowBefore: {
+		Checked, noNewFailure + "without the change this did not finish: WHAT.",
+		"Give the test a time limit, so that it fails without the change.",
+	},
+	FlakyTest: {Checked, noNewFailure + "the evidence is flaky: WHAT.", "Make the test give the same result each time."},
+	HiddenFailure: {
+		Checked, noNewFailure + "the change deletes or skips what failed before: WHAT.",
+		"Bring that test back, or confirm that it should go.",
+	},
+	StillFails: {
+		Checked, noNewFailure + "what failed in the test command before still fails: WHAT.",
+		"Make that test pass, or name one that shows the fix.",
+	},
+
+	NoCheck: {Unverified, "No check was detected.", "Name the command that runs the tests in the check setting."},
+	CheckBroken: {
+		Unverified, "The check fails on the base too, with no test results to compare: WHAT.",
+		"Mend that command on the base, or name another in the check setting.",
+	},
+	NonePassed: {
+		Unverified, "No test was seen to pass in the check: WHAT.",
+		"Give the tests what they need in the setup or start setting, " +
+			"or set check to a command that reports its tests, as JUnit XML or TAP.",
+	},
+	CutShort: {
+		Unverified, "A failure that the base has too may keep the rest of the check from running: WHAT.",
+		"Mend or skip that failure on the base, or write the check setting as parts: (first) && (second).",
+	},
+	NoRunner: {
+		Unverified, "A program that the check needs is not installed: WHAT.",
+		"Install it in the setup setting, or set image to one that has it.",
+	},
+	NoTestRunner: {
+		Unverified, "A program that the test command needs is missing: WHAT.",
+		"Install it in the setup setting, or name a test that runs without it.",
+	},
+	BaseNotSetUp: {
+		Unverified, "Set-up fails without the change, so nothing could be tested: WHAT.",
+		"Mend that command on the base, or name another in the setup setting.",
+	},
+	SetupNotRepeatable: {
+		Unverified, "Set-up fails when it runs a second time, with or without the change: WHAT.",
+		"Make that command safe to run again.",
+	},
+	DownloadRefused: {
+		Unverified, "Set-up with the change was refused a download from WHAT.",
+		"If that host is to be trusted, add it to the allow-hosts setting.",
+	},
+	OutOfTime: {
+		Unverified, "Time ran out before this could finish: WHAT.",
+		"Raise the timeout setting, or name a quicker command in the check setting.",
+	},
+}
+
 func verdict(problem *Problem) Verdict {
 	if problem == nil {
 		return Proven
 	}
-	switch problem.Cause {
-	case TestFails, CheckFails, SetupFails:
-		return Failing
-	case NoCheck, CheckBroken, OutOfTime:
-		return Unverified
-	}
-	return Checked
+	return meanings[problem.Cause].verdict
 }
 
 func reason(report Report) string {
-	if report.Problem == nil {
+	problem := report.Problem
+	if problem == nil {
 		return some(report.Fixed) + " failed before the change and passed after it, and the check has no new failure."
 	}
-	command, tests := oneLine(report.Problem.Command), some(report.Problem.Tests)
-	const checked = "The check has no new failure, but "
-	switch report.Problem.Cause {
-	case TestFails:
-		return "The test command fails with the change: " + cmp.Or(tests, command) + "."
-	case CheckFails:
-		return "The change breaks the check: " + cmp.Or(tests, command) + "."
-	case SetupFails:
-		return "Set-up works on the base but fails with the change."
-	case NoTestCommand:
-		return checked + "no test was named to show the fix."
-	case NoTestRan:
-		return checked + "the test command ran no test that a known runner reported."
-	case OnlyTests:
-		return checked + "only tests changed, so none can fail before and pass after."
-	case PassesBefore:
-		return checked + "the test passes without the change too."
-	case BrokenBefore:
-		return checked + "without the change the test fails only because the code does not compile or import."
-	case UnnamedBefore:
-		return checked + "no test that passes now was seen to fail without the change."
-	case SlowBefore:
-		return checked + "without the change this did not finish: " + command + "."
-	case FlakyTest:
-		return checked + "the evidence is flaky: " + tests + "."
-	case HiddenFailure:
-		return checked + "the change deletes or skips what failed before: " + cmp.Or(tests, command) + "."
-	case NoCheck:
-		return "No check was detected; set one with the check setting."
-	case CheckBroken:
-		return "The check fails on the base too, with no test results to compare: " + command + "."
-	default:
-		return "Time ran out before this could finish: " + command + "."
-	}
+	what := cmp.Or(some(problem.Hosts), some(problem.Tests), oneLine(problem.Command))
+	return strings.Replace(meanings[problem.Cause].reason, "WHAT", what, 1)
 }
+
+// Draft says in whole sentences why a change is not ready, and what would make it so.
+type Draft struct{ Reason, Remedy string }
+
+// Draft is the zero value for a change that is ready.
+func (r Report) Draft() Draft {
+	switch {
+	case r.Problem != nil && meanings[r.Problem.Cause].remedy != "":
+		return Draft{r.Reason, meanings[r.Problem.Cause].remedy}
+	case r.Problem == nil && r.Verdict != Proven:
+		return Draft{cmp.Or(r.Reason, "The change was not tested."), "Ask for the work again."}
+	case len(r.Flags) > 0:
+		return Draft{
+			"The change alters existing tests, how they run, or dependencies.",
+			"Confirm that each flagged change is wanted, or undo it.",
+		}
+	}
+	return Draft{}
+}
+
+// Ready reports whether the change may be a ready pull request, not a draft.
+func (r Report) Ready() bool { return r.Draft() == Draft{} }
 
 // some names the first few of a list.
 func some(names []string) string {
