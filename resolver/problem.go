@@ -18,7 +18,7 @@ type Problem struct {
 	Repository string
 	// URL is where git finds it, as an address or a folder. Token may be empty.
 	URL, Token string
-	// Commit is all that is fetched, so the agent sees no other history.
+	// Commit is the base. The agent sees no history that is later.
 	Commit string
 	// Statement has the title on its first line.
 	Statement string
@@ -43,7 +43,7 @@ func (p Problem) admit(_ context.Context, request Request) (job.Job, error) {
 // fetch uses no cache, which could hold later commits and what was built from
 // them. For the same reason the agent cannot reach what set-up has fetched from.
 func (p Problem) fetch(ctx context.Context, _ trigger.Trigger, dir string) (f fetched, err error) {
-	f.forgetSetupHosts = true
+	f.forgetSetupHosts, f.nothingLater = true, true
 	token := func(context.Context) (string, error) { return p.Token, nil }
 	if f.Git, err = git.Open(ctx, git.Options{Dir: dir, URL: p.URL, Token: token}); err != nil {
 		return f, err

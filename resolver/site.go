@@ -28,6 +28,7 @@ func (p *Pipeline) openSite(
 	place, err := site.Open(ctx, site.Options{
 		Git: scope.Git, Trusted: task.Trusted, Frozen: task.Frozen, Sandbox: box, Secrets: request.secrets,
 		Setup: string(settings.Setup), Check: string(settings.Check),
+		History:       historyFor(request, admitted.fetched, task),
 		SetupDeadline: time.Now().Add(settings.Timeout / 2),
 	})
 	if err != nil {
@@ -39,6 +40,7 @@ func (p *Pipeline) openSite(
 
 // noticeLacking names what the checkout and the sandboxes had to do without.
 func noticeLacking(log *event.Log, place *site.Site) {
+	noticeNoHistory(log, place.HistoryError())
 	for _, missing := range place.Missing() {
 		why := record.Plain(string(missing.Reason))
 		record.Tellf(log, "%s is missing from the checkout: %s.", record.Code(missing.Path), why)

@@ -31,7 +31,9 @@ type fetched struct {
 	homeCache string
 	// forgetSetupHosts closes the hosts that set-up used to the agent.
 	forgetSetupHosts bool
-	compareURL       func(base, head string) string
+	// nothingLater keeps all that came after Trusted out of the history.
+	nothingLater bool
+	compareURL   func(base, head string) string
 }
 
 func (p *Pipeline) newSecrets() *secret.Registry {

@@ -37,7 +37,7 @@ type Request struct {
 	Method string
 	Path   string // without /api/v3; "/graphql" for GraphQL
 	Query  string
-	Body   string // REST and GraphQL only
+	Body   string // of REST, GraphQL and git's fetches
 	Route  string // the path template in GitHub's OpenAPI description; empty if the fake does not serve it
 	Login  string // who the credentials belong to
 	Status int    // 0 for a dropped connection
@@ -157,7 +157,7 @@ func (c *call) classify() {
 	case strings.HasSuffix(path, "/git-receive-pack"):
 		c.Kind, c.Writes = Git, true
 	case strings.HasSuffix(path, "/info/refs"), strings.HasSuffix(path, "/git-upload-pack"):
-		c.Kind = Git
+		c.Kind, c.Body = Git, string(c.body)
 	}
 }
 

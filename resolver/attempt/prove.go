@@ -19,6 +19,9 @@ func (a *Attempt) Prove(ctx context.Context, task record.Task, result Result) (*
 	defer cancel()
 	stop := context.AfterFunc(a.cancelled, cancel)
 	defer stop()
+	if err := a.options.Git.ExtendHistory(ctx, task.Before); err != nil {
+		record.Tellf(a.options.Log, "The history of commit %s is missing: %s", task.Before, record.Plain(err.Error()))
+	}
 	evidence, err := a.prove(ctx, task, result)
 	if err != nil && a.cancelled.Err() != nil {
 		return nil, errors.New(interrupt.Reason(a.cancelled))

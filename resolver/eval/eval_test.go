@@ -59,7 +59,7 @@ func (r *rig) predict(steps ...llmtest.Step) (Prediction, string) {
 	return prediction, story.Run{Model: model}.Seen()
 }
 
-func TestTheAgentSeesOneCommitAndNothingOfGitHub(t *testing.T) {
+func TestTheAgentSeesNoLaterCommitAndNothingOfGitHub(t *testing.T) {
 	r := newRig(t)
 	look := story.Bash("git log --all --format=%s; git cat-file --batch-all-objects --batch | grep -a -e answer -e Later -e 'check: sh'")
 	prediction, seen := r.predict(append([]llmtest.Step{look}, story.Fix()...)...)

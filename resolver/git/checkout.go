@@ -86,14 +86,22 @@ func (r *Repository) initWorktree(ctx context.Context, options CheckoutOptions) 
 	if err != nil {
 		return err
 	}
-	for name, content := range map[string]string{
+	err = writeFiles(gitDir, map[string]string{
 		"config":                  string(config) + r.WorktreeConfig(),
 		"objects/info/alternates": filepath.Join(r.dir, "objects") + "\n",
 		"info/exclude":            "",
 		"hooks/.keep":             "", // tools that install hooks expect the folder
 		BranchRef(branch):         options.Commit + "\n",
-	} {
-		path := filepath.Join(gitDir, name)
+	})
+	if err != nil {
+		return err
+	}
+	return copyShallowList(r.dir, gitDir)
+}
+
+func writeFiles(dir string, files map[string]string) error {
+	for name, content := range files {
+		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			return err
 		}
@@ -101,7 +109,7 @@ func (r *Repository) initWorktree(ctx context.Context, options CheckoutOptions) 
 			return err
 		}
 	}
-	return copyShallowList(r.dir, gitDir)
+	return nil
 }
 
 // WorktreeConfig makes git quick in a layer, where inodes and owners differ, and lets it commit.

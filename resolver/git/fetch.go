@@ -26,6 +26,11 @@ func (r *Repository) Fetch(ctx context.Context, refs ...string) (map[string]stri
 }
 
 func (r *Repository) fetch(ctx context.Context, depth int, refs []string) (map[string]string, error) {
+	return r.fetchWith(ctx, []string{"--no-tags", fmt.Sprintf("--depth=%d", depth)}, refs)
+}
+
+// fetchWith takes git's arguments for how much to fetch.
+func (r *Repository) fetchWith(ctx context.Context, extent, refs []string) (map[string]string, error) {
 	for _, ref := range refs {
 		if err := r.checkRef(ctx, ref); err != nil {
 			return nil, err
@@ -34,7 +39,7 @@ func (r *Repository) fetch(ctx context.Context, depth int, refs []string) (map[s
 	r.fetching.Lock()
 	defer r.fetching.Unlock()
 	for len(refs) > 0 {
-		found, err := r.fetchOnce(ctx, depth, refs)
+		found, err := r.fetchOnce(ctx, extent, refs)
 		if err == nil {
 			r.updateMirror(ctx, found)
 			return found, nil
@@ -76,11 +81,11 @@ func (r *Repository) checkRef(ctx context.Context, ref string) error {
 	return err
 }
 
-func (r *Repository) fetchOnce(ctx context.Context, depth int, refs []string) (map[string]string, error) {
+func (r *Repository) fetchOnce(ctx context.Context, extent, refs []string) (map[string]string, error) {
 	r.fetches++
 	local := func(i int) string { return fmt.Sprintf("refs/fetched/%d/%d", r.fetches, i) }
-	command := r.command("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head",
-		fmt.Sprintf("--depth=%d", depth), "origin")
+	command := r.command("fetch", "--quiet", "--no-recurse-submodules", "--no-write-fetch-head", "origin")
+	command.args = append(command.args, extent...)
 	command.settings = []setting{{"fetch.unpackLimit", "1"}}
 	for i, ref := range refs {
 		command.args = append(command.args, ref+":"+local(i))

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 )
 
 //go:embed lfs-filter.sh
@@ -41,6 +42,8 @@ type Repository struct {
 	remote  *remote
 	objects *Objects
 	mirror  *mirror // nil without one
+	// history is nil until it is fetched.
+	history atomic.Pointer[Repository]
 
 	// fetching serialises fetches, which all rewrite the list of shallow commits.
 	fetching sync.Mutex
@@ -92,6 +95,9 @@ func (r *Repository) Objects() *Objects { return r.objects }
 
 // Close removes the repository. Its work trees stop working.
 func (r *Repository) Close() error {
+	if history := r.history.Load(); history != nil {
+		_ = history.objects.close() // they were only read
+	}
 	return errors.Join(r.objects.close(), os.RemoveAll(r.dir))
 }
 

@@ -28,7 +28,7 @@ func (f Failure) Summary() string {
 
 // setUp installs the dependencies and freezes the result.
 func (s *Site) setUp(ctx context.Context) (*Failure, error) {
-	worktree, err := s.worktree.wait(ctx)
+	worktree, err := s.checkoutWithHistory(ctx)
 	if err != nil {
 		return nil, err
 	}

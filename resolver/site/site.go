@@ -27,6 +27,7 @@ type Options struct {
 	Git *git.Repository
 	// Trusted is the default branch's commit, and Frozen the trusted commit to set up.
 	Trusted, Frozen string
+	History         git.HistoryOptions
 
 	Sandbox sandbox.Config
 	// Setup and Check are the settings, which override what is detected.
@@ -51,6 +52,7 @@ type Site struct {
 	baseInUse sync.RWMutex
 
 	worktree *future[*worktree.Worktree]
+	history  *future[string]
 	// frozen ends with the set-up, and holds its failure if it had one.
 	frozen *future[*Failure]
 
@@ -79,6 +81,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	}
 	s.open, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	s.worktree = start(s, s.checkOut)
+	s.history = start(s, s.fetchHistory)
 	if err := s.startBase(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -107,6 +107,14 @@ send() {
 	done
 }
 
+# add_history FOLDER: lays a folder over the work tree's own .git, and keeps its configuration.
+add_history() {
+	cat .git/config "$1/config" >"$own/joined"
+	rm -f .git/shallow
+	cp -R "$1/." .git
+	cat "$own/joined" >.git/config
+}
+
 # apply OLD NEW: removes the files of one tree and writes those of another.
 apply() {
 	git read-tree "$1"

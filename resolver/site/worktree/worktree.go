@@ -18,7 +18,7 @@ import (
 )
 
 // Worktree is an ephemeral checkout with a .git of its own, which holds no
-// credentials and no remote. Its methods reach the files only through a
+// credentials. Its methods reach the files only through a
 // workspace, in which [git.Repository.Dir] must be readable.
 type Worktree struct {
 	// Missing names the LFS files that stayed pointers and the submodules that stayed empty.
