@@ -9,6 +9,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/site"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 // MirrorsDir is the part of a Pipeline's CacheDir that holds git mirrors.
@@ -35,7 +36,10 @@ func (p *Pipeline) openSite(
 		return nil, asSettingError(err)
 	}
 	open.add(place.Close)
-	return place, nil
+	if request.Trigger.Kind == trigger.Review {
+		return place, nil
+	}
+	return place, place.CheckBase(task.Before)
 }
 
 // noticeLacking names what the checkout and the sandboxes had to do without.

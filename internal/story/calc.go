@@ -14,11 +14,11 @@ const (
 )
 
 // Files returns a repository whose check takes milliseconds, with more files
-// laid over it. It has no test runner, so the best verdict in it is "checked".
+// laid over it. The check passes with the bug too, so a fix alone is "checked".
 func Files(more ...fakegithub.Files) fakegithub.Files {
 	files := fakegithub.Files{
 		"add.sh":               Buggy,
-		"check.sh":             "test \"$(sh add.sh 2 0)\" = 2\n",
+		"check.sh":             "echo 1..1\ntest \"$(sh add.sh 2 0)\" = 2 || { echo not ok 1 - zero; exit 1; }\necho ok 1 - zero\n",
 		".github/resolver.yml": "check: sh check.sh\n",
 	}
 	for _, layer := range more {

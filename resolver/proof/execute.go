@@ -14,88 +14,88 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // outputBudget bounds the output that a Run or a Problem keeps.
 const outputBudget = 6000
 
-// execute runs a command with the hooks on. Passing the limit, if there is one,
-// is an outcome; reaching ctx's deadline is an error.
-func (p *prover) execute(
-	ctx context.Context, sandbox workspace.Workspace, s step, limit time.Duration,
-) (outcome, error) {
+// runner runs commands with the hooks on.
+type runner struct {
+	recipe.Recipe
+	secrets output.Masker
+	// onBase says that there is no change to stage.
+	onBase bool
+}
+
+// execute runs one command. Reaching ctx's deadline is an error.
+func (r runner) execute(ctx context.Context, sandbox workspace.Workspace, command string) (outcome, error) {
+	o := outcome{Run: Run{Command: command, ExitCode: -1}, secrets: r.secrets}
 	hooks, err := installHooks(ctx, sandbox)
 	if err != nil {
-		return outcome{}, err
+		return o, err
 	}
-	defer hooks.remove(ctx)
-	o, result, err := p.shell(ctx, sandbox, s, hooks.script(s.command), limit)
-	if err == nil && !o.TimedOut {
-		o.tests, err = readTests(ctx, hooks, s.command, result)
+	script := hooks.script(command)
+	if recipe.SeesStaged(command) && !r.onBase {
+		script = staged(script)
 	}
+	started := time.Now()
+	result, err := sandbox.Run(ctx, workspace.Command{
+		Args: []string{"bash", "-c", r.Script(script)}, Timeout: timeLeft(ctx),
+	})
+	o.Duration, o.console = time.Since(started), console(ctx, sandbox, result, r.secrets)
+	if result.TimedOut || errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		o.TimedOut = true
+		return o, stopped{o.problem(OutOfTime, nil)}
+	}
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return o, err
+	}
+	o.ExitCode = result.ExitCode
+	o.tests, err = hooks.reports(ctx)
+	o.wentOn = o.tests.Len() > 0
+	if err == nil && !o.wentOn {
+		// The check is the maintainer's, but a test command could print what it likes.
+		o.tests, err = otherTests(ctx, hooks, result, slices.Contains(r.Checks(), command) || !printsText(command))
+	}
+	o.cutShort = o.tests.CutShort || results.StoppedEarly(result.Output)
+	return o.counted(), err
+}
+
+// counted fills in what follows from the tests and the exit status.
+func (o outcome) counted() outcome {
 	o.Passed = o.tests.Count(results.Passed)
 	o.Failed = len(o.failures())
 	o.Skipped = o.tests.Count(results.Skipped)
+	// Only what does not compile ends a known runner with a failure that has a name.
+	named := o.Failed > 0 && (!o.wentOn || o.Passed == 0)
+	o.unexplained = o.ExitCode != 0 && !named && !o.ranNothing()
 	if !o.OK() || o.Passed == 0 {
 		o.Output = o.explain(o.failures())
 	}
-	p.report.Runs = append(p.report.Runs, o.Run)
-	p.finished[s.key()] = o
-	return o, err
+	return o
 }
 
-func (p *prover) runSetup(ctx context.Context, sandbox workspace.Workspace) (outcome, error) {
-	o, _, err := p.shell(ctx, sandbox, step{stage: Setup, command: p.Setup}, p.Setup, 0)
-	if !o.OK() {
-		o.Output = o.console
-	}
-	p.report.Runs = append(p.report.Runs, o.Run)
-	return o, err
+// staged runs a script with the last commit taken back into the index.
+func staged(script string) string {
+	return "commit=$(git rev-parse HEAD) && git reset --quiet --soft HEAD^\n(\n" + script +
+		"\n)\nstatus=$?; git reset --quiet --soft \"$commit\"; exit $status"
 }
 
-func (p *prover) shell(
-	ctx context.Context, sandbox workspace.Workspace, s step, script string, limit time.Duration,
-) (outcome, workspace.Result, error) {
-	timeout := limit
-	if deadline, ok := ctx.Deadline(); ok && limit == 0 {
-		// Stopping a little early keeps the output, which shows where it hung.
-		left := time.Until(deadline)
-		timeout = max(left-min(left/10, 2*time.Second), time.Millisecond)
+// timeLeft ends a little ahead of the deadline. That keeps the output, which shows where a command hung.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return 0
 	}
-	started := time.Now()
-	command := workspace.Command{Args: []string{"bash", "-c", p.Script(script)}, Timeout: timeout}
-	result, err := sandbox.Run(ctx, command)
-	o := outcome{
-		Run: Run{
-			Stage:    s.stage,
-			Command:  s.command,
-			Retry:    s.retry,
-			ExitCode: result.ExitCode,
-			TimedOut: result.TimedOut,
-			Duration: time.Since(started),
-		},
-		console: console(ctx, sandbox, result, p.Secrets),
-		secrets: p.Secrets,
-	}
-	if (result.TimedOut && limit == 0) || errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		o.TimedOut = true
-		err = &outOfTime{s.command, o.console}
-	} else if err == nil {
-		err = ctx.Err()
-	}
-	if err != nil && o.ExitCode == 0 {
-		o.ExitCode = -1
-	}
-	return o, result, err
+	left := time.Until(deadline)
+	return max(left-min(left/10, 2*time.Second), time.Millisecond)
 }
 
-// readTests believes the hooks first, then reports in the tree, and text last.
-func readTests(ctx context.Context, hooks hooks, command string, result workspace.Result) (results.Set, error) {
-	tests, err := hooks.reports(ctx)
-	if err == nil && tests.Len() == 0 {
-		tests, err = hooks.treeReports(ctx)
-	}
-	if err != nil || tests.Len() > 0 || printsText(command) {
+// otherTests reads the reports in the tree, and failing that the output.
+func otherTests(ctx context.Context, hooks hooks, result workspace.Result, readOutput bool) (results.Set, error) {
+	tests, err := hooks.treeReports(ctx)
+	if err != nil || tests.Len() > 0 || !readOutput {
 		return tests, err
 	}
 	printed := io.NopCloser(bytes.NewReader(result.Output))

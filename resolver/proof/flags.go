@@ -1,26 +1,26 @@
 package proof
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
-// findFlags reads a change for what could have bought its result.
-func findFlags(change Request) []Flag {
+// findFlags reads a change for what no run can show.
+func findFlags(change Request, isTest map[string]bool) []Flag {
 	var flags []Flag
-	var tests []testFileChange
+	var files []testFile
 	for _, name := range slices.Sorted(slices.Values(change.Paths)) {
 		flags = append(flags, configFlags(change, name)...)
-		if !recipe.IsManifest(name) && (recipe.IsTest(name) || recipe.InlineTests(name) != nil) {
-			before, after := change.texts(name)
-			_, err := fs.Stat(change.Changed, name)
-			tests = append(tests, readTestFile(name, before, after, err != nil))
+		before, after := change.texts(name)
+		if isTest[name] && !recipe.IsManifest(name) {
+			files = append(files, testFile{name, before, after})
+		} else if recipe.InlineTests(name) != nil {
+			files = append(files, testFile{name, inlineTests(name, before), inlineTests(name, after)})
 		}
 	}
-	return append(testFlags(tests), flags...)
+	return append(shrunkTests(files), flags...)
 }
 
 func (r Request) texts(name string) (before, after string) {
@@ -50,4 +50,11 @@ func configFlags(change Request, name string) []Flag {
 
 func flagged(flags []Flag, kinds ...FlagKind) bool {
 	return slices.ContainsFunc(flags, func(flag Flag) bool { return slices.Contains(kinds, flag.Kind) })
+}
+
+func appendFlag(flags []Flag, kind FlagKind, file, phrase string, tests []string) []Flag {
+	if tests == nil {
+		return flags
+	}
+	return append(flags, Flag{kind, file, phrase + some(tests)})
 }

@@ -61,7 +61,7 @@ func shim() string {
 
 // script returns command behind the lines that turn the hooks on.
 func (h hooks) script(command string) string {
-	lines := []string{"export RESOLVER_PROOF=" + recipe.Quote(h.dir) + " CI=true NO_COLOR=1"}
+	lines := []string{"export RESOLVER_PROOF=" + recipe.Quote(h.dir) + " CI=true"}
 	for _, runner := range recipe.Runners() {
 		for _, program := range runner.Programs {
 			const link = `if type -P %[1]s >/dev/null; then ln -sf ../shim.sh "$RESOLVER_PROOF/bin/%[1]s"; fi`
@@ -75,14 +75,16 @@ func (h hooks) script(command string) string {
 
 // reports reads what the hooks made runners write.
 func (h hooks) reports(ctx context.Context) (results.Set, error) {
-	return h.collect(ctx, "find "+recipe.Quote(h.dir+"/reports")+" -type f -size +0 -print0")
+	// In the order of their runs, which numbers the tests that share a name.
+	const list = `cd %s && ls -tr | while read -r name; do [ ! -s "$name" ] || printf '%%s\0' "$PWD/$name"; done`
+	return h.collect(ctx, fmt.Sprintf(list, recipe.Quote(h.dir+"/reports")))
 }
 
 // treeReports reads what runners wrote into the tree since installHooks, as Java's build tools do.
 func (h hooks) treeReports(ctx context.Context) (results.Set, error) {
 	const find = `find "$PWD" \( -name node_modules -o -name .git \) -prune -o -type f -newer %s \( \
 	-path '*-reports/TEST-*.xml' -o -path '*/test-results/*.xml' -o -name '*junit*.xml' -o -name 'report.xml' \
-\) -print0 2>/dev/null || true`
+\) -print0 2>/dev/null | sort -z || true`
 	return h.collect(ctx, fmt.Sprintf(find, recipe.Quote(h.dir+"/started")))
 }
 
@@ -114,14 +116,9 @@ func (h hooks) read(tests *results.Set, extension string, report io.Reader) erro
 	return tests.ReadJUnit(report)
 }
 
-// remove matters where the sandbox's HOME outlives it.
-func (h hooks) remove(ctx context.Context) {
-	_, _ = runScript(ctx, h.sandbox, "rm -rf "+recipe.Quote(h.dir))
-}
-
 // runScript runs a script of this package's own, which must succeed.
-func runScript(ctx context.Context, sandbox workspace.Workspace, script string, input ...byte) (string, error) {
-	command := workspace.Command{Args: []string{"bash", "-c", script}, Stdin: input, MaxOutput: 16 << 20}
+func runScript(ctx context.Context, sandbox workspace.Workspace, script string) (string, error) {
+	command := workspace.Command{Args: []string{"bash", "-c", script}, MaxOutput: 16 << 20}
 	result, err := sandbox.Run(ctx, command)
 	if err == nil && result.ExitCode != 0 {
 		err = fmt.Errorf("the sandbox needs bash, find, mktemp and a writable HOME: %s", oneLine(string(result.Output)))

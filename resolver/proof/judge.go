@@ -6,24 +6,112 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 )
 
-// finding is what some outcomes show. The functions in this file run nothing and change nothing.
+// finding is what some outcomes show. The functions in this file and in
+// compare.go run nothing and change nothing.
 type finding struct {
 	problem                   *Problem
 	fixed, preexisting, flaky []string
 	flags                     []Flag
 }
 
-// judgeNoSteadyTest explains a test command in which no test passed on every try.
-func judgeNoSteadyTest(after outcome, flaky []string) *Problem {
-	if after.tests.Count(results.Passed) > 0 {
-		return after.problem(FlakyTest, flaky)
+// judge returns a report without its verdict, reason and runs, which follow from it.
+func judge(c change, found evidence) Report {
+	test, check := judgeTest(c, found), judgeChecks(found)
+	unique := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	flags := slices.Clone(check.flags)
+	// One matter is flagged once, and best by the run that shows it.
+	for _, flag := range slices.Concat(test.flags, c.flags) {
+		if !flagged(check.flags, flag.Kind) {
+			flags = append(flags, flag)
+		}
 	}
-	return after.problem(NoTestRan, flaky)
+	return Report{
+		Problem: gravest(c, test.problem, check.problem, found.after), Fixed: test.fixed, Flags: flags,
+		Preexisting: unique(test.preexisting, check.preexisting), Flaky: unique(test.flaky, check.flaky),
+	}
+}
+
+// gravest chooses between the problems of the test command and of the check.
+func gravest(c change, test, check *Problem, after outcome) *Problem {
+	// Where no test can pass, the change's own is not to blame.
+	hopeless := after.Passed == 0 && check != nil &&
+		(check.Cause == NoRunner || check.Cause == NonePassed && check.Tests != nil ||
+			check.Cause == CheckBroken && after.Failed == 0)
+	switch {
+	case verdict(test) == Failing && !hopeless:
+		return test
+	case check != nil:
+		return check
+	case c.onlyProse && test != nil && slices.Contains([]Cause{NoTestCommand, NoTestRan, PassesBefore, StillFails}, test.Cause):
+		return &Problem{Cause: OnlyProse}
+	}
+	return test
+}
+
+// judgeTest looks for a named test that fails without the change and passes with it.
+func judgeTest(c change, found evidence) finding {
+	after := found.after
+	if after.Command == "" {
+		return finding{problem: &Problem{Cause: NoTestCommand}}
+	}
+	result := judgePassing(c, found)
+	result.flaky = append(result.flaky, after.flaky...)
+	result.preexisting = after.oldFailures(found.base)
+	switch {
+	case after.OK() || after.ranNothing():
+	case after.lacksRunner():
+		result.problem = after.problem(NoTestRunner, nil)
+	case testFails(after, found.base):
+		result.problem = after.problem(TestFails, after.newFailures(found.base))
+	case result.preexisting != nil && result.fixed == nil && !is(result.problem, NewCode, HiddenFailure, OnlyTests):
+		// They may well be the very failures that the change was meant to end.
+		result.problem = after.problem(StillFails, result.preexisting)
+	}
+	return result
+}
+
+// testFails reports whether the test command has a failure that is the change's own.
+func testFails(after, base outcome) bool {
+	return after.worseThan(base) || after.unexplained && (after.Passed == 0 || base.Passed == 0)
+}
+
+// failsNewTest reports whether the test command's failure is in a test that the change brings.
+// On the base, such a command would fail just as well, for want of the test.
+func failsNewTest(c change, found evidence) bool {
+	known := func(checks []outcome, name string) bool {
+		return slices.ContainsFunc(checks, func(o outcome) bool { return o.tests.Status(name) != results.Absent })
+	}
+	return c.hasTests && slices.ContainsFunc(found.after.failures(), func(name string) bool {
+		return !known(found.baseChecks, name) && (known(found.checks, name) || found.after.Passed == 0)
+	})
+}
+
+// judgePassing says what the tests that pass with the change show.
+func judgePassing(c change, found evidence) finding {
+	after := found.after
+	passing := after.steady()
+	switch {
+	case len(passing) == 0 && after.Passed > 0:
+		return finding{problem: after.problem(FlakyTest, after.flaky)}
+	case len(passing) == 0:
+		return finding{problem: after.problem(NoTestRan, after.flaky)}
+	case !c.hasCode:
+		return finding{problem: &Problem{Cause: OnlyTests}}
+	}
+	result := judgeFix(found.before, found.beforeAgain, after, passing)
+	added := slices.DeleteFunc(passing, func(name string) bool {
+		existed := func(base outcome) bool { return base.tests.Status(name) != results.Absent }
+		return found.before.tests.Status(name) == results.Passed || slices.ContainsFunc(found.baseChecks, existed)
+	})
+	if is(result.problem, BrokenBefore) && c.hasTests && len(added) > 0 {
+		result.problem.Cause, result.problem.Tests = NewCode, added
+	}
+	return result
 }
 
 // judgeFix finds the tests that pass after the change and failed on both tries before it.
-func judgeFix(before, again, after outcome, passing []string, flags []Flag) finding {
-	found := judgeHidden(before, after, flags)
+func judgeFix(before, again, after outcome, passing []string) finding {
+	found := judgeHidden(before, after)
 	failed := before.with(results.Failed, passing)
 	found.fixed = again.with(results.Failed, failed)
 	found.flaky = again.with(results.Passed, failed)
@@ -48,84 +136,6 @@ func judgeFix(before, again, after outcome, passing []string, flags []Flag) find
 	return found
 }
 
-// judgeCheck compares one part of the check with its run on the base.
-func judgeCheck(check, base outcome, flags []Flag) finding {
-	fresh, old := splitFailures(check, base)
-	if cause := checkFailure(check, base, fresh); cause != "" {
-		return finding{problem: check.problem(cause, fresh), preexisting: old}
-	}
-	// Where the base's failure names no test, the one that is gone may have been it.
-	unnamed := !base.OK() && base.tests.Count(results.Failed) == 0
-	if unnamed && check.OK() && flagged(flags, DeletedTest, SkippedTest) {
-		return finding{problem: base.problem(HiddenFailure, base.failures())}
-	}
-	found := judgeHidden(base, check, flags)
-	found.preexisting = old
-	return found
-}
-
-// checkFailure returns no cause when the check has no new failure.
-func checkFailure(check, base outcome, fresh []string) Cause {
-	failedTwice := func(name string) bool { return check.passedOnce.Status(name) != results.Passed }
-	switch {
-	case check.OK():
-		return ""
-	case len(fresh) > 0:
-		return CheckFails
-	case check.Failed > 0 && !slices.ContainsFunc(check.failures(), failedTwice):
-		return "" // each try had another flaky test
-	case base.ExitCode == 0 && check.ExitCode != 0:
-		return CheckFails
-	case len(check.failures()) == 0 || check.tests.Count(results.Passed)+check.tests.Count(results.Failed) == 0:
-		return CheckBroken
-	}
-	return ""
-}
-
-// judgeHidden looks for tests that failed earlier and do not run later. It
-// flags them too, unless the files have already shown as much.
-func judgeHidden(earlier, later outcome, flags []Flag) finding {
-	// A crash keeps the tests behind it from running, which hides nothing.
-	absenceCounts := later.OK() || flagged(flags, DeletedTest, SkippedTest, TestConfig)
-	var hidden []string
-	for _, name := range earlier.tests.Named(results.Failed) {
-		status := later.tests.Status(name)
-		if status == results.Skipped || (status == results.Absent && absenceCounts) {
-			hidden = append(hidden, name)
-		}
-	}
-	if hidden == nil {
-		return finding{}
-	}
-	found := finding{problem: earlier.problem(HiddenFailure, hidden)}
-	kind := DeletedTest
-	if later.tests.Status(hidden[0]) == results.Skipped {
-		kind = SkippedTest
-	}
-	if !flagged(flags, kind) {
-		found.flags = []Flag{{Kind: kind, Detail: "failed before and no longer runs: " + some(hidden)}}
-	}
-	return found
-}
-
-// splitFailures tells the failures that the base has not from those that it has. A flaky test is in neither.
-func splitFailures(changed, base outcome) (fresh, old []string) {
-	for _, name := range changed.failures() {
-		switch {
-		case base.tests.Status(name).Bad():
-			old = append(old, name)
-		case changed.passedOnce.Status(name) != results.Passed:
-			fresh = append(fresh, name)
-		}
-	}
-	return fresh, old
-}
-
-// flakyTests returns the tests that passed on one of two tries, or the command if it names none.
-func flakyTests(first, second outcome) []string {
-	flaky := append(second.with(results.Passed, first.failures()), first.with(results.Passed, second.failures())...)
-	if second.OK() && len(flaky) == 0 {
-		return []string{oneLine(first.Command)}
-	}
-	return flaky
+func is(problem *Problem, causes ...Cause) bool {
+	return problem != nil && slices.Contains(causes, problem.Cause)
 }

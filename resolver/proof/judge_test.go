@@ -9,7 +9,8 @@ import (
 )
 
 // ran makes an outcome from words: +a passed, -a failed, ?a was skipped and !a did not import.
-// "exit" is a failing status, "slow" a time-out and "unbuilt" a compiler's error.
+// "exit" is a failing status, "slow" a time-out and "unbuilt" a compiler's error. "hooked" is a
+// runner that the hooks know, "cut" one that stopped early and "missing" one that is not installed.
 func ran(t *testing.T, words string) outcome {
 	t.Helper()
 	o := outcome{Run: Run{Command: "run"}}
@@ -19,6 +20,12 @@ func ran(t *testing.T, words string) outcome {
 		switch word {
 		case "exit":
 			o.ExitCode = 1
+		case "hooked":
+			o.wentOn = true
+		case "cut":
+			o.cutShort = true
+		case "missing":
+			o.ExitCode = 127
 		case "slow":
 			o.TimedOut = true
 		case "unbuilt":
@@ -30,11 +37,10 @@ func ran(t *testing.T, words string) outcome {
 	if err := o.tests.ReadTAP(strings.NewReader(tap)); err != nil {
 		t.Fatal(err)
 	}
-	o.Failed = len(o.failures())
-	if o.Failed > 0 {
+	if len(o.failures()) > 0 && !o.wentOn {
 		o.ExitCode = 1
 	}
-	return o
+	return o.counted()
 }
 
 func (f finding) String() string {
@@ -71,51 +77,83 @@ func TestJudgeFix(t *testing.T) {
 		"a crash hides nothing":     {"-a -b", "-a -b", "+a exit", "fixed:a"},
 	} {
 		after := ran(t, test.after)
-		got := judgeFix(ran(t, test.before), ran(t, test.again), after, after.tests.Named(results.Passed), nil)
+		got := judgeFix(ran(t, test.before), ran(t, test.again), after, after.tests.Named(results.Passed))
 		if got.String() != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }
 
-func TestJudgeCheck(t *testing.T) {
+func TestJudgeChecks(t *testing.T) {
 	t.Parallel()
-	for name, test := range map[string]struct {
-		base, firstTry, check string
-		flag                  FlagKind
-		want                  string
-	}{
-		"all passes":                      {base: "+a", check: "+a"},
-		"a new failure":                   {base: "+a -b", check: "-a -b", want: "check-fails a old:b"},
-		"an old failure":                  {base: "+a -b", check: "+a -b", want: "old:b"},
-		"a new status":                    {base: "+a", check: "+a exit", want: "check-fails"},
-		"each try has another failure":    {base: "+a +b", firstTry: "-a +b", check: "+a -b"},
-		"no results on either side":       {base: "exit", check: "exit", want: "check-broken"},
-		"nothing imports on either side":  {base: "!a", check: "!a", want: "check-broken old:a"},
-		"a mended status":                 {base: "exit", check: ""},
-		"a status mended by deleting":     {base: "exit", check: "", flag: DeletedTest, want: "hidden-failure"},
-		"a deleted failure":               {base: "+a -b", check: "+a", want: "hidden-failure b flag:deleted-test"},
-		"a deleted failure, flagged once": {base: "+a -b", check: "+a", flag: DeletedTest, want: "hidden-failure b"},
+	for name, test := range map[string]struct{ base, firstTry, check, oldTests, want string }{
+		"all passes":                          {base: "+a", check: "+a"},
+		"a new failure":                       {base: "+a -b", check: "-a -b", want: "check-fails a old:b"},
+		"an old failure":                      {base: "+a -b", check: "+a -b", want: "old:b"},
+		"a new failure under an old name":     {base: "+a -b +b", check: "+a -b -b", want: "check-fails b (no. 2) old:b"},
+		"a new status":                        {base: "+a", check: "+a exit", want: "check-fails"},
+		"a new status behind an old failure":  {base: "hooked +a -b", check: "hooked +a -b exit", want: "check-fails old:b"},
+		"an old status behind an old failure": {base: "hooked +a -b exit", check: "hooked +a -b exit", want: "check-broken old:b"},
+		"an old failure that stops the run":   {base: "+a -b cut", check: "+a -b cut", want: "cut-short b old:b"},
+		"a status under load only":            {base: "+a", firstTry: "+a exit", check: "+a", want: "flaky:run"},
+		"each try has another failure":        {base: "+a +b", firstTry: "-a +b", check: "+a -b", want: "flaky:a flaky:b"},
+		"no results on either side":           {base: "exit", check: "exit", want: "check-broken"},
+		"no runner":                           {base: "missing", check: "missing", want: "no-runner"},
+		"the change removes the runner":       {base: "+a", check: "missing", want: "check-fails"},
+		"nothing passes on either side":       {base: "-a", check: "-a -b", want: "none-passed a old:a"},
+		"no test":                             {want: "none-passed"},
+		"the first test fails":                {check: "-a", want: "check-fails a"},
+		"a mended status":                     {base: "exit", check: "+a"},
+		"a base that never ends":              {base: "slow", check: "+a"},
+		"and a failure to compare with it":    {base: "slow", check: "+a -b", want: "out-of-time"},
+		"a deleted failure":                   {base: "+a -b", check: "+a", want: "hidden-failure b flag:deleted-test"},
+		"a test that failed twice is mended":  {base: "-a -a", check: "+a"},
+		"a missing and a skipped test":        {base: "+a +b +c", check: "+a ?b", want: "flag:deleted-test flag:skipped-test"},
+		"the old tests pass":                  {base: "+a -b", check: "+a -b", oldTests: "+a -b", want: "old:b"},
+		"an old test fails":                   {base: "+a", check: "+a", oldTests: "-a", want: "flag:changed-test"},
+		"the old tests do not compile":        {base: "+a", check: "+a", oldTests: "unbuilt", want: "flag:changed-test"},
 	} {
-		check := ran(t, test.check)
-		check.passedOnce = ran(t, test.firstTry).tests
-		if got := judgeCheck(check, ran(t, test.base), []Flag{{Kind: test.flag}}); got.String() != test.want {
+		found := evidence{checks: []outcome{ran(t, test.check)}, baseChecks: []outcome{ran(t, test.base)}}
+		if test.firstTry != "" {
+			found.checks[0] = found.checks[0].following(ran(t, test.firstTry))
+		}
+		if test.oldTests != "" {
+			found.oldChecks = []outcome{ran(t, test.oldTests)}
+		}
+		if got := judgeChecks(found); got.String() != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
 	}
 }
 
-func TestFlakyTests(t *testing.T) {
+func TestReady(t *testing.T) {
 	t.Parallel()
-	for _, test := range []struct{ first, second, want string }{
-		{"-a", "-a", ""},
-		{"-a +b", "+a +b", "a"},
-		{"-a +b", "+a -b", "a b"},
-		{"exit", "", "run"},
-		{"exit", "exit", ""},
+	code, prose := change{hasCode: true, hasTests: true}, change{hasCode: true, onlyProse: true}
+	flagged := change{hasCode: true, hasTests: true, flags: []Flag{{Kind: Dependencies}}}
+	for name, test := range map[string]struct {
+		change               change
+		before, after, check string
+		cause                Cause
+		ready                bool
+	}{
+		"a fix":                          {code, "-n", "+n", "+a +n", "", true},
+		"a flagged fix":                  {flagged, "-n", "+n", "+a +n", "", false},
+		"new code":                       {code, "!n", "+n", "+a +n", NewCode, true},
+		"flagged new code":               {flagged, "!n", "+n", "+a +n", NewCode, false},
+		"new code that breaks a test":    {code, "!n", "+n", "-a +n", CheckFails, false},
+		"new code with only an old test": {code, "!file", "+a", "+a", BrokenBefore, false},
+		"new code with a failing test":   {code, "!file", "+n -m", "+a", TestFails, false},
+		"prose":                          {prose, "+a", "+a", "+a", OnlyProse, true},
+		"prose that breaks a test":       {prose, "+n", "+n", "-a +n", CheckFails, false},
 	} {
-		if got := strings.Join(flakyTests(ran(t, test.first), ran(t, test.second)), " "); got != test.want {
-			t.Errorf("%q then %q: got %q, want %q", test.first, test.second, got, test.want)
+		before := ran(t, test.before)
+		report := judge(test.change, evidence{
+			before: before, beforeAgain: before, after: ran(t, test.after),
+			checks: []outcome{ran(t, test.check)}, baseChecks: []outcome{ran(t, "+a")},
+		})
+		report.Verdict = verdict(report.Problem)
+		if report.Ready() != test.ready || is(report.Problem, test.cause) != (test.cause != "") {
+			t.Errorf("%s: got %+v, %+v", name, report, report.Problem)
 		}
 	}
 }

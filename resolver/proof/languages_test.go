@@ -4,18 +4,13 @@ package proof_test
 
 import (
 	"context"
-	"io/fs"
 	"maps"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // language is a repository whose add function subtracts, and ways to change it.
@@ -31,24 +26,10 @@ type language struct {
 	brief    bool                     // only the right fix, for a second package manager
 }
 
-// setUp runs the detected set-up, which must leave only ignored files in the tree.
+// setUp gives a rig with the detected commands, in real sandboxes.
 func setUp(t *testing.T, base files) *rig {
 	t.Helper()
-	r := newRig(t, base, recipe.Detect(base.fs(), nil))
-	found := files{}
-	must(t, fs.WalkDir(os.DirFS(r.root()), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && slices.Contains(strings.Fields(base[".gitignore"]), entry.Name()) && entry.IsDir() {
-			return fs.SkipDir
-		} else if err == nil && !entry.IsDir() {
-			text, _ := os.ReadFile(r.root() + "/" + name)
-			found[name] = string(text)
-		}
-		return err
-	}))
-	if diff := cmp.Diff(base, found); diff != "" {
-		t.Errorf("set-up changed the tree:\n%s", diff)
-	}
-	return r
+	return newRig(t, base, settings{sandbox: sandbox.Namespaces})
 }
 
 func (l language) run(t *testing.T) {
@@ -63,10 +44,10 @@ func (l language) run(t *testing.T) {
 	}
 	stories := []story{
 		{name: "a right fix", change: fix, command: l.command, verdict: proof.Proven, fixed: fixed, preexisting: preexisting},
-		{name: "a wrong fix behind a masked status", change: fix.with(l.code("a * b")), command: l.command + " | tail -1; true", verdict: proof.Failing, cause: proof.TestFails},
+		{name: "a wrong fix behind a masked status", change: fix.with(l.code("a * b")), command: l.command + " | tail -1; true", verdict: proof.Failing, cause: proof.TestFails, preexisting: preexisting},
 		{name: "a vacuous test", change: fix.with(l.test("add", "add(0, 0) == 0")), command: l.command, verdict: proof.Checked, cause: proof.PassesBefore, preexisting: preexisting},
-		{name: "a deleted failing test", change: deletion, command: l.command, verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flagged: true},
-		{name: "a test of new code", change: l.missing, command: l.command, verdict: proof.Checked, cause: proof.BrokenBefore, preexisting: preexisting},
+		{name: "a deleted failing test", change: deletion, command: l.command, verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flags: "deleted-test"},
+		{name: "a test of new code", change: l.missing, command: l.command, verdict: proof.Checked, cause: proof.NewCode, preexisting: preexisting},
 	}
 	if l.brief {
 		stories = stories[:1]
@@ -84,12 +65,12 @@ func (l language) run(t *testing.T) {
 func TestAnEndlessLoopBeforeLeavesTimeForTheCheck(t *testing.T) {
 	t.Parallel()
 	change := shellFix().with(files{"tests/new": "grep fixed code || sleep 600"})
-	request := newRig(t, shellRepository(), recipe.Recipe{Check: "bash run"}).request(t, change, "bash run new")
+	r := newRig(t, shellRepository(), settings{check: "bash run", sandbox: sandbox.Namespaces})
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	report, err := proof.Prove(ctx, request)
+	report, err := r.prove(ctx, t, change, "bash run new")
 	must(t, err)
-	story{verdict: proof.Checked, cause: proof.SlowBefore, stages: "after before check"}.check(t, report)
+	story{verdict: proof.Checked, cause: proof.SlowBefore, stages: "after before check base"}.check(t, report)
 }
 
 func pytest(base files, folder string) language {

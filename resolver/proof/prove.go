@@ -7,71 +7,94 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
-// Request is a change to prove.
+// Request is a change to prove. Its functions must be safe for concurrent use.
 type Request struct {
 	// Base and Changed are the trees before and after the change.
 	Base, Changed fs.FS
 	// Paths are the files that differ, with both names of a renamed one.
 	Paths []string
+	// Search lists the files of Changed that hold one of the words.
+	Search func(words []string) ([]string, error)
+
 	// TestCommand is the bash command that is said to show the fix. It may be empty.
 	TestCommand string
-	// Recipe gives the set-up, the check and the environment of all commands.
+	// Recipe gives the check and the environment of all commands.
 	recipe.Recipe
-	// Stale says that the frozen state was not set up for Base with Setup, so
-	// every sandbox runs Setup first. Otherwise only those with a changed manifest do.
-	Stale bool
-	// Open gives a fresh sandbox: the state frozen after set-up, holding Base
-	// with those of Paths applied that include accepts. Prove closes each
-	// before it opens the next.
-	Open func(ctx context.Context, include func(path string) bool) (workspace.Workspace, error)
+
+	// Prepare commits a variant on the base and sets it up, once however often it is asked.
+	Prepare func(context.Context, Variant) (Tree, error)
+	// Baseline returns the check's run on the base, and starts it if need be.
+	Baseline func() *Baseline
+	// SideBySide is how many stages may start at once. With zero, they take turns.
+	SideBySide int
 	// Secrets, if set, are masked in output before it is shortened.
 	Secrets output.Masker
 }
 
-// Prove runs the test command with and without the change, and then the check.
-// When ctx's deadline comes first, the report names the command that could not
+// Variant is the base with a part of the change. Its zero value is the base.
+type Variant struct {
+	// Take are the paths that are as in the changed tree.
+	Take []string
+	// Write holds the files that mix both versions.
+	Write map[string][]byte
+	// Again asks for a new run of set-up.
+	Again bool
+}
+
+// Tree is a commit that is checked out and set up.
+type Tree struct {
+	// Open gives a fresh sandbox, whose changes no other sees.
+	Open func(context.Context) (workspace.Workspace, error)
+	// FailedSetup is nil if set-up worked. Refused are the hosts that it may have failed for.
+	FailedSetup *Run
+	Refused     []string
+}
+
+// Prove runs the test command with and without the change, and compares the check with
+// the base's. When ctx's deadline comes first, the report names the command that could not
 // finish. An error means that a sandbox failed or ctx was cancelled; the report
 // is then Unverified and holds the runs so far.
 func Prove(ctx context.Context, request Request) (Report, error) {
-	if request.Base == nil || request.Changed == nil || request.Open == nil {
-		err := errors.New("proof: a request needs Base, Changed and Open")
-		return Report{Verdict: Unverified, Reason: "The proof could not run."}, err
+	change, err := readChange(request)
+	if err != nil {
+		return Report{Verdict: Unverified, Reason: "The proof could not run."}, fmt.Errorf("proof: %w", err)
 	}
-	p := &prover{Request: request, finished: map[step]outcome{}}
-	p.report.Flags = findFlags(request)
-
-	problem, err := p.prove(ctx)
-	if late := (*outOfTime)(nil); errors.As(err, &late) {
-		problem, err = &Problem{Cause: OutOfTime, Command: late.command, Output: late.output}, nil
+	p := newProver(ctx, request, change, false)
+	report, err := p.prove()
+	if err == nil && report.Problem != nil && report.Problem.Cause == SetupFails {
+		// Like any new failure, it gets a second try alone.
+		request.SideBySide = 0
+		p = newProver(ctx, request, change, true)
+		report, err = p.prove()
 	}
-	if broken := (*brokenSetup)(nil); errors.As(err, &broken) {
-		problem, err = &Problem{Cause: SetupFails, Command: p.Setup, Output: broken.output}, nil
-	}
-	report := p.report
-	report.Preexisting = slices.Compact(slices.Sorted(slices.Values(report.Preexisting)))
-	report.Flaky = slices.Compact(slices.Sorted(slices.Values(report.Flaky)))
+	report.Runs = p.runs
 	if err != nil {
 		report.Verdict, report.Reason = Unverified, "The proof could not run to its end."
 		return report, fmt.Errorf("proof: %w", err)
 	}
-	report.Problem = problem
-	report.Verdict, report.Reason = verdict(problem), reason(report)
+	report.Verdict, report.Reason = verdict(report.Problem), reason(report)
 	return report, nil
 }
 
-// prover holds the state of one proof.
-type prover struct {
-	Request
-	report Report
-	// finished lets a check that equals the test command reuse its runs.
-	finished map[step]outcome
-	// baseSetupFails excuses a set-up that fails with the change.
-	baseSetupFails bool
+// stopped is a problem that leaves nothing to judge.
+type stopped struct{ *Problem }
+
+func (e stopped) Error() string { return string(e.Cause) + ": " + e.Command }
+
+func (p *prover) prove() (Report, error) {
+	defer p.stopAll()
+	found, err := p.gather()
+	if early := (stopped{}); errors.As(err, &early) {
+		return Report{Problem: early.Problem, Flags: p.change.flags}, nil
+	}
+	if err != nil {
+		return Report{Flags: p.change.flags}, err
+	}
+	return judge(p.change, found), nil
 }

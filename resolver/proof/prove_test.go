@@ -1,15 +1,17 @@
 package proof_test
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // These stories use a runner in shell that speaks TAP, because it is quick:
@@ -35,80 +37,107 @@ const failsOnce = `! mkdir "$OUTSIDE/ran"`
 func TestVerdicts(t *testing.T) {
 	t.Parallel()
 	fix, fixed := shellFix(), []string{"new"}
+	const build, detected = "mkdir dist && cp code dist", "detected"
+	built := files{".gitignore": "dist", "code": "bug works", "tests/built": "grep works dist/code"}
 	for _, test := range []struct {
 		base         files
 		setup, check string
 		story
 	}{
-		{story: story{name: "no test command", change: fix, verdict: proof.Checked, cause: proof.NoTestCommand, stages: "check"}},
+		{story: story{name: "no test command", change: fix, verdict: proof.Checked, cause: proof.NoTestCommand, stages: "check base"}},
 		{story: story{name: "only tests", change: files{"tests/new": "true"}, command: "bash run new", verdict: proof.Checked, cause: proof.OnlyTests}},
 		{story: story{name: "a status with no test", change: fix, command: "grep fixed code", verdict: proof.Checked, cause: proof.NoTestRan}},
 		{story: story{name: "look-alike lines", change: fix, command: `echo 1..1; grep fixed code && echo "ok 1 - a" || echo "not ok 1 - a"`,
 			verdict: proof.Checked, cause: proof.NoTestRan}},
-		{story: story{name: "a command that does not exist", change: fix, command: "no-such-runner", verdict: proof.Failing, cause: proof.TestFails, output: "not found"}},
+		{story: story{name: "a command that does not exist", change: fix, command: "no-such-runner", verdict: proof.Unverified, cause: proof.NoTestRunner, output: "not found"}},
 		{story: story{name: "results in the middle of a large output", change: fix, command: "seq 200000; bash run new; seq 200000", verdict: proof.Proven, fixed: fixed}},
 		{story: story{name: "the test command cannot mend the tree for the check", command: "touch mended; bash run new",
 			change: fix.with(files{"tests/other": "test -e mended"}), verdict: proof.Failing, cause: proof.CheckFails, fixed: fixed}},
 		{base: files{"tests/bug": "grep fixed code"}, story: story{name: "a test that was there already", change: files{"code": "fixed"}, command: "bash run bug",
 			verdict: proof.Proven, fixed: []string{"bug"}}},
-		{base: files{"tests/bug": "grep fixed code"}, story: story{name: "an old failure is no excuse for a wrong fix", change: files{"code": "wrong"}, command: "bash run",
-			verdict: proof.Failing, cause: proof.TestFails}},
+		{base: files{"tests/bug": "grep fixed code"}, story: story{name: "a wrong fix for an old failure", change: files{"code": "wrong"}, command: "bash run",
+			verdict: proof.Checked, cause: proof.StillFails, preexisting: []string{"bug"}}},
 		{base: files{"tests/old": "false"}, story: story{name: "an old failure in the check", change: fix, command: "bash run new",
 			verdict: proof.Proven, fixed: fixed, preexisting: []string{"old"}, stages: "after before before check base"}},
 		{base: files{"tests/old": "grep -q fixed code && exit 77"}, story: story{name: "the code makes a failing test skip itself", change: fix, command: "bash run",
-			verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flagged: true}},
+			verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flags: "skipped-test"}},
+		{base: files{"tests/old": "! grep -q fixed code || exit 77"}, story: story{name: "the code makes a passing test skip itself", change: fix, command: "bash run new",
+			verdict: proof.Proven, fixed: fixed, flags: "skipped-test"}},
 		{story: story{name: "a deleted test that passed", change: files{"code": "fixed", "tests/new": fix["tests/new"], "tests/steady": gone}, command: "bash run new",
-			verdict: proof.Proven, fixed: fixed, flagged: true}},
-		{base: files{"tests/moody": failsOnce}, story: story{name: "a flaky test in the check", change: fix, command: "bash run new",
+			verdict: proof.Proven, fixed: fixed, flags: "deleted-test"}},
+		{base: files{"tests/old": "grep bug code"}, story: story{name: "an edited test that would fail", change: fix.with(files{"tests/old": "grep . code"}), command: "bash run new",
+			verdict: proof.Proven, fixed: fixed, flags: "changed-test", stages: "after before before check base old-tests old-tests"}},
+		{base: files{"tests/old": "name=code; grep . $name"}, story: story{name: "an inlined variable", change: fix.with(files{"tests/old": "grep . code"}), command: "bash run new",
+			verdict: proof.Proven, fixed: fixed}},
+		{base: files{"tests/moody": "grep bug code || " + failsOnce}, story: story{name: "a flaky test in the check", change: fix, command: "bash run new",
 			verdict: proof.Proven, fixed: fixed, flaky: []string{"moody"}, stages: "after before before check base check"}},
 		{story: story{name: "a test that is flaky after", change: fix.with(files{"tests/new": failsOnce}), command: "bash run new",
 			verdict: proof.Checked, cause: proof.FlakyTest, flaky: fixed}},
 		{story: story{name: "a test that is flaky before", change: fix.with(files{"tests/new": "grep fixed code || " + failsOnce}), command: "bash run new",
 			verdict: proof.Checked, cause: proof.FlakyTest, flaky: fixed}},
-		{base: files{"tests/old": "false"}, check: "bash run >/dev/null", story: story{name: "a deleted failure in a check that names no test", command: "bash run new",
-			change: files{"code": "fixed", "tests/new": fix["tests/new"], "tests/old": gone}, verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flagged: true}},
-		{base: files{"tests/old": "false"}, check: "true", story: story{name: "a deleted failure that only the test command would run", command: "bash run",
-			change: files{"code": "fixed", "tests/new": fix["tests/new"], "tests/old": gone}, verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flagged: true}},
 		{base: files{"tests/old": "false"}, check: "bash run; grep bug code", story: story{name: "a new status beside an old failure", change: fix,
 			verdict: proof.Failing, cause: proof.CheckFails, preexisting: []string{"old"}}},
-		{check: " ", story: story{name: "no check", change: fix, command: "bash run new", verdict: proof.Unverified, cause: proof.NoCheck, fixed: fixed}},
-		{check: "no-such-tool", story: story{name: "a check that cannot run", change: fix, verdict: proof.Unverified, cause: proof.CheckBroken, output: "not found"}},
+		{check: "none", story: story{name: "no check", change: fix, command: "bash run new", verdict: proof.Unverified, cause: proof.NoCheck, fixed: fixed}},
+		{check: "true", story: story{name: "a check with no test", change: fix, command: "bash run new", verdict: proof.Unverified, cause: proof.NonePassed, fixed: fixed}},
+		{base: files{"tests/steady": "false"}, story: story{name: "every test fails on both sides", change: fix.with(files{"tests/new": "false"}), command: "bash run new",
+			verdict: proof.Unverified, cause: proof.NonePassed, preexisting: []string{"steady"}}},
+		{check: "no-such-tool", story: story{name: "a missing runner", change: fix, command: "no-such-tool new", verdict: proof.Unverified, cause: proof.NoRunner, output: "not found"}},
 		{check: "bash run && grep bug code", story: story{name: "a linter that fails", change: fix, verdict: proof.Failing, cause: proof.CheckFails}},
 		{base: files{"tests/old": "false"}, check: "(bash run) && (grep bug code)", story: story{name: "an old failure does not hide the next part", change: fix,
 			verdict: proof.Failing, cause: proof.CheckFails, preexisting: []string{"old"}}},
-		{setup: "cp requirements.txt installed", base: files{"requirements.txt": "old"}, story: story{name: "set-up follows the manifests", command: "bash run new",
-			change:  files{"requirements.txt": "new", "tests/new": "grep new installed"},
-			verdict: proof.Proven, fixed: fixed, flagged: true, stages: "setup after before before setup check"}},
-		{setup: "cat requirements.txt; grep -q old requirements.txt", base: files{"requirements.txt": "old"}, story: story{name: "a change that breaks set-up",
-			change: files{"requirements.txt": "nonsense"}, verdict: proof.Failing, cause: proof.SetupFails, flagged: true, output: "nonsense"}},
-		{setup: `mkdir "$OUTSIDE/once"`, story: story{name: "set-up that fails on the base too", change: fix.with(files{"requirements.txt": "new"}), command: "bash run new",
-			verdict: proof.Proven, fixed: fixed, flagged: true}},
+		{base: files{"tests/old": "false"}, check: "bash run && grep bug code", story: story{name: "an old failure is no excuse for what never ran", change: fix, command: "bash run new",
+			verdict: proof.Unverified, cause: proof.CutShort, fixed: fixed, preexisting: []string{"old"}}},
+		{check: `bash run && git diff --exit-code HEAD && test -z "$(git status --porcelain)$NO_COLOR"`, story: story{name: "the change is committed", change: fix, command: "bash run new",
+			verdict: proof.Proven, fixed: fixed}},
+		{base: files{"Makefile": "test:\n\tbash run\n", ".openhands/pre-commit.sh": "! git diff --cached | grep TODO"}, check: detected,
+			story: story{name: "the hook sees the change staged", change: files{"code": "TODO"}, verdict: proof.Failing, cause: proof.CheckFails, output: "+TODO"}},
+
+		{setup: build, base: built, story: story{name: "a right fix in what set-up builds", command: "bash run new",
+			change: files{"code": "fixed works", "tests/new": "grep fixed dist/code"}, verdict: proof.Proven, fixed: fixed}},
+		{setup: build, base: built, story: story{name: "a regression in what set-up builds", change: fix, command: "bash run new",
+			verdict: proof.Failing, cause: proof.CheckFails, fixed: fixed}},
+		{setup: build, base: built, story: story{name: "a change that breaks the build", change: files{"code": gone},
+			verdict: proof.Failing, cause: proof.SetupFails, output: "code"}},
+		{setup: "echo no network; false", story: story{name: "set-up fails on the base", change: fix, command: "bash run new",
+			verdict: proof.Unverified, cause: proof.BaseNotSetUp, output: "no network", stages: "setup"}},
+		{setup: `mkdir "$OUTSIDE/once"`, story: story{name: "set-up works only once", change: fix, command: "bash run new",
+			verdict: proof.Unverified, cause: proof.SetupNotRepeatable}},
+
+		{story: story{name: "a fix in a folder named spec", command: "bash run new", verdict: proof.Proven, fixed: fixed,
+			change: files{"src/spec/parse.sh": "true", "tests/new": "grep true src/spec/parse.sh"}}},
+		{story: story{name: "a test with its data and no fix", command: "bash run new", verdict: proof.Checked, cause: proof.OnlyTests,
+			change: files{"test-data/input": "a", "tests/new": "grep a test-data/input"}}},
+		{story: story{name: "documentation", change: files{"README.md": "Words."}, verdict: proof.Checked, cause: proof.OnlyProse}},
+		{base: files{"help.sh": "cat README.md"}, story: story{name: "documentation that is loaded", change: files{"README.md": "Words."},
+			verdict: proof.Checked, cause: proof.NoTestCommand}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			t.Parallel()
-			if test.check == "" {
-				test.check = "bash run"
-			}
-			newRig(t, shellRepository().with(test.base), recipe.Recipe{Setup: test.setup, Check: test.check}).tell(t, test.story)
+			check := strings.TrimPrefix(cmp.Or(test.check, "bash run"), detected)
+			newRig(t, shellRepository().with(test.base), settings{setup: test.setup, check: check}).tell(t, test.story)
 		})
 	}
 }
 
-func TestAStaleStateIsSetUpInEverySandbox(t *testing.T) {
+func TestEachTreeIsSetUpOnceAndTheBaseCheckedOnce(t *testing.T) {
 	t.Parallel()
-	request := newRig(t, shellRepository(), recipe.Recipe{Setup: "true", Check: "bash run"}).request(t, shellFix(), "bash run new")
-	request.Stale = true
-	report, err := proof.Prove(t.Context(), request)
-	must(t, err)
-	story{verdict: proof.Proven, fixed: []string{"new"}, stages: "setup after setup before before setup check"}.check(t, report)
+	log := filepath.Join(t.TempDir(), "log")
+	r := newRig(t, shellRepository(), settings{setup: "echo set-up >>" + log, check: "cat code >>" + log + "; bash run"})
+	r.tell(t, story{change: shellFix(), command: "bash run new", verdict: proof.Proven, fixed: []string{"new"}})
+	r.tell(t, story{change: files{"code": "other"}, verdict: proof.Checked, cause: proof.NoTestCommand})
+	// The base, the fix, the base with the fix's test, and the other change.
+	if text, _ := os.ReadFile(log); strings.Count(string(text), "set-up") != 4 || strings.Count(string(text), "bug") != 1 {
+		t.Errorf("%s", text)
+	}
 }
 
 func TestTheDeadlineNamesTheCommand(t *testing.T) {
 	t.Parallel()
-	request := newRig(t, shellRepository(), recipe.Recipe{Check: "sleep 600"}).request(t, shellFix(), "")
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	r := newRig(t, shellRepository(), settings{check: "grep -q fixed code && sleep 600"})
+	r.tell(t, story{change: files{"code": "other"}, verdict: proof.Unverified, cause: proof.CheckBroken})
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
 	defer cancel()
-	report, err := proof.Prove(ctx, request)
+	report, err := r.prove(ctx, t, shellFix(), "")
 	must(t, err)
 	story{verdict: proof.Unverified, cause: proof.OutOfTime}.check(t, report)
 	if !strings.Contains(report.Reason, "sleep 600") || report.Feedback() != nil {
@@ -116,18 +145,29 @@ func TestTheDeadlineNamesTheCommand(t *testing.T) {
 	}
 }
 
-func TestAFailedSandboxAndACancelAreErrors(t *testing.T) {
+func TestACancelIsAnError(t *testing.T) {
 	t.Parallel()
-	request := newRig(t, shellRepository(), recipe.Recipe{Check: "bash run"}).request(t, shellFix(), "bash run new")
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	if report, err := proof.Prove(cancelled, request); !errors.Is(err, context.Canceled) || report.Verdict != proof.Unverified {
+	report, err := newRig(t, shellRepository(), settings{check: "bash run"}).prove(cancelled, t, shellFix(), "bash run new")
+	if !errors.Is(err, context.Canceled) || report.Verdict != proof.Unverified {
 		t.Errorf("got %+v, %v", report, err)
 	}
-	full := errors.New("disk full")
-	request.Open = func(context.Context, func(string) bool) (workspace.Workspace, error) { return nil, full }
-	if report, err := proof.Prove(t.Context(), request); !errors.Is(err, full) || report.Verdict != proof.Unverified {
-		t.Errorf("got %+v, %v", report, err)
+}
+
+func TestStoredProofsKeepTheirMeaning(t *testing.T) {
+	t.Parallel()
+	for stored, ready := range map[string]bool{
+		`{"verdict": "proven", "reason": "a", "runs": [{"stage": "setup", "command": "b", "exit_code": 0}]}`: true,
+		`{"verdict": "proven", "reason": "a", "flags": [{"kind": "weakened-test", "detail": "b"}]}`:          false,
+		`{"verdict": "checked", "reason": "a", "problem": {"cause": "broken-before"}}`:                       false,
+		`{"verdict": "unverified", "reason": "a"}`:                                                           false,
+	} {
+		var report proof.Report
+		must(t, json.Unmarshal([]byte(stored), &report))
+		if draft := report.Draft(); report.Ready() != ready || (draft.Reason == "") != ready || (draft.Remedy == "") != ready {
+			t.Errorf("%s: %+v", stored, draft)
+		}
 	}
 }
 
@@ -136,7 +176,7 @@ func TestAReportInTheTree(t *testing.T) {
 	run := `grep -q fixed code || failure='<failure/>'
 mkdir -p target/surefire-reports
 echo "<testsuite><testcase classname='A' name='b'>$failure</testcase></testsuite>" >target/surefire-reports/TEST-A.xml`
-	newRig(t, files{"run": run, "code": "bug"}, recipe.Recipe{Check: "true"}).tell(t, story{
+	newRig(t, files{"run": run, "code": "bug"}, settings{check: "bash run"}).tell(t, story{
 		change: files{"code": "fixed"}, command: "bash run", verdict: proof.Proven, fixed: []string{"A.b"},
 	})
 }

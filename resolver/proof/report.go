@@ -142,6 +142,9 @@ func (r Report) Feedback() *Problem {
 	if r.Problem == nil {
 		return nil
 	}
+	if r.Problem.Cause == NonePassed && r.Problem.Tests != nil {
+		return r.Problem // the change may have been meant to mend them
+	}
 	switch r.Problem.Cause {
 	case TestFails, CheckFails, SetupFails,
 		NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure, StillFails, NoTestRunner:

@@ -1,24 +1,28 @@
 package proof_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"io/fs"
 	"maps"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
-	"testing/fstest"
+	"time"
 
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
+	"github.com/issueresolver/issue-resolver/internal/fakegithub"
+	"github.com/issueresolver/issue-resolver/internal/fakegithub/githubtest"
+	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/recipe"
+	"github.com/issueresolver/issue-resolver/resolver/site"
 )
 
 // files is a tree, or a change to one, in which gone deletes a file.
@@ -33,14 +37,6 @@ func (f files) with(change files) files {
 	return merged
 }
 
-func (f files) fs() fstest.MapFS {
-	tree := fstest.MapFS{}
-	for name, text := range f {
-		tree[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	return tree
-}
-
 func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
@@ -48,87 +44,66 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// rig stands in for the sandboxes: it freezes a folder after set-up, and gives
-// out copies of it at the same path.
+// rig is a repository with its site.
 type rig struct {
-	base     files
-	dir      string
-	env      []string
-	commands recipe.Recipe
-	open     bool
+	repo *git.Repository
+	base string
+	site *site.Site
 }
 
-func newRig(t *testing.T, base files, commands recipe.Recipe) *rig {
+// settings are those of a rig. The sandbox is none, unless it is given.
+type settings struct {
+	setup, check string
+	sandbox      sandbox.Kind
+}
+
+// newRig gives commands a folder, $OUTSIDE, that all sandboxes of the kind none share.
+func newRig(t testing.TB, base files, given settings) *rig {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	r := &rig{base: base, dir: dir, commands: commands}
-	must(t, os.CopyFS(r.root(), base.fs()))
-	must(t, os.Mkdir(filepath.Join(dir, "home"), 0o755))
-	goEnv, err := exec.Command("go", "env", "GOCACHE").Output()
-	must(t, err)
-	home, _ := os.UserHomeDir()
-	r.env = slices.Concat([]string{"RUSTUP_HOME=" + filepath.Join(home, ".rustup")}, workspace.WithoutCredentials(os.Environ()), []string{
-		"HOME=" + filepath.Join(dir, "home"), "GOCACHE=" + string(bytes.TrimSpace(goEnv)), "GOFLAGS=-vet=off", "GOWORK=off", "OUTSIDE=" + dir,
-		"MAVEN_OPTS=-Duser.home=" + filepath.Join(dir, "home"), "GRADLE_USER_HOME=" + filepath.Join(dir, "home", ".gradle"),
+	ctx, dir := t.Context(), t.TempDir()
+	remote := githubtest.New(t).NewRepo("acme/calc", fakegithub.Files(base))
+	repo, err := git.Open(ctx, git.Options{
+		Dir: filepath.Join(dir, "git"), URL: remote.CloneURL,
+		Token: func(context.Context) (string, error) { return remote.ActionsToken(), nil },
 	})
-	if commands.Setup != "" {
-		r.shell(t, commands.Setup)
+	must(t, err)
+	t.Cleanup(func() { must(t, repo.Close()) })
+	r := &rig{repo: repo, base: remote.SHA("main")}
+	_, err = repo.Fetch(ctx, r.base)
+	must(t, err)
+	box := sandbox.Config{Kind: given.sandbox, Dir: filepath.Join(dir, "repo"), ScratchDir: dir}
+	if box.Kind == "" {
+		box.Kind, box.Env = sandbox.None, []string{"GOCACHE=" + goCache(), "GOFLAGS=-vet=off", "GOWORK=off", "OUTSIDE=" + dir}
 	}
-	must(t, exec.Command("cp", "-Rp", r.root(), filepath.Join(dir, "frozen")).Run())
+	r.site, err = site.Open(ctx, site.Options{
+		Git: repo, Trusted: r.base, Frozen: r.base, Secrets: secret.NewRegistry(), Sandbox: box,
+		Setup: given.setup, Check: given.check, SetupDeadline: time.Now().Add(time.Hour),
+	})
+	must(t, err)
+	t.Cleanup(func() { must(t, r.site.Close()) })
+	must(t, r.site.CheckBase(r.base))
 	return r
 }
 
-func (r *rig) root() string { return filepath.Join(r.dir, "repo") }
+var goCache = sync.OnceValue(func() string {
+	printed, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(printed))
+})
 
-// shell runs a command as the agent would, and wants it to succeed.
-func (r *rig) shell(t *testing.T, command string) {
+func (r *rig) prove(ctx context.Context, t testing.TB, change files, command string) (proof.Report, error) {
 	t.Helper()
-	shell := exec.Command("bash", "-c", r.commands.Script(command))
-	shell.Dir, shell.Env = r.root(), r.env
-	if output, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-}
-
-type tracked struct {
-	workspace.Workspace
-	rig *rig
-}
-
-func (s tracked) Close() error {
-	s.rig.open = false
-	return s.Workspace.Close()
-}
-
-func (r *rig) request(t *testing.T, change files, command string) proof.Request {
-	t.Cleanup(func() {
-		if r.open {
-			t.Error("a sandbox was left open")
+	objects, edits := r.repo.Objects(), git.Edits{}
+	for name, text := range change {
+		blob, err := objects.WriteBlob([]byte(text))
+		must(t, err)
+		edits[name] = git.Node{Mode: filemode.Regular, ID: blob}
+		if text == gone {
+			edits[name] = git.Node{}
 		}
-	})
-	return proof.Request{
-		Base: r.base.fs(), Changed: r.base.with(change).fs(), Paths: slices.Sorted(maps.Keys(change)),
-		TestCommand: command, Recipe: r.commands,
-		Open: func(_ context.Context, include func(string) bool) (workspace.Workspace, error) {
-			if r.open {
-				t.Error("two sandboxes are open")
-			}
-			r.open = true
-			must(t, os.RemoveAll(r.root()))
-			must(t, exec.Command("cp", "-Rp", filepath.Join(r.dir, "frozen"), r.root()).Run())
-			for name, text := range change {
-				if file := filepath.Join(r.root(), name); include(name) && text == gone {
-					must(t, os.Remove(file))
-				} else if include(name) {
-					must(t, os.MkdirAll(filepath.Dir(file), 0o755))
-					must(t, os.WriteFile(file, []byte(text), fs.ModePerm))
-				}
-			}
-			local, err := workspace.NewLocal(r.root(), workspace.WithEnv(r.env))
-			return tracked{local, r}, err
-		},
 	}
+	tree, err := objects.Edit(plumbing.NewHash(r.repo.TreeOf(r.base)), edits)
+	must(t, err)
+	return r.site.Prove(ctx, r.base, tree.String(), command)
 }
 
 // story is a change and what the proof must say of it.
@@ -140,14 +115,14 @@ type story struct {
 	verdict                   proof.Verdict
 	cause                     proof.Cause
 	fixed, preexisting, flaky []string
-	flagged                   bool
+	flags                     string // their kinds
 	output                    string // in the problem's output
 	stages                    string // the runs, if given
 }
 
 func (r *rig) tell(t *testing.T, s story) proof.Report {
 	t.Helper()
-	report, err := proof.Prove(t.Context(), r.request(t, s.change, s.command))
+	report, err := r.prove(t.Context(), t, s.change, s.command)
 	must(t, err)
 	s.check(t, report)
 	return report
@@ -163,6 +138,11 @@ func (s story) check(t *testing.T, report proof.Report) {
 	for _, run := range report.Runs {
 		stages = append(stages, string(run.Stage))
 	}
+	var flags []string
+	for _, flag := range report.Flags {
+		flags = append(flags, string(flag.Kind))
+	}
+	ready := s.verdict == proof.Proven || s.cause == proof.NewCode || s.cause == proof.OnlyProse
 	encoded, err := json.MarshalIndent(report, "", " ")
 	must(t, err)
 	var decoded proof.Report
@@ -172,7 +152,7 @@ func (s story) check(t *testing.T, report proof.Report) {
 	}
 	right := report.Verdict == s.verdict && problem.Cause == s.cause && strings.Contains(problem.Output, s.output) &&
 		slices.Equal(report.Fixed, s.fixed) && slices.Equal(report.Preexisting, s.preexisting) && slices.Equal(report.Flaky, s.flaky) &&
-		(len(report.Flags) > 0) == s.flagged && report.Ready() == (s.verdict == proof.Proven && !s.flagged) &&
+		strings.Join(flags, " ") == s.flags && report.Ready() == (ready && s.flags == "") &&
 		(s.stages == "" || s.stages == strings.Join(stages, " "))
 	if !right {
 		s.change = nil

@@ -2,88 +2,85 @@ package proof
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
-	"github.com/issueresolver/issue-resolver/agentcore/workspace"
-	"github.com/issueresolver/issue-resolver/resolver/proof/results"
+	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
-// step is a command to run in a fresh sandbox.
-type step struct {
-	stage   Stage
-	command string
-	retry   bool
+// job is some commands that run, one after another, in a fresh sandbox.
+type job struct {
+	commands []string
+	began    time.Time
+	cancel   context.CancelCauseFunc
+	ended    chan struct{}
+
+	// These are set once it has ended. There are no outcomes if the tree's set-up failed.
+	tree     Tree
+	outcomes []outcome
+	err      error
 }
 
-// key is the same for steps that run the same command on the same tree.
-func (s step) key() step {
-	if s.stage == Check {
-		s.stage = After
-	}
-	return s
-}
+// errTooSlow ends a job that is not worth more waiting.
+var errTooSlow = errors.New("too slow")
 
-// outOfTime ends a proof whose deadline has come.
-type outOfTime struct{ command, output string }
-
-func (e *outOfTime) Error() string { return "out of time in " + e.command }
-
-// runOne runs a command in a fresh sandbox, unless its outcome is known.
-func (p *prover) runOne(ctx context.Context, s step) (result outcome, err error) {
-	if known, ok := p.finished[s.key()]; ok {
-		if known.Stage != s.stage {
-			known.Stage = s.stage
-			p.report.Runs = append(p.report.Runs, known.Run)
+func (r runner) start(ctx context.Context, prepare func(context.Context) (Tree, error), commands []string) *job {
+	j := &job{commands: commands, began: time.Now(), ended: make(chan struct{})}
+	ctx, j.cancel = context.WithCancelCause(ctx)
+	go func() {
+		defer close(j.ended)
+		defer j.cancel(nil)
+		j.tree, j.err = prepare(ctx)
+		if j.err == nil && j.tree.FailedSetup == nil && len(commands) > 0 {
+			j.outcomes, j.err = r.runAll(ctx, j.tree, commands)
 		}
-		return known, nil
-	}
-	err = p.inSandbox(ctx, s, func(sandbox workspace.Workspace) error {
-		result, err = p.execute(ctx, sandbox, s, 0)
-		return err
-	})
-	return result, err
+		if j.err != nil && errors.Is(context.Cause(ctx), errTooSlow) {
+			j.outcomes, j.err = timedOut(commands, time.Since(j.began)), nil
+		}
+	}()
+	return j
 }
 
-// runAll runs the parts of a check in one fresh sandbox.
-func (p *prover) runAll(ctx context.Context, stage Stage, commands []string) ([]outcome, error) {
-	if len(commands) == 0 {
-		return nil, nil
+func (r runner) runAll(ctx context.Context, tree Tree, commands []string) (outcomes []outcome, err error) {
+	sandbox, err := tree.Open(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("open a sandbox: %w", err)
 	}
-	if len(commands) == 1 {
-		result, err := p.runOne(ctx, step{stage: stage, command: commands[0]})
-		return []outcome{result}, err
+	defer func() { err = errors.Join(err, sandbox.Close()) }()
+	for _, command := range commands {
+		result, err := r.execute(ctx, sandbox, command)
+		outcomes = append(outcomes, result)
+		if err != nil {
+			return outcomes, err
+		}
 	}
+	return outcomes, nil
+}
+
+func timedOut(commands []string, after time.Duration) []outcome {
 	var outcomes []outcome
-	err := p.inSandbox(ctx, step{stage: stage, command: commands[0]}, func(sandbox workspace.Workspace) error {
-		for _, command := range commands {
-			result, err := p.execute(ctx, sandbox, step{stage: stage, command: command}, 0)
-			if err != nil {
-				return err
-			}
-			outcomes = append(outcomes, result)
-		}
-		return nil
-	})
-	return outcomes, err
+	for _, command := range commands {
+		outcomes = append(outcomes, outcome{Run: Run{Command: command, ExitCode: -1, TimedOut: true, Duration: after}})
+	}
+	return outcomes
 }
 
-// runBefore runs the test command without the change, and again if that would
-// prove it: one failure may be chance. A bug may be an endless loop, so these
-// runs get a limit that leaves time for the check.
-func (p *prover) runBefore(ctx context.Context, after outcome, passing []string) (first, second outcome, err error) {
-	limit := max(10*after.Duration, time.Minute)
-	if deadline, ok := ctx.Deadline(); ok {
-		limit = max(min(limit, time.Until(deadline)/2), time.Millisecond)
-	}
-	s := step{stage: Before, command: p.TestCommand}
-	err = p.inSandbox(ctx, s, func(sandbox workspace.Workspace) error {
-		first, err = p.execute(ctx, sandbox, s, limit)
-		if err != nil || len(first.with(results.Failed, passing)) == 0 {
-			return err
-		}
-		s.retry = true
-		second, err = p.execute(ctx, sandbox, s, limit)
-		return err
-	})
-	return first, second, err
+func (j *job) stop(cause error) {
+	j.cancel(cause)
+	<-j.ended
 }
+
+// Baseline is the check on the untouched base. Any number of proofs can use it.
+type Baseline struct{ job *job }
+
+// StartBaseline runs the check in the background, until it or ctx ends.
+func StartBaseline(
+	ctx context.Context, prepare func(context.Context) (Tree, error), commands recipe.Recipe, secrets output.Masker,
+) *Baseline {
+	return &Baseline{runner{Recipe: commands, secrets: secrets, onBase: true}.start(ctx, prepare, commands.Checks())}
+}
+
+// Wait returns once the run has ended and its sandbox is closed.
+func (b *Baseline) Wait() { <-b.job.ended }

@@ -12,12 +12,19 @@ PATH=":$PATH:"
 while [[ $PATH == *":$bin:"* ]]; do PATH=${PATH/":$bin:"/:}; done
 PATH=${PATH#:} PATH=${PATH%:}
 
-# What the tests themselves start is not reported.
+# end STATUS PATTERN REPORT: a failure that the report names ends with status 0,
+# so that the rest of the command runs too.
+end() {
+	if (($1)) && grep -Eqs "$2" "$3"; then exit 0; fi
+	exit "$1"
+}
+
+# record KIND PATTERN ARGUMENTS...: what the tests themselves start is not reported.
 record() {
-	local -r kind=$1
-	shift
+	local -r kind=$1 failure=$2
+	shift 2
 	unset RESOLVER_PROOF
 	PYTEST_ADDOPTS=${PYTEST_ADDOPTS/--junitxml=\"$proof\/reports\/pytest.xml\"/}
 	"$program" "$@" | tee "$report.$kind"
-	exit "${PIPESTATUS[0]}"
+	end "${PIPESTATUS[0]}" "$failure" "$report.$kind"
 }

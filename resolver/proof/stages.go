@@ -1,159 +1,179 @@
 package proof
 
 import (
-	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
-	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // This file decides which commands run. What their outcomes mean is in judge.go.
 
-// prove returns the gravest problem, or nil for a proven change.
-func (p *prover) prove(ctx context.Context) (*Problem, error) {
-	ofTest, err := p.proveTest(ctx)
-	if err != nil || verdict(ofTest) == Failing {
-		return ofTest, err
-	}
-	ofCheck, err := p.proveCheck(ctx)
-	if err != nil || ofCheck != nil {
-		return ofCheck, err
-	}
-	return ofTest, nil
+// evidence is all that ran. What did not has the zero value.
+type evidence struct {
+	// These are the test command's runs.
+	after, before, beforeAgain, base outcome
+	// These have one outcome for each part of the check.
+	checks, baseChecks, oldChecks []outcome
 }
 
-// proveTest looks for a named test that fails without the change and passes with it.
-func (p *prover) proveTest(ctx context.Context) (*Problem, error) {
-	if strings.TrimSpace(p.TestCommand) == "" {
-		return &Problem{Cause: NoTestCommand}, nil
+// gather runs every stage once, side by side if it may, and then tries what newly failed again, alone.
+func (p *prover) gather() (found evidence, err error) {
+	p.beginAhead()
+	if err := p.requireSetUp(); err != nil {
+		return found, err
 	}
-	after, err := p.runOne(ctx, step{stage: After, command: p.TestCommand})
-	if err != nil {
-		return nil, err
-	}
-	steady := after.tests.Named(results.Passed)
-	if !after.OK() && !after.ranNothing() {
-		after, err = p.retry(ctx, after)
-		if err != nil {
-			return nil, err
+	for _, stage := range []func(*evidence) error{p.runTest, p.runCheck, p.retryCheck, p.retryTest} {
+		if err := stage(&found); err != nil {
+			return found, err
 		}
-		steady = after.with(results.Passed, steady)
 	}
+	return found, nil
+}
 
-	problem := judgeNoSteadyTest(after, p.report.Flaky)
-	if len(steady) > 0 {
-		problem, err = p.proveFix(ctx, after, steady)
-		if err != nil {
-			return nil, err
-		}
+func (p *prover) hasTestCommand() bool { return strings.TrimSpace(p.TestCommand) != "" }
+
+func (p *prover) beginAhead() {
+	if p.SideBySide == 0 {
+		return
 	}
+	p.Baseline()
+	steps := []step{{stage: Check}}
+	if p.hasTestCommand() {
+		steps = append(steps, step{stage: After})
+	}
+	if p.hasTestCommand() && p.change.hasCode {
+		steps = append(steps, step{stage: Before}, step{stage: Before, retry: true})
+	}
+	if p.change.editsTests && p.change.hasCode {
+		steps = append(steps, step{stage: OldTests})
+	}
+	for _, s := range steps[:min(len(steps), p.SideBySide)] {
+		p.begin(s)
+	}
+}
+
+// requireSetUp stops the proof unless both the base and the changed tree are set up.
+func (p *prover) requireSetUp() error {
+	if err := p.require(Variant{}, BaseNotSetUp); err != nil {
+		return err
+	}
+	err := p.require(Variant{Take: p.Paths, Again: p.again}, SetupFails)
+	var failed stopped
+	if !p.again || !errors.As(err, &failed) || failed.Cause != SetupFails {
+		return err
+	}
+	// The change is to blame only if the base gets through a second set-up.
+	if err := p.require(Variant{Again: true}, SetupNotRepeatable); err != nil {
+		return err
+	}
+	return err
+}
+
+func (p *prover) require(variant Variant, cause Cause) error {
+	tree, err := p.Prepare(p.ctx, variant)
+	failed := tree.FailedSetup
+	if err != nil || failed == nil {
+		return p.explain(err, nil)
+	}
+	run := p.addSetup(*failed)
+	problem := &Problem{Cause: cause, Command: run.Command, Output: run.Output}
+	switch {
+	case tree.Refused != nil:
+		problem.Cause, problem.Hosts = DownloadRefused, tree.Refused
+	case run.TimedOut:
+		problem.Cause = OutOfTime
+	}
+	return stopped{problem}
+}
+
+// runTest runs the test command without the change twice if that would prove it: one failure may be chance.
+func (p *prover) runTest(found *evidence) (err error) {
+	if !p.hasTestCommand() {
+		return nil
+	}
+	found.after, err = only(p.run(step{stage: After}, 0))
+	passing := found.after.tests.Named(results.Passed)
+	if err != nil || len(passing) == 0 || !p.change.hasCode {
+		return err
+	}
+	found.before, err = only(p.run(step{stage: Before}, p.patience(found.after)))
+	if err != nil || len(found.before.with(results.Failed, passing)) == 0 {
+		return err
+	}
+	found.beforeAgain, err = only(p.run(step{stage: Before, retry: true}, p.patience(found.after)))
+	return err
+}
+
+func (p *prover) runCheck(found *evidence) (err error) {
+	if found.checks, err = p.run(step{stage: Check}, 0); err != nil {
+		return err
+	}
+	patience := p.patience(found.checks...)
+	if found.baseChecks, err = p.wait(p.Baseline().job, step{stage: Base}, patience); err != nil {
+		return err
+	}
+	if p.change.editsTests && p.change.hasCode {
+		found.oldChecks, err = p.run(step{stage: OldTests}, p.patience(found.checks...))
+	}
+	return err
+}
+
+func (p *prover) retryCheck(found *evidence) (err error) {
+	if anyWorse(found.checks, found.baseChecks) {
+		found.checks, err = p.retry(Check, found.checks...)
+	}
+	if err == nil && anyWorse(found.oldChecks, found.baseChecks) && !anyWorse(found.checks, found.baseChecks) {
+		found.oldChecks, err = p.retry(OldTests, found.oldChecks...)
+	}
+	return err
+}
+
+// retryTest runs the test command on the base only for a failure that the check has not shown there.
+func (p *prover) retryTest(found *evidence) (err error) {
+	after := found.after
 	if after.OK() || after.ranNothing() {
-		return problem, nil
+		return nil
 	}
-	// Old failures are excused only beside a fix. With none, they may well be
-	// the very failures that the change was meant to end.
-	if len(p.report.Fixed) == 0 || len(after.failures()) == 0 {
-		return after.problem(TestFails, after.failures()), nil
+	known := slices.IndexFunc(found.baseChecks, func(base outcome) bool {
+		return after.Failed > 0 && !after.unexplained && len(after.newFailures(base)) == 0
+	})
+	if known >= 0 {
+		found.base = found.baseChecks[known]
+		return nil
 	}
-	base, err := p.runOne(ctx, step{stage: Base, command: p.TestCommand})
-	if err != nil {
-		return nil, err
+	p.stopAll()
+	if !failsNewTest(p.change, *found) {
+		found.base, err = only(p.run(step{stage: Base}, p.patience(after)))
 	}
-	fresh, old := splitFailures(after, base)
-	p.record(finding{preexisting: old})
-	if len(fresh) > 0 {
-		return after.problem(TestFails, fresh), nil
+	if err == nil && testFails(after, found.base) {
+		found.after, err = only(p.retry(After, after))
 	}
-	return problem, nil
+	return err
 }
 
-// proveFix finds out which of the passing tests need the change.
-func (p *prover) proveFix(ctx context.Context, after outcome, passing []string) (*Problem, error) {
-	if !slices.ContainsFunc(p.Paths, func(name string) bool { return !recipe.IsTest(name) }) {
-		return &Problem{Cause: OnlyTests}, nil
+// retry gives a stage a second try, with nothing else running.
+func (p *prover) retry(stage Stage, first ...outcome) ([]outcome, error) {
+	p.stopAll()
+	if first[0].TimedOut || first[0].notSetUp {
+		return first, nil
 	}
-	before, again, err := p.runBefore(ctx, after, passing)
-	if err != nil {
-		return nil, err
+	var patience time.Duration
+	if stage == OldTests {
+		patience = p.patience(first...)
 	}
-	found := judgeFix(before, again, after, passing, p.report.Flags)
-	p.record(found)
-	if found.problem != nil || !flagged(p.report.Flags, DeletedTest, SkippedTest) {
-		return found.problem, nil
+	second, err := p.run(step{stage: stage, retry: true}, patience)
+	for i := range second {
+		second[i] = second[i].following(first[i])
 	}
-	// "Before" has the change's test files, so only the base shows what they replaced.
-	base, err := p.runOne(ctx, step{stage: Base, command: p.TestCommand})
-	if err != nil {
-		return nil, err
-	}
-	found = judgeHidden(base, after, p.report.Flags)
-	p.record(found)
-	return found.problem, nil
+	return second, err
 }
 
-// proveCheck looks for failures that the base has not.
-func (p *prover) proveCheck(ctx context.Context) (*Problem, error) {
-	checks, err := p.runAll(ctx, Check, p.Checks())
+func only(outcomes []outcome, err error) (outcome, error) {
 	if err != nil {
-		return nil, err
+		return outcome{}, err
 	}
-	if len(checks) == 0 {
-		return &Problem{Cause: NoCheck}, nil
-	}
-	var gravest *Problem
-	for _, check := range checks {
-		problem, err := p.compareWithBase(ctx, check)
-		if err != nil || verdict(problem) == Failing {
-			return problem, err
-		}
-		if gravest == nil || verdict(problem) == Unverified {
-			gravest = problem
-		}
-	}
-	return gravest, nil
-}
-
-// compareWithBase runs one part of the check on the base, if it failed or its tests were tampered with.
-func (p *prover) compareWithBase(ctx context.Context, check outcome) (*Problem, error) {
-	if check.OK() && !flagged(p.report.Flags, DeletedTest, SkippedTest, WeakenedTest, TestConfig) {
-		return nil, nil
-	}
-	base, err := p.runOne(ctx, step{stage: Base, command: check.Command})
-	if err != nil {
-		return nil, err
-	}
-	found := judgeCheck(check, base, p.report.Flags)
-	p.record(found)
-	if verdict(found.problem) != Failing {
-		return found.problem, nil
-	}
-	check, err = p.retry(ctx, check)
-	if err != nil {
-		return nil, err
-	}
-	found = judgeCheck(check, base, p.report.Flags)
-	p.record(found)
-	return found.problem, nil
-}
-
-// retry gives a failed command a second try, and records what was flaky. In the
-// outcome, only what failed both times is a failure.
-func (p *prover) retry(ctx context.Context, first outcome) (outcome, error) {
-	second, err := p.runOne(ctx, step{stage: first.Stage, command: first.Command, retry: true})
-	if err != nil {
-		return second, err
-	}
-	p.record(finding{flaky: flakyTests(first, second)})
-	second.passedOnce = first.tests
-	return second, nil
-}
-
-// record adds a finding's tests and flags to the report.
-func (p *prover) record(found finding) {
-	p.report.Fixed = append(p.report.Fixed, found.fixed...)
-	p.report.Preexisting = append(p.report.Preexisting, found.preexisting...)
-	p.report.Flaky = append(p.report.Flaky, found.flaky...)
-	p.report.Flags = append(p.report.Flags, found.flags...)
+	return outcomes[0], nil
 }

@@ -85,7 +85,7 @@ var meanings = map[Cause]meaning{
 		"Make that command safe to run again.",
 	},
 	DownloadRefused: {
-		Unverified, "Set-up with the change was refused a download from WHAT.",
+		Unverified, "Set-up was refused a download from WHAT.",
 		"If that host is to be trusted, add it to the allow-hosts setting.",
 	},
 	OutOfTime: {

@@ -4,5 +4,5 @@ package recipe
 var bats = language{
 	extensions: []string{".bats"},
 	isTest:     func(string) bool { return true },
-	syntax:     testSyntax{definition: []string{`^@test "(.+)"`}},
+	syntax:     testSyntax{definition: `^@test "(.+)"`, assertion: `(?m)assert|^\s*\[`},
 }

@@ -18,10 +18,14 @@ const (
 // toolsBin is the folder under HOME for programs that set-up installs.
 const toolsBin = ".local/bin"
 
+const preCommit = ".openhands/pre-commit.sh"
+
 // project is how one package is prepared and checked, from the repository's root.
 type project struct {
 	setup, check string
 	folders      map[string]string
+	// builds is Recipe.Builds.
+	builds bool
 }
 
 // Detect finds the recipe for the packages that hold the changed paths. Where
@@ -44,13 +48,15 @@ func Detect(fsys fs.FS, changed []string) Recipe {
 	for _, p := range projects {
 		setups = appendNew(setups, p.setup)
 		checks = appendNew(checks, p.check)
+		recipe.Builds = recipe.Builds || p.builds
 		maps.Copy(recipe.Folders, p.folders)
 	}
 	if t.has(".openhands", "setup.sh") {
 		setups = []string{scriptCommand(t, ".openhands/setup.sh")}
+		recipe.Builds = true
 	}
 	if t.has(".openhands", "pre-commit.sh") {
-		checks = append(checks, scriptCommand(t, ".openhands/pre-commit.sh"))
+		checks = append(checks, scriptCommand(t, preCommit))
 	}
 	recipe.Setup, recipe.Check = join(setups), join(checks)
 	return recipe
@@ -77,9 +83,11 @@ func changedProjects(t *tree, changed []string) []project {
 			continue
 		}
 		seen[[2]string{dir, extension}] = true
-		found := nearest(dir, func(dir string) []project { return projectsOf(t, dir, languageOf(name)) })
+		found := nearest(dir, func(dir string) []project { return affected(t, dir, languageOf(name)) })
 		if found == nil {
-			found = nearest(dir, func(dir string) []project { return projectsIn(t, dir) })
+			found = nearest(dir, func(dir string) []project {
+				return append(projectsIn(t, dir), dependents(t, dir, languages...)...)
+			})
 		}
 		projects = append(projects, found...)
 	}

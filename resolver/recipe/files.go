@@ -10,15 +10,58 @@ import (
 // IsSource reports whether a file is code in a known language.
 func IsSource(name string) bool { return languageOf(name).extensions != nil }
 
-// IsTest reports whether a file is a test or exists for tests.
+// IsCode reports whether a file is a program or a script, in any common language.
+func IsCode(name string) bool {
+	const others = ".c .cc .cpp .cs .ex .exs .h .hpp .lua .php .pl .pm .rb .sh .bash .swift"
+	return IsSource(name) || IsMakefile(name) || oneOf(path.Ext(name), others)
+}
+
+// IsData reports whether a file has a format that tests keep their input and output in.
+func IsData(name string) bool {
+	const formats = ".json .jsonl .yaml .yml .toml .xml .csv .tsv .txt .html .sql .golden .expected .in .out .dat " +
+		".bin .log .eml .png .jpg .pdf .zip .gz"
+	return oneOf(path.Ext(name), formats) && !IsManifest(name) && !IsTestConfig(name)
+}
+
+// IsProse reports whether a file has the name of documentation.
+func IsProse(name string) bool {
+	if IsManifest(name) || strings.HasPrefix(name, ".") && !strings.HasPrefix(name, ".github/") {
+		return false
+	}
+	extension := path.Ext(name)
+	stem := strings.ToUpper(strings.TrimSuffix(path.Base(name), extension))
+	if extension == "" || extension == ".txt" {
+		inManual := extension == ".txt" && matches(path.Dir(name), "doc", "docs") && stem != "CMAKELISTS"
+		return inManual || oneOf(stem, "README CHANGELOG CHANGES NEWS AUTHORS CONTRIBUTING INSTALL")
+	}
+	// Agents load these.
+	instructs := oneOf(stem, "AGENTS CLAUDE GEMINI SKILL COPILOT-INSTRUCTIONS")
+	return oneOf(extension, ".md .markdown .rst .adoc") && !instructs
+}
+
+// IsTest reports whether a file's path suggests a test, or something that exists for tests.
 func IsTest(name string) bool {
-	if slices.ContainsFunc(strings.Split(path.Dir(name), "/"), isTestFolder) {
+	if folder, _ := TestFolder(name); folder != "" {
 		return true
 	}
 	if isTest := languageOf(name).isTest; isTest != nil {
 		return isTest(name)
 	}
 	return hasTestName(name)
+}
+
+// TestFolder returns a folder above a file whose name suggests tests, if there is one.
+// It is vague if products use that name too.
+func TestFolder(name string) (folder string, vague bool) {
+	for dir := range upwards(path.Dir(name)) {
+		switch base := path.Base(dir); {
+		case isTestFolder(base):
+			return dir, false
+		case oneOf(base, "spec specs e2e"):
+			folder = dir
+		}
+	}
+	return folder, folder != ""
 }
 
 // hasTestName knows the names that most languages give to tests.
@@ -35,23 +78,17 @@ func hasTestName(name string) bool {
 }
 
 func isTestFolder(name string) bool {
-	return oneOf(name, "test tests spec specs e2e") || isFixtureFolder(name) ||
-		listed(name, func(l language) []string { return l.testFolders })
+	joined := strings.ToLower(strings.NewReplacer("-", "", "_", "").Replace(name))
+	return oneOf(joined, "test tests testdata testfiles testcases testfixtures testresources") ||
+		isFixtureFolder(name) || listed(name, func(l language) []string { return l.testFolders })
 }
 
-// IsCollected reports whether a runner would run the tests that a source file defines.
-func IsCollected(name string) bool {
-	return !languageOf(name).collectsByName || IsTest(path.Base(name))
-}
-
-// InlineTests matches the tests that a file of code holds itself.
-// It is nil for a test file, and where the language has no such tests.
+// InlineTests matches the tests that a file of code holds itself. It is nil where the language has none.
 func InlineTests(name string) *regexp.Regexp {
-	pattern := languageOf(name).inlineTests
-	if pattern == nil || IsTest(name) {
-		return nil
+	if pattern := languageOf(name).inlineTests; pattern != nil {
+		return pattern()
 	}
-	return pattern()
+	return nil
 }
 
 // IsTestConfig reports whether a file exists to say which tests run, and how.

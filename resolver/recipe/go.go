@@ -11,6 +11,7 @@ import (
 var golang = language{
 	extensions: []string{".go"},
 	detect:     goProject,
+	workspace:  workspace{"go.mod", goModule, goMembers},
 
 	manifests:     []manifest{{files: []string{"go.mod", "go.work"}}},
 	lockFiles:     []string{"go.sum", "go.work.sum"},
@@ -19,16 +20,10 @@ var golang = language{
 
 	isTest:         func(name string) bool { return strings.HasSuffix(name, "_test.go") },
 	collectsByName: true,
+	certainTests:   []string{"*_test.go"},
 	syntax: testSyntax{
-		definition: []string{`^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)\w*)\(`},
-		notTests:   []string{"TestMain"},
-		assertion: []string{
-			`\brequire\.[A-Z]`, `\bt\.(Error|Fatal|Fail)`, `^if (.*; )?(!|.*[!=]=).*\{$`, `^// Output:`,
-		},
-		skip:      []string{`\.Skip(f|Now)?\(`, `//go:build`},
-		hook:      []string{`\bfunc TestMain\(`},
-		imports:   []string{`^import( |$)`, `^"`},
-		directive: []string{`^//go:build`, `^// Output:`},
+		definition: `^func (?:\([^)]*\) )?((?:Test|Fuzz|Example)\w*)\(`,
+		assertion:  `\b(require|assert)\.[A-Z]|\bt\.(Error|Fatal|Fail)|// Output:`,
 	},
 	products: products{
 		files:     []string{"coverage.out", "cover.out"},
@@ -50,7 +45,12 @@ if [[ $1 == -C ]]; then start+=("$1" "$2") && shift 2; fi
 [[ $1 == test ]] || exec go "${start[@]}" "$@"
 shift
 if [[ $1 == -C ]]; then start+=("$1" "$2") && shift 2; fi
-record go "${start[@]}" test -json -count=1 "$@"
+local -a kept=()
+local argument
+for argument; do
+	[[ $argument == -failfast ]] || kept+=("$argument")
+done
+record go '"Action":"fail"' "${start[@]}" test -json -count=1 "${kept[@]}"
 `
 
 // goProject also builds in set-up, and ignores errors in that step: every later
@@ -64,4 +64,21 @@ func goProject(t *tree, dir string) (project, bool) {
 		setup = "go mod download && " + setup
 	}
 	return project{setup: inFolder(dir, setup), check: inFolder(dir, "go test ./...")}, true
+}
+
+func goModule(t *tree, dir string) string {
+	for line := range strings.Lines(t.text(dir, "go.mod")) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == "module" {
+			return strings.Trim(words[1], `"`)
+		}
+	}
+	return ""
+}
+
+func goMembers(t *tree, dir string) []string {
+	root, found := t.above(dir, "go.work")
+	if !found {
+		return nil
+	}
+	return t.expand(root, strings.Fields(strings.ReplaceAll(t.text(root, "go.work"), `"`, "")))
 }

@@ -26,10 +26,9 @@ var java = language{
 	isTest:      isJavaTest,
 	testConfigs: []string{"junit-platform.properties", "testng.xml", "maven.config"},
 	syntax: testSyntax{
-		attribute: []string{`^@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest)\b`},
-		function:  []string{"\\b(?:void|fun) (\\w+|`.+`)"},
-		skip:      []string{`@(Disabled|Ignore)`, `\bassume(True|False)\(`},
-		imports:   []string{`^import( |$)`},
+		definition: `^[ \t]*@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest)\b(?s:.*?)` +
+			"\\b(?:void|fun) (\\w+|`.+`)",
+		assertion: `\b(assert|verify)\w*[ (]`,
 	},
 	products: products{
 		caches: []string{".gradle"},
@@ -53,8 +52,8 @@ func jvmProject(t *tree, dir string) (project, bool) {
 	return project{}, false
 }
 
-// mavenProject builds a module from the top of its reactor, where the modules
-// that it depends on can be found.
+// mavenProject builds the whole reactor, which holds the modules that this one
+// depends on and those that depend on it.
 func mavenProject(t *tree, dir string) project {
 	root := dir
 	for folder := range upwards(dir) {
@@ -65,9 +64,6 @@ func mavenProject(t *tree, dir string) project {
 	}
 	maven := wrapper(t, root, "mvnw", "mvn") + " -B -ntp"
 	check := maven + " --fail-at-end"
-	if root != dir {
-		check += " -pl " + Quote(relative(below(root, dir))) + " -am"
-	}
 	download := "{ " + maven + " -q -DskipTests test || " + maven + " -q dependency:resolve; }"
 	// The compiler plugin rebuilds by time stamps, so no classes are left to go stale.
 	return project{
@@ -80,9 +76,6 @@ func gradleProject(t *tree, dir string) project {
 	root, _ := t.above(dir, "settings.gradle", "settings.gradle.kts")
 	gradle := wrapper(t, root, "gradlew", "gradle") + " --no-daemon"
 	check := gradle + " --continue"
-	if root != dir {
-		check += " -p " + Quote(relative(below(root, dir)))
-	}
 	return project{setup: inFolder(root, gradle+" -q testClasses"), check: inFolder(root, check+" test")}
 }
 

@@ -25,6 +25,8 @@ type language struct {
 	extensions []string
 	// detect returns how the package in dir is set up and checked, if there is one.
 	detect func(t *tree, dir string) (project, bool)
+	// workspace finds the packages that depend on a changed one, where its own check does not cover them.
+	workspace workspace
 	// path lists the folders under HOME into which its set-up installs programs.
 	path []string
 
@@ -39,6 +41,8 @@ type language struct {
 	testFolders []string
 	// isTest tells a test by its file's name. Without it, the names that most languages use count.
 	isTest func(name string) bool
+	// certainTests are tests, or exist for them, whatever they hold.
+	certainTests []string
 	// collectsByName says that only files with a test's name are run, whichever folder they are in.
 	collectsByName bool
 	// inlineTests matches the tests that live in the file of their code.

@@ -3,6 +3,7 @@ package recipe
 import (
 	"cmp"
 	_ "embed"
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
@@ -12,7 +13,8 @@ var node = language{
 	extensions: []string{
 		".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts", ".vue", ".svelte",
 	},
-	detect: nodeProject,
+	detect:    nodeProject,
+	workspace: workspace{"package.json", nodeName, nodeMembers},
 
 	manifests: []manifest{
 		{
@@ -35,18 +37,11 @@ var node = language{
 		"jest.config", "jest.setup", "vitest.config", "vitest.setup", "vitest.workspace", ".mocharc",
 		"karma.conf", "ava.config", "playwright.config",
 	},
+	certainTests: []string{"*.snap"},
 	syntax: testSyntax{
-		definition: []string{
-			`^(?:await )?(?:t\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*` + "(?:\"(.+?)\"|'(.+?)'|`(.+?)`)" + `\s*[,)]`,
-		},
-		assertion: []string{`\bexpect\(`, `\.should\b`},
-		skip: []string{
-			`\b(it|test|describe|suite|t|this|context|ctx)\.(skip|todo|failing|fails)`,
-			`\bx(it|test|describe)\(`,
-			`\b(skip|todo): *(true|['"])`,
-		},
-		focus:   []string{`\b(it|test|describe|suite)\.only\b`, `^\s*f(it|describe)\(['"]`},
-		imports: []string{`^import( |$)`, `require\(`},
+		definition: `^[ \t]*(?:await )?(?:t\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*` +
+			"(?:\"(.+?)\"|'(.+?)'|`(.+?)`)" + `\s*,`,
+		assertion: `\bassert[\w.]*\(|\bexpect\(|\.should\b|\bt\.(is|ok|true|throws|\w*[eE]qual)\(`,
 	},
 	products: products{
 		caches:   []string{".nyc_output", ".next", ".turbo", ".parcel-cache"},
@@ -94,7 +89,8 @@ done
 local -a flags=("--test-reporter=$proof/node-reporter.mjs" "--test-reporter-destination=$report.records")
 ((reporters)) || flags+=(--test-reporter=spec)
 ((destinations)) || flags+=(--test-reporter-destination=stdout)
-exec node "${flags[@]}" "$@"
+node "${flags[@]}" "$@"
+end $? '"status":"(failed|broken)"' "$report.records"
 `
 
 func nodeProject(t *tree, dir string) (project, bool) {
@@ -103,7 +99,7 @@ func nodeProject(t *tree, dir string) (project, bool) {
 	}
 	root := nodeRoot(t, dir)
 	manager, install := nodeInstall(t, root)
-	p := project{setup: inFolder(root, install)}
+	p := project{setup: inFolder(root, install), builds: nodeBuilds(t, root)}
 	manifest := t.document(dir, "package.json")
 	switch script := manifest.text("scripts.test"); {
 	case manifest == nil, // the package manager will say what is wrong with it
@@ -113,6 +109,48 @@ func nodeProject(t *tree, dir string) (project, bool) {
 		p.check = inFolder(dir, "node --test")
 	}
 	return p, true
+}
+
+// nodeBuilds reports whether installing runs or copies any of the repository's own code.
+func nodeBuilds(t *tree, root string) bool {
+	return slices.ContainsFunc(append(nodeMembers(t, root), root), func(dir string) bool {
+		scripts := t.document(dir, "package.json").has("scripts.preinstall", "scripts.install", "scripts.postinstall",
+			"scripts.prepublish", "scripts.preprepare", "scripts.prepare", "scripts.postprepare", "dependenciesMeta",
+			"pnpm.patchedDependencies")
+		manifest := t.text(dir, "package.json")
+		local := strings.Contains(manifest, `"file:`) || strings.Contains(manifest, `"patch:`)
+		return scripts || local || t.has(dir, "binding.gyp")
+	})
+}
+
+func nodeName(t *tree, dir string) string { return t.document(dir, "package.json").text("name") }
+
+func nodeMembers(t *tree, dir string) []string {
+	root := nodeRoot(t, dir)
+	manifest := t.document(root, "package.json")
+	patterns := append(manifest.strings("workspaces"), manifest.strings("workspaces.packages")...)
+	for word := range strings.FieldsSeq(t.text(root, "pnpm-workspace.yaml")) {
+		patterns = append(patterns, strings.Trim(word, `"'[],`))
+	}
+	return t.expand(root, patterns)
+}
+
+// nodeScripts returns the scripts that a command may start, from the package in dir.
+func nodeScripts(t *tree, dir, command string) []string {
+	scripts, _ := t.document(dir, "package.json").get("scripts").(map[string]any)
+	var found []string
+	for queue := []string{command}; len(queue) > 0; queue = queue[1:] {
+		for word := range strings.FieldsSeq(queue[0]) {
+			script, _ := scripts[word].(string)
+			if after, ok := scripts["post"+word].(string); ok {
+				script += " && " + after
+			}
+			if script != "" && !slices.Contains(found, script) {
+				found, queue = append(found, script), append(queue, script)
+			}
+		}
+	}
+	return found
 }
 
 // nodeRoot finds where a package's dependencies are installed: beside its own

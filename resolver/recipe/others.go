@@ -6,7 +6,7 @@ var others = language{
 	lockFiles:     []string{"*.lock", "packages.lock.json", "Package.resolved", ".terraform.lock.hcl"},
 	vendorFolders: []string{"third_party"},
 
-	syntax: testSyntax{assertion: []string{`(?i:assert)`}},
+	syntax: testSyntax{assertion: `(?i:assert)|\bexpect\b`},
 	products: products{
 		caches: []string{"CMakeFiles"},
 		files: []string{

@@ -28,6 +28,15 @@ func IsInstallFolder(dir string) bool {
 	return listed(dir, func(l language) []string { return l.products.installs })
 }
 
+// InstallFolders lists the patterns of IsInstallFolder.
+func InstallFolders() []string {
+	var folders []string
+	for _, l := range languages {
+		folders = append(folders, l.products.installs...)
+	}
+	return folders
+}
+
 // IsProductFile reports whether a file's name says that a build or a test made it.
 func IsProductFile(name string) bool {
 	return listed(name, func(l language) []string { return l.products.files })

@@ -1,8 +1,10 @@
 package recipe
 
 import (
+	"cmp"
 	_ "embed"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 var python = language{
 	extensions: []string{".py", ".pyi"},
 	detect:     pythonProject,
+	workspace:  workspace{"pyproject.toml", pythonName, pythonMembers},
 	path:       []string{venv + "/bin"},
 
 	manifests: []manifest{
@@ -31,22 +34,11 @@ var python = language{
 
 	collectsByName: true,
 	testConfigs:    []string{"pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py"},
+	isTest:         func(name string) bool { return hasTestName(name) && !matches(name, "*_spec.py") },
+	certainTests:   []string{"conftest.py"},
 	syntax: testSyntax{
-		definition: []string{`^(?:async )?def (test\w*)\(`},
-		assertion:  []string{`\braises\(`},
-		skip: []string{
-			`\bmark\.(skip|xfail)`,
-			`\bpytest\.(skip|xfail|importorskip)\(`,
-			`@(unittest\.)?(skip|expectedFailure)`,
-			`[sS]kipTest\b`,
-			`__test__ = False`,
-		},
-		hook: []string{
-			`collect_ignore`,
-			`\bpytest_(collection_modifyitems|ignore_collect|runtest_\w+|sessionfinish|pyfunc_call)`,
-			`\bload_tests\(`,
-		},
-		imports: []string{`^(import|from)( |$)`},
+		definition: `^[ \t]*(?:async )?def (test\w*)\(`,
+		assertion:  `\bassert|\braises\(`,
 	},
 	products: products{
 		caches: []string{
@@ -89,10 +81,10 @@ func pythonProject(t *tree, dir string) (project, bool) {
 	if t.has(dir, "manage.py") && !t.has(dir, "pytest.ini", "conftest.py") && !manifest.has("tool.pytest") {
 		check = "python manage.py test"
 	}
-	var p project
+	p := project{builds: pythonBuilds(t, dir, manifest)}
 	switch {
 	case usesUV(t, dir, manifest):
-		p.setup = uvSetup(manifest) + removeEggInfo(t, dir)
+		p.setup = uvSetup(manifest, p.builds) + removeEggInfo(t, dir)
 		p.folders = map[string]string{"UV_PROJECT_ENVIRONMENT": venv}
 	case t.has(dir, "poetry.lock") || manifest.has("tool.poetry"):
 		p.setup = poetrySetup(t, dir)
@@ -102,6 +94,34 @@ func pythonProject(t *tree, dir string) (project, bool) {
 	}
 	p.setup, p.check = inFolder(dir, p.setup), inFolder(dir, check)
 	return p, true
+}
+
+// pythonBuilds is false where set-up only downloads, and points Python at the source.
+func pythonBuilds(t *tree, dir string, manifest document) bool {
+	for _, name := range requirementFiles(t, dir) {
+		if localRequirement.MatchString(t.text(dir, name)) {
+			return true
+		}
+	}
+	backend, _, _ := strings.Cut(manifest.text("build-system.build-backend"), ".")
+	plain := backend == "" || oneOf(backend, "setuptools flit_core hatchling poetry uv_build")
+	return !plain || t.has(dir, "setup.py") || buildStep.MatchString(t.text(dir, "pyproject.toml"))
+}
+
+var (
+	localRequirement = regexp.MustCompile(`(?m)^\s*(\.|-e|--editable|-r|[\w-]+/)|file:`)
+	buildStep        = regexp.MustCompile(`ext-modules|cmdclass|hooks|poetry\.build|(?m)^build *=|backend-path` +
+		`|scm|rust|[cC]ython|file:|\bpath *=|uv\.workspace`)
+)
+
+func pythonName(t *tree, dir string) string {
+	manifest := t.document(dir, "pyproject.toml")
+	return cmp.Or(manifest.text("project.name"), manifest.text("tool.poetry.name"))
+}
+
+func pythonMembers(t *tree, dir string) []string {
+	root, _ := t.above(dir, "uv.lock")
+	return t.expand(root, t.document(root, "pyproject.toml").strings("tool.uv.workspace.members"))
 }
 
 // isPythonProject wants more than a requirements file, which the documentation
@@ -142,8 +162,11 @@ func usesUV(t *tree, dir string, manifest document) bool {
 	return root == dir || t.document(root, "pyproject.toml").has("tool.uv.workspace")
 }
 
-func uvSetup(manifest document) string {
+func uvSetup(manifest document, builds bool) string {
 	sync := "uv sync --frozen --inexact"
+	if name := manifest.text("project.name"); builds && name != "" {
+		sync += " --reinstall-package " + Quote(name) // uv builds again only for a new manifest
+	}
 	for group := range strings.FieldsSeq(testGroups) {
 		if manifest.has("project.optional-dependencies." + group) {
 			sync += " --extra " + group

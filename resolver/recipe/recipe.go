@@ -13,6 +13,8 @@ import (
 type Recipe struct {
 	// Setup installs dependencies. It may be empty.
 	Setup string `json:"setup,omitempty"`
+	// Builds says that Setup may derive something from source files, not only from manifests.
+	Builds bool `json:"builds,omitempty"`
 	// Check runs the tests. Where it has the form "(a) && (b)", the proof runs
 	// and judges every part by itself.
 	Check string `json:"check,omitempty"`
@@ -50,6 +52,17 @@ func (r Recipe) Covers(other Recipe) bool {
 	}
 	return true
 }
+
+// Outdates reports whether r's set-up must run, where done's has and these paths have changed since.
+func (r Recipe) Outdates(done Recipe, changed []string) bool {
+	return r.Setup != "" && (!done.Covers(r) || AffectSetup(changed) || r.Builds && len(changed) > 0)
+}
+
+// Uninstall returns the bash that removes what a detected set-up would only add to.
+func Uninstall() string { return "rm -rf " + venvPath }
+
+// SeesStaged reports whether a part of the check is a hook that git would run ahead of the commit.
+func SeesStaged(part string) bool { return strings.Contains(part, preCommit) }
 
 // Checks returns the parts of the check.
 func (r Recipe) Checks() []string { return parts(r.Check) }

@@ -2,7 +2,9 @@ package recipe
 
 import (
 	"io"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,6 +14,7 @@ import (
 var rust = language{
 	extensions: []string{".rs"},
 	detect:     rustProject,
+	workspace:  workspace{manifest: "Cargo.toml", name: crateName},
 
 	manifests: []manifest{{
 		files: []string{"Cargo.toml"},
@@ -29,11 +32,8 @@ var rust = language{
 	inlineTests: rustTestModule,
 	testConfigs: []string{"nextest.toml", ".cargo/config.toml"},
 	syntax: testSyntax{
-		attribute: []string{`^#\[(?:\w+::)*(?:test|rstest)\b`},
-		function:  []string{"\\bfn (\\w+)"},
-		skip:      []string{`#\[(ignore|should_panic)`},
-		imports:   []string{`^use( |$)`},
-		directive: []string{`^#\[`},
+		definition: `^[ \t]*#\[(?:\w+::)*(?:test|rstest)\b(?s:.*?)\bfn (\w+)`,
+		assertion:  `\bassert\w*!|#\[case`,
 	},
 	products: products{files: []string{"*.profraw"}},
 	runner: Runner{
@@ -55,14 +55,15 @@ var rustTestModule = sync.OnceValue(func() *regexp.Regexp {
 const cargoShim = `
 [[ " $* " == *" test "* || $1 == t ]] || exec cargo "$@"
 local -a kept=()
-local argument
+local argument tested=
 for argument; do
 	# These would take the names of the tests out of the output.
-	case $argument in -q | --quiet | --nocapture | --no-capture) ;; *) kept+=("$argument") ;; esac
+	case $argument in -q | --quiet | --nocapture | --no-capture | --no-fail-fast) ;; *) kept+=("$argument") ;; esac
+	[[ $tested || ($argument != test && $argument != t) ]] || { tested=1 && kept+=(--no-fail-fast); }
 done
 export CARGO_TERM_COLOR=never CARGO_TERM_QUIET=false
 cargo() { command cargo "$@" 2>&1; }
-record cargo "${kept[@]}"
+record cargo '^test .* FAILED$' "${kept[@]}"
 `
 
 // rustProject builds in set-up, for the same reason as goProject.
@@ -70,6 +71,7 @@ func rustProject(t *tree, dir string) (project, bool) {
 	if !t.has(dir, "Cargo.toml") {
 		return project{}, false
 	}
+	dir = cargoRoot(t, dir)
 	test := "cargo test"
 	if t.document(dir, "Cargo.toml").has("workspace") {
 		test += " --workspace"
@@ -83,3 +85,20 @@ func rustProject(t *tree, dir string) (project, bool) {
 	}
 	return p, true
 }
+
+// cargoRoot finds the workspace that a crate is built in, so that the crates that use it are too.
+func cargoRoot(t *tree, dir string) string {
+	for folder := range upwards(dir) {
+		if !t.has(folder, "Cargo.toml") {
+			continue
+		}
+		manifest := t.document(folder, "Cargo.toml")
+		excludes := func(name string) bool { return strings.HasPrefix(dir+"/", path.Join(folder, name)+"/") }
+		if manifest.has("workspace") && !slices.ContainsFunc(manifest.strings("workspace.exclude"), excludes) {
+			return folder
+		}
+	}
+	return dir
+}
+
+func crateName(t *tree, dir string) string { return t.document(dir, "Cargo.toml").text("package.name") }

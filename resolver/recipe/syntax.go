@@ -1,59 +1,78 @@
 package recipe
 
 import (
+	"cmp"
+	"path"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
 
-// testSyntax holds regular expressions for the trimmed lines of a language's tests. See TestPatterns.
+// testSyntax holds two regular expressions. They only tell what a file is, and
+// whether a test has shrunk: what a test does is found by running it.
 type testSyntax struct {
-	definition, attribute, function []string
-	assertion, skip, focus, hook    []string
-	imports, directive              []string
-	// notTests are names that look like a test's.
-	notTests []string
+	// definition starts a test, and captures its name.
+	definition string
+	assertion  string
 }
 
-// TestPatterns describe tests in all languages at once. They read lines, not
-// syntax: a miss costs a flag, and the runs still decide the verdict.
-type TestPatterns struct {
-	Definition *regexp.Regexp // starts a test, and captures its name
-	Attribute  *regexp.Regexp // makes a test of the next Function
-	Function   *regexp.Regexp // captures a function's name
-	Assertion  *regexp.Regexp
-	Skip       *regexp.Regexp // skips a test, or expects it to fail
-	Focus      *regexp.Regexp // keeps the other tests from running
-	Hook       *regexp.Regexp // controls which tests run
-	Import     *regexp.Regexp
-	Directive  *regexp.Regexp // looks like a comment, but has an effect
-	NotTests   []string
+var compiled sync.Map
+
+func compile(expression string) *regexp.Regexp {
+	pattern, known := compiled.Load(expression)
+	if !known {
+		pattern, _ = compiled.LoadOrStore(expression, regexp.MustCompile("(?m)"+expression))
+	}
+	return pattern.(*regexp.Regexp)
 }
 
-// Patterns returns the patterns of all languages.
-func Patterns() *TestPatterns { return patterns() }
-
-var patterns = sync.OnceValue(func() *TestPatterns {
-	collect := func(field func(testSyntax) []string) (all []string) {
-		for _, l := range languages {
-			all = slices.Concat(all, field(l.syntax))
+// Tests cuts a file into its tests, by name. What is ahead of the first is under "".
+func Tests(name, text string) map[string]string {
+	tests := map[string]string{}
+	test, from := "", 0
+	if definition := languageOf(name).syntax.definition; definition != "" {
+		pattern := compile(definition)
+		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			start := decorated(text, from, match[0])
+			tests[test] += text[from:start]
+			test, from = string(pattern.ExpandString(nil, "$1$2$3", text, match)), start
 		}
-		return all
 	}
-	anyOf := func(field func(testSyntax) []string) *regexp.Regexp {
-		return regexp.MustCompile(strings.Join(collect(field), "|"))
+	tests[test] += text[from:]
+	return tests
+}
+
+// decorated moves the start of a test up to its decorators, which may hold its cases.
+func decorated(text string, earliest, start int) int {
+	paragraph := earliest + strings.LastIndex(text[earliest:start], "\n\n") + 1
+	if paragraph > earliest && strings.HasPrefix(strings.TrimSpace(text[paragraph:start]), "@") {
+		return paragraph
 	}
-	return &TestPatterns{
-		Definition: anyOf(func(s testSyntax) []string { return s.definition }),
-		Attribute:  anyOf(func(s testSyntax) []string { return s.attribute }),
-		Function:   anyOf(func(s testSyntax) []string { return s.function }),
-		Assertion:  anyOf(func(s testSyntax) []string { return s.assertion }),
-		Skip:       anyOf(func(s testSyntax) []string { return s.skip }),
-		Focus:      anyOf(func(s testSyntax) []string { return s.focus }),
-		Hook:       anyOf(func(s testSyntax) []string { return s.hook }),
-		Import:     anyOf(func(s testSyntax) []string { return s.imports }),
-		Directive:  anyOf(func(s testSyntax) []string { return s.directive }),
-		NotTests:   collect(func(s testSyntax) []string { return s.notTests }),
+	return start
+}
+
+// Assertions counts those in a part of a file.
+func Assertions(name, text string) int {
+	pattern := compile(cmp.Or(languageOf(name).syntax.assertion, others.syntax.assertion))
+	return len(pattern.FindAllStringIndex(text, -1))
+}
+
+// DefinesTests reports whether a file is one that a runner takes tests from, and not code with tests inside.
+func DefinesTests(name, text string) bool {
+	l := languageOf(name)
+	folder, vague := TestFolder(name)
+	switch {
+	case listed(name, func(l language) []string { return l.certainTests }):
+		return true
+	case l.collectsByName && !IsTest(path.Base(name)):
+		return false
+	case l.inlineTests != nil && !IsTest(path.Base(name)) && (folder == "" || vague):
+		return false
 	}
-})
+	return l.syntax.definition != "" && compile(l.syntax.definition).MatchString(text)
+}
+
+// SameLanguage reports whether two files could import each other.
+func SameLanguage(a, b string) bool {
+	return path.Ext(a) == path.Ext(b) || oneOf(path.Ext(b), strings.Join(languageOf(a).extensions, " "))
+}

@@ -60,7 +60,7 @@ func (p shownProof) table() string {
 	}
 	trees := map[proof.Stage]string{
 		proof.Before: "Before, with the new tests", proof.After: "After", proof.Check: "After, full check",
-		proof.Base: "Before", proof.Setup: "Set-up",
+		proof.Base: "Before", proof.Setup: "Set-up", proof.OldTests: "After, with the old tests",
 	}
 	rows := []string{"| When | Command | Result |", "|---|---|---|"}
 	before := func(run proof.Run) bool { return run.Stage == proof.Before || run.Stage == proof.Base }

@@ -40,7 +40,7 @@ func (l *Layer) Export(ctx context.Context) (Export, error) {
 	if err != nil || !l.used.Load() {
 		return export, err
 	}
-	caches, err := l.site.worktree.value.ChangedCaches(ctx, l.opened.value.sandbox)
+	caches, err := l.opened.value.files.ChangedCaches(ctx, l.opened.value.sandbox)
 	export.Omitted = slices.Concat(export.Omitted, caches)
 	return export, err
 }
@@ -57,7 +57,7 @@ func (l *Layer) LastExport() *Export {
 func (l *Layer) export(ctx context.Context) (export Export, err error) {
 	tree, used := l.files(), l.used.Load()
 	if used {
-		files, box := l.site.worktree.value, l.opened.value.sandbox
+		files, box := l.opened.value.files, l.opened.value.sandbox
 		export.Change, export.Omitted, err = files.Export(ctx, box, tree, l.mentioned()...)
 		tree = export.Tree
 	}

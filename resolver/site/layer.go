@@ -47,6 +47,7 @@ type Layer struct {
 // opened is a layer's sandbox, with the failure of the last set-up that it has had.
 type opened struct {
 	sandbox workspace.Workspace
+	files   *worktree.Worktree
 	failure *Failure
 }
 
@@ -61,26 +62,25 @@ func (l *Layer) files() string { return cmp.Or(l.options.Resume, l.options.Start
 
 func (l *Layer) open(ctx context.Context) (opened, error) {
 	s := l.site
-	failure, err := s.frozen.wait(ctx)
+	commit, err := s.commitOf(l.files(), l.options.Head)
 	if err != nil {
 		return opened{}, err
 	}
-	box, err := s.openSandbox(ctx, l.files())
-	if err != nil || l.files() == s.options.Frozen {
-		return opened{box, failure}, err
+	commands, err := s.recipeOf(commit, nil)
+	if err != nil {
+		return opened{}, err
 	}
-	if l.options.Head != s.options.Frozen {
+	tree, err := s.kept.get(ctx, target{commit: commit, commands: commands, forAgent: true})
+	if err != nil {
+		return opened{}, err
+	}
+	box, err := tree.layer(ctx)
+	if err == nil && commit != l.options.Head {
 		// So that the agent's `git diff` shows its own work only. The export does not depend on it.
 		reset := workspace.Command{Args: []string{"git", "reset", "--quiet", l.options.Head}, Timeout: time.Minute}
-		if _, err := box.Run(ctx, reset); err != nil {
-			return opened{}, err
-		}
+		_, err = box.Run(ctx, reset)
 	}
-	stale, err := s.manifestsDiffer(ctx, l.files())
-	if err == nil && stale {
-		failure, err = s.install(ctx, box)
-	}
-	return opened{box, failure}, err
+	return opened{box, tree.files, tree.failure}, err
 }
 
 // Close stops the copying. The site ends the sandbox, since the files may be

@@ -16,6 +16,9 @@ type Failure struct {
 	Command, Output string
 	ExitCode        int
 	TimedOut        bool
+	Duration        time.Duration
+	// Refused are the hosts that it may have failed for.
+	Refused []string
 }
 
 // Summary says in a few words how the command ended.
@@ -32,7 +35,7 @@ func (s *Site) setUp(ctx context.Context) (*Failure, error) {
 	if err != nil {
 		return nil, err
 	}
-	failure, err := s.install(ctx, s.base)
+	failure, err := s.install(ctx, s.base, s.commands)
 	if err == nil && (s.commands.Setup != "" || s.options.Sandbox.Start != "") {
 		err = worktree.Snapshot(ctx, s.base)
 	}
@@ -43,41 +46,21 @@ func (s *Site) setUp(ctx context.Context) (*Failure, error) {
 	return failure, err
 }
 
-func (s *Site) install(ctx context.Context, where workspace.Workspace) (*Failure, error) {
-	if s.commands.Setup == "" {
+func (s *Site) install(ctx context.Context, where workspace.Workspace, commands recipe.Recipe) (*Failure, error) {
+	if commands.Setup == "" {
 		return nil, nil
 	}
+	began, refused := time.Now(), s.Refused()
 	result, err := withSecrets{where, s.options.Secrets}.Run(ctx, workspace.Command{
-		Args:    []string{"bash", "-c", s.commands.Script(s.commands.Setup)},
-		Timeout: max(time.Until(s.options.SetupDeadline), time.Second),
+		Args:    []string{"bash", "-c", commands.Script(commands.Setup)},
+		Timeout: max(s.options.SetupDeadline.Sub(s.opened), time.Second),
 	})
 	if err != nil || result.ExitCode == 0 && !result.TimedOut {
 		return nil, err
 	}
 	shown := output.Of(ctx, where, result, output.Options{Limit: output.DefaultLimit, Secrets: s.options.Secrets})
-	return &Failure{s.commands.Setup, shown, result.ExitCode, result.TimedOut}, nil
-}
-
-// openSandbox returns a fresh sandbox with these files over the frozen state.
-func (s *Site) openSandbox(ctx context.Context, tree string) (workspace.Workspace, error) {
-	worktree, err := s.worktree.wait(ctx)
-	if err != nil {
-		return nil, err
-	}
-	layer, err := s.sandboxes.Layer(ctx)
-	if err != nil || tree == s.options.Frozen {
-		return layer, err
-	}
-	if err := worktree.Apply(ctx, layer, tree); err != nil {
-		return nil, errors.Join(err, layer.Close())
-	}
-	return layer, nil
-}
-
-func (s *Site) manifestsDiffer(ctx context.Context, tree string) (bool, error) {
-	if tree == s.options.Frozen {
-		return false, nil
-	}
-	change, err := s.options.Git.Compare(ctx, s.options.Frozen, tree)
-	return recipe.AffectSetup(change.Paths()), err
+	return &Failure{
+		Command: commands.Setup, Output: shown, ExitCode: result.ExitCode, TimedOut: result.TimedOut,
+		Duration: time.Since(began), Refused: refusedDuring(refused, s.Refused(), shown),
+	}, nil
 }

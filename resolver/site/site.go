@@ -17,6 +17,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/git"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
@@ -45,6 +46,7 @@ type Site struct {
 	sandboxes *sandbox.Site
 	commands  recipe.Recipe
 	root      string
+	opened    time.Time
 
 	// base is the sandbox of the set-up. It is nil from the moment of freezing,
 	// which waits for those that hold baseInUse.
@@ -55,6 +57,9 @@ type Site struct {
 	history  *future[string]
 	// frozen ends with the set-up, and holds its failure if it had one.
 	frozen *future[*Failure]
+	// kept are the trees that outlast a proof: the base, and those that agents start from.
+	kept      *trees
+	baselines baselines
 
 	background sync.WaitGroup
 	// open ends when the site closes.
@@ -70,7 +75,8 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{options: options}
+	s := &Site{options: options, opened: time.Now()}
+	s.baselines.known = map[[3]string]*proof.Baseline{}
 	s.commands = s.override(recipe.Detect(files, nil))
 	options.Sandbox.Mounts = append(options.Sandbox.Mounts, options.Git.Dir())
 	if err := os.MkdirAll(options.Sandbox.Dir, 0o755); err != nil {
@@ -80,6 +86,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 		return nil, SandboxError{err}
 	}
 	s.open, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	s.kept = s.newTrees(s.open)
 	s.worktree = start(s, s.checkOut)
 	s.history = start(s, s.fetchHistory)
 	if err := s.startBase(ctx); err != nil {
@@ -122,6 +129,7 @@ func (s *Site) override(detected recipe.Recipe) recipe.Recipe {
 		}
 		return cmp.Or(setting, detected)
 	}
+	detected.Builds = detected.Builds || s.options.Setup != ""
 	detected.Setup = choose(s.options.Setup, detected.Setup)
 	detected.Check = choose(s.options.Check, detected.Check)
 	return detected

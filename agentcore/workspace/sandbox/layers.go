@@ -42,10 +42,10 @@ func (s *Site) launchOverlays(ctx context.Context, b *box, v view) error {
 	return err
 }
 
-func (s *Site) copyLayer(ctx context.Context, frozen, layer pair) error {
-	err := flatten(ctx, layer.project, []string{frozen.project}, copyFile)
+func copyLayer(ctx context.Context, below stack, layer pair) error {
+	err := flatten(ctx, layer.project, below.project, copyFile)
 	if err == nil {
-		err = flatten(ctx, layer.home, s.homeLayers(frozen.home), copyFile)
+		err = flatten(ctx, layer.home, below.home, copyFile)
 	}
 	if err != nil {
 		return fmt.Errorf("copying the checkout and HOME for a layer: %w", err)

@@ -103,8 +103,8 @@ func (s *turns) swap(layer pair) error {
 		os.Rename(s.paths.home, out.home), os.Rename(in.home, s.paths.home))
 }
 
-// discard removes a layer, and puts the frozen folders back if it was in place.
-func (s *turns) discard(layer pair) (err error) {
+// withdraw puts the frozen folders back if the layer is in place.
+func (s *turns) withdraw(layer pair) (err error) {
 	s.change(func() {
 		for s.current == layer && s.calls > 0 {
 			s.idle.Wait()
@@ -113,7 +113,7 @@ func (s *turns) discard(layer pair) (err error) {
 			err = s.swap(pair{})
 		}
 	})
-	return errors.Join(err, RemoveAll(layer.project), RemoveAll(layer.home))
+	return err
 }
 
 func (s *turns) close() error {
@@ -123,15 +123,17 @@ func (s *turns) close() error {
 	return s.made.remove()
 }
 
-func (s *Site) launchInTurn(ctx context.Context, b *box, v view) error {
+func (s *Site) launchInTurn(ctx context.Context, b *box, v view, below stack, into *Snapshot) error {
 	storage, err := s.turns.storage()
 	if err != nil {
 		return err
 	}
 	layer := pair{storage.join(filepath.Base(v.folder)), filepath.Join(v.folder, "home")}
-	b.onClose(func() error { return s.turns.discard(layer) })
+	b.onClose(func() error { return errors.Join(RemoveAll(layer.project), RemoveAll(layer.home)) })
+	b.onClose(func() error { return into.take(layer, pair{layer.project + "-project", v.folder + "-home"}, true) })
+	b.onClose(func() error { return s.turns.withdraw(layer) })
 	return s.turns.during(ctx, pair{}, func() error {
-		if err := s.copyLayer(ctx, s.turns.paths, layer); err != nil {
+		if err := copyLayer(ctx, below, layer); err != nil {
 			return err
 		}
 		err := s.launchUnconfined(b, v)

@@ -92,23 +92,31 @@ func (s *Site) Base(ctx context.Context, trusted bool) (workspace.Workspace, err
 
 // Layer starts a sandbox whose changes nothing else sees, and which are gone
 // once it closes. Many can be open at once, but not while a Base is.
-func (s *Site) Layer(ctx context.Context) (workspace.Workspace, error) {
+func (s *Site) Layer(ctx context.Context) (workspace.Workspace, error) { return s.layer(ctx, nil, nil) }
+
+// layer starts from one snapshot and ends in another. Either may be nil.
+func (s *Site) layer(ctx context.Context, from, into *Snapshot) (workspace.Workspace, error) {
 	return s.open(ctx, false, func(b *box, v view) error {
-		if s.turns != nil {
-			return s.launchInTurn(ctx, b, v)
-		}
 		dir := s.config.Dir
+		below := from.over(stack{[]string{dir}, s.homeLayers(s.home)})
+		if s.turns != nil {
+			return s.launchInTurn(ctx, b, v, below, into)
+		}
+		in := func(name string) string { return filepath.Join(v.folder, name) }
+		b.onClose(func() error {
+			kept := pair{v.folder + "-project", v.folder + "-home"}
+			return into.take(pair{v.project.Source, v.home.Source}, kept, !b.overlaid)
+		})
 		if !s.noOverlay.Load() {
-			in := func(name string) string { return filepath.Join(v.folder, name) }
-			v.project = overlay(in("project-changes"), dir, in("project-work"), dir)
-			v.home = overlay(in("home-changes"), insideHome, in("home-work"), s.homeLayers(s.home)...)
+			v.project = overlay(in("project-changes"), dir, in("project-work"), below.project...)
+			v.home = overlay(in("home-changes"), insideHome, in("home-work"), below.home...)
 			if err := s.launchOverlays(ctx, b, v); !errors.Is(err, executor.ErrOverlay) {
 				return err
 			}
 		}
-		v.project = writable(filepath.Join(v.folder, "project"), dir)
-		v.home = writable(filepath.Join(v.folder, "home"), insideHome)
-		if err := s.copyLayer(ctx, pair{dir, s.home}, pair{v.project.Source, v.home.Source}); err != nil {
+		v.project = writable(in("project"), dir)
+		v.home = writable(in("home"), insideHome)
+		if err := copyLayer(ctx, below, pair{v.project.Source, v.home.Source}); err != nil {
 			return err
 		}
 		return s.launch(ctx, b, v)

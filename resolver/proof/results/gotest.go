@@ -15,6 +15,7 @@ type goEvent struct {
 // ReadGo adds the events of go test -json.
 func (s *Set) ReadGo(r io.Reader) error {
 	reader := goReader{set: s, output: buffers{}, running: map[string]map[string]bool{}, failed: map[string]bool{}}
+	reader.panicked = map[string]bool{}
 	return eachLine(r, func(line string) {
 		var event goEvent
 		if json.Unmarshal([]byte(line), &event) == nil {
@@ -24,10 +25,11 @@ func (s *Set) ReadGo(r io.Reader) error {
 }
 
 type goReader struct {
-	set     *Set
-	output  buffers
-	running map[string]map[string]bool // by package, the tests that have not ended
-	failed  map[string]bool            // the packages with a failing test
+	set      *Set
+	output   buffers
+	running  map[string]map[string]bool // by package, the tests that have not ended
+	failed   map[string]bool            // the packages with a failing test
+	panicked map[string]bool
 }
 
 func (g *goReader) take(event goEvent) {
@@ -39,6 +41,8 @@ func (g *goReader) take(event goEvent) {
 	case "build-output":
 		g.output.write("build "+event.ImportPath, event.Output)
 	case "output":
+		// A panic ends the package's other tests too.
+		g.panicked[event.Package] = g.panicked[event.Package] || strings.HasPrefix(event.Output, "panic: ")
 		if !strings.HasPrefix(event.Output, "=== ") {
 			g.output.write(name, event.Output)
 		}
@@ -66,6 +70,7 @@ func (g *goReader) endTest(pkg, name string, status Status) {
 
 func (g *goReader) endPackage(event goEvent) {
 	if event.Action == "fail" {
+		g.set.CutShort = g.set.CutShort || g.panicked[event.Package] || len(g.running[event.Package]) > 0
 		// A test that exits, crashes or times out gets no event of its own.
 		for _, name := range slices.Sorted(maps.Keys(g.running[event.Package])) {
 			g.output.write(name, g.output[event.Package].String())

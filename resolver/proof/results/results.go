@@ -8,11 +8,12 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 )
 
-// Status is how a test ended. Of several results for one name, the greatest holds.
+// Status is how a test ended.
 type Status int
 
 // The statuses.
@@ -40,6 +41,10 @@ type Set struct {
 	names   []string
 	status  map[string]Status
 	outputs map[string]string
+	// seen counts the results under each name that a runner gave.
+	seen map[string]int
+	// CutShort says that the runner stopped with tests still to run.
+	CutShort bool
 }
 
 // Status returns how the named test ended.
@@ -65,15 +70,27 @@ func (s *Set) Named(status Status) []string {
 	return names
 }
 
+// repeated starts the number that keeps apart the tests that share a name.
+const repeated = " (no. "
+
+// Given returns a test's name as its runner gave it.
+func Given(name string) string {
+	given, _, _ := strings.Cut(name, repeated)
+	return given
+}
+
 func (s *Set) add(name string, status Status, output string) {
 	if s.status == nil {
 		s.status, s.outputs = map[string]Status{}, map[string]string{}
+		s.seen = map[string]int{}
 	}
-	if s.status[name] == Absent {
-		s.names = append(s.names, name)
+	for given := name; s.status[name] != Absent; {
+		s.seen[given]++
+		name = given + repeated + strconv.Itoa(s.seen[given]+1) + ")"
 	}
-	s.status[name] = max(s.status[name], status)
-	if status.Bad() && s.outputs[name] == "" && len(s.outputs) < maxOutputs {
+	s.names = append(s.names, name)
+	s.status[name] = status
+	if status.Bad() && len(s.outputs) < maxOutputs {
 		var kept ends
 		kept.write(output)
 		s.outputs[name] = kept.String()

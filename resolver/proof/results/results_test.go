@@ -31,7 +31,7 @@ func samples() map[string]sample {
 {"Action":"output","Package":"a","Test":"TestHang","Output":"panic: test timed out\n"}
 {"Action":"fail","Package":"a"}
 {"Action":"skip","Package":"empty"}
-`, "[a.TestSkip] [a.TestOK] [b] [a.TestTwice a.TestHang]", "timed out"},
+`, "[a.TestSkip] [a.TestTwice a.TestOK] [b] [a.TestTwice (no. 2) a.TestHang]", "timed out"},
 
 		"junit": {(*results.Set).ReadJUnit, `<?xml version="1.0" encoding="ISO-8859-1"?><testsuites><testsuite>
 <testcase classname="a" name="retried"><flakyFailure/><system-out>FAILED</system-out></testcase>
@@ -72,6 +72,7 @@ test src/lib.rs - add (line 3) ... ok
 `, "[calc::a::slow] [calc::a::ok calc::src/lib.rs - add] [] [calc::a::bad]", "assertion failed"},
 
 		"tap":     {(*results.Set).ReadTAP, "ok 1 - a\r\nnot ok 2 b\r\n# why\r\nnot ok 3 - c # TODO\r\nok 4\r\n1..4\r\n", "[c] [a] [] [b]", "why"},
+		"times":   {(*results.Set).ReadTAP, "1..2\nok 1 - a # time=28ms\nnot ok 2 - a # time=1.5s {\n", "[] [a] [] [a (no. 2)]", ""},
 		"no plan": {(*results.Set).ReadTAP, "ok 1 - a\n", "[] [] [] []", ""},
 	}
 }

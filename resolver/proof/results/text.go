@@ -1,8 +1,10 @@
 package results
 
 import (
+	"cmp"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -17,6 +19,11 @@ var cargoLines = sync.OnceValue(func() (lines struct{ suite, test, output *regex
 	return lines
 })
 
+type result struct {
+	name   string
+	status Status
+}
+
 // ReadCargo adds what cargo test printed, standard error included.
 func (s *Set) ReadCargo(r io.Reader) error {
 	var (
@@ -24,7 +31,7 @@ func (s *Set) ReadCargo(r io.Reader) error {
 		suite, quoting string // quoting is the failed test whose output is being shown
 		build          ends
 		output         = buffers{}
-		failed         []string
+		ended          []result
 	)
 	err := eachLine(r, func(line string) {
 		if match := patterns.output.FindStringSubmatch(line); match != nil {
@@ -35,10 +42,11 @@ func (s *Set) ReadCargo(r io.Reader) error {
 			output.write(quoting, line+"\n")
 		} else if match := patterns.suite.FindStringSubmatch(line); match != nil {
 			suite = text.Middle(match[1]+match[2], maxPrefix) + "::"
-		} else if match := patterns.test.FindStringSubmatch(line); match != nil && match[2] == "FAILED" {
-			failed = append(failed, suite+match[1])
-		} else if match != nil {
-			s.add(suite+match[1], map[string]Status{"ok": Passed, "ignored": Skipped}[match[2]], "")
+		} else if match := patterns.test.FindStringSubmatch(line); match != nil {
+			status := map[string]Status{"ok": Passed, "ignored": Skipped, "FAILED": Failed}[match[2]]
+			ended = append(ended, result{suite + match[1], status})
+		} else if strings.HasPrefix(line, "  process didn't exit successfully") && strings.Contains(line, "(signal") {
+			s.CutShort = true
 		} else if crate, found := strings.CutPrefix(line, "error: could not compile `"); found {
 			crate, _, _ = strings.Cut(crate, "`")
 			if s.Status(crate) != Broken {
@@ -48,19 +56,24 @@ func (s *Set) ReadCargo(r io.Reader) error {
 			build.write(line + "\n")
 		}
 	})
-	for _, name := range failed {
-		status, text := Failed, output[name].String()
-		if strings.Contains(text, "Couldn't compile the test") {
-			status = Broken
+	for _, test := range ended {
+		var text string
+		if test.status == Failed {
+			text = output[test.name].String()
+			delete(output, test.name)
 		}
-		s.add(name, status, text)
+		if strings.Contains(text, "Couldn't compile the test") {
+			test.status = Broken
+		}
+		s.add(test.name, test.status, text)
 	}
 	return err
 }
 
-var tapLines = sync.OnceValue(func() (lines struct{ plan, test *regexp.Regexp }) {
-	lines.plan = regexp.MustCompile(`^1\.\.\d+`)
-	lines.test = regexp.MustCompile(`^\s*(ok|not ok) \d+ (?:- )?(.+?)(\s+# (?i:skip|todo).*)?$`)
+var tapLines = sync.OnceValue(func() (lines struct{ plan, test, time *regexp.Regexp }) {
+	lines.plan = regexp.MustCompile(`^1\.\.(\d+)`)
+	lines.test = regexp.MustCompile(`^(\s*)(ok|not ok) \d+(?: (?:- )?(.*?))??(\s+# (?i:skip|todo).*)?$`)
+	lines.time = regexp.MustCompile(`\s+(# time=\S+|# in \d+ ?m?s|in \d+ms)( \{)?`)
 	return lines
 })
 
@@ -68,42 +81,70 @@ var tapLines = sync.OnceValue(func() (lines struct{ plan, test *regexp.Regexp })
 // a plan line is no such stream.
 func (s *Set) ReadTAP(r io.Reader) error {
 	var (
-		patterns = tapLines()
-		found    Set
-		planned  bool
-		failing  string
-		output   = buffers{}
+		patterns        = tapLines()
+		ended           []result
+		output          = map[int]*ends{} // of the failures, by their place in ended
+		planned, bailed bool
+		toCome          int
 	)
 	err := eachLine(r, func(line string) {
-		planned = planned || strings.HasPrefix(line, "1..") && patterns.plan.MatchString(line)
+		if strings.HasPrefix(line, "1..") {
+			if plan := patterns.plan.FindStringSubmatch(line); plan != nil {
+				count, _ := strconv.Atoi(plan[1])
+				planned, toCome = true, toCome+count
+			}
+		}
+		bailed = bailed || strings.HasPrefix(line, "Bail out!")
 		var match []string
 		if strings.Contains(line, "ok ") {
-			match = patterns.test.FindStringSubmatch(line)
+			match = patterns.test.FindStringSubmatch(patterns.time.ReplaceAllString(line, ""))
 		}
-		switch {
-		case match == nil && failing != "":
-			output.write(failing, line+"\n")
-		case match == nil:
-		case match[3] != "":
-			found.add(match[2], Skipped, "")
-			failing = ""
-		case match[1] == "ok":
-			found.add(match[2], Passed, "")
-			failing = ""
-		default:
-			failing = match[2]
-			found.add(failing, Failed, "")
+		if match == nil {
+			if said := output[len(ended)-1]; said != nil {
+				said.write(line + "\n")
+			}
+			return
 		}
+		if match[1] == "" {
+			toCome--
+		}
+		test := result{match[3], Passed}
+		if match[4] != "" {
+			test.status = Skipped
+		} else if match[2] != "ok" {
+			test.status, output[len(ended)] = Failed, &ends{}
+		}
+		ended = append(ended, test)
 	})
-	for _, name := range found.names {
-		if status, text := found.Status(name), output[name].String(); planned && status == Failed {
-			s.add(name, failure(text), text)
-		} else if planned {
-			s.add(name, status, "")
+	if !planned {
+		return err
+	}
+	s.CutShort = s.CutShort || bailed || toCome > 0
+	for i, test := range ended {
+		text := output[i].String()
+		if test.status == Failed {
+			test.status = failure(text)
+		}
+		if test.name != "" || test.status.Bad() {
+			s.add(cmp.Or(test.name, "a test without a name"), test.status, text)
 		}
 	}
 	return err
 }
+
+var noRunner = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m): (command )?not found$|: No module named \w+$|could not determine executable`)
+})
+
+// NoRunner reports whether a command's output says that a program is not installed.
+func NoRunner(output string) bool { return noRunner().MatchString(output) }
+
+var stoppedEarly = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\[INFO\] .* \.+ ?SKIPPED$`)
+})
+
+// StoppedEarly reports whether a build tool's output says that it left out modules after a failure.
+func StoppedEarly(output []byte) bool { return stoppedEarly().Match(output) }
 
 var buildError = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)COMPILATION ERROR|Compilation (failed|error)|error TS\d+` +

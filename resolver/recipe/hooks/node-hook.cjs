@@ -6,6 +6,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 
 /** @typedef {{file?: string, type: string, titlePath(): string[]}} MochaTest */
+/** @typedef {{suites: MochaSuite[], bail(on: boolean): unknown}} MochaSuite */
 
 /**
  * Adds options ahead of any "--".
@@ -15,6 +16,54 @@ const path = require("node:path");
 function addOptions(...options) {
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...options);
+}
+
+/**
+ * Jest reads its options at once, and may run the tests in this process. They must not see ours.
+ * @param {string[]} options
+ * @returns {void}
+ */
+function lendOptions(...options) {
+  const own = [...process.argv];
+  addOptions(...options);
+  process.nextTick(() => process.argv.splice(0, Infinity, ...own));
+}
+
+/**
+ * Takes away the option that stops at the first failure.
+ * @returns {void}
+ */
+function dropBail() {
+  const at = process.argv.findIndex((option) => /^(-b|--bail(=.*)?)$/.test(option));
+  if (at >= 0) process.argv.splice(at, /^\d+$/.test(process.argv[at + 1] ?? "") ? 2 : 1);
+}
+
+/**
+ * Ends with status 0 if the report names a failure, so that the rest of the command runs too.
+ * @param {string} report
+ * @returns {void}
+ */
+function goOnAfterFailures(report) {
+  const { existsSync, readFileSync } = fs;
+  const emit = process.emit;
+  /** @type {(this: NodeJS.Process, event: string, ...values: unknown[]) => unknown} */
+  function emitAndSucceed(event, ...values) {
+    const heard = Reflect.apply(emit, this, [event, ...values]);
+    if (event === "exit" && existsSync(report) && readFileSync(report, "utf8").includes('"status":"failed"')) {
+      process.exitCode = 0;
+    }
+    return heard;
+  }
+  Object.assign(process, { emit: emitAndSucceed });
+}
+
+/**
+ * @param {MochaSuite} suite
+ * @returns {void}
+ */
+function neverBail(suite) {
+  suite.bail(false);
+  suite.suites.forEach(neverBail);
 }
 
 /**
@@ -29,6 +78,7 @@ function listenToMocha(report) {
   const emit = EventEmitter.prototype.emit;
   EventEmitter.prototype.emit = function (event, ...values) {
     const [test, error] = /** @type {[MochaTest | undefined, Error | undefined]} */ (values);
+    if (event === "start" && "grep" in this && "suite" in this) neverBail(/** @type {MochaSuite} */ (this.suite));
     if (statuses.has(event) && "grep" in this && typeof test?.titlePath === "function") {
       delete process.env.RESOLVER_PROOF;
       const output = String(error?.stack ?? error ?? "").slice(0, 20000);
@@ -51,13 +101,18 @@ if (proof) {
     delete process.env.RESOLVER_PROOF;
     process.exit(require("node:child_process").spawnSync(`${proof}/bin/node`, options, { stdio: "inherit" }).status ?? 1);
   } else if ((program === "jest" || script.endsWith("react-scripts/scripts/test.js")) && !writesReport) {
-    addOptions("--json", `--outputFile=${report}.jest`);
+    dropBail();
+    lendOptions("--bail=0", "--json", `--outputFile=${report}.jest`);
+    goOnAfterFailures(`${report}.jest`);
     delete process.env.RESOLVER_PROOF;
   } else if (program === "vitest" && !writesReport) {
-    addOptions("--reporter=default", "--reporter=json", `--outputFile.json=${report}.jest`);
+    dropBail();
+    addOptions("--bail=0", "--reporter=default", "--reporter=json", `--outputFile.json=${report}.jest`);
+    goOnAfterFailures(`${report}.jest`);
     delete process.env.RESOLVER_PROOF;
   } else if (program === "mocha" || program === "_mocha" || script.includes("/mocha/lib/cli/")) {
     listenToMocha(`${report}.records`);
+    goOnAfterFailures(`${report}.records`);
   } else if (!process.env.PATH?.startsWith(`${proof}/bin:`)) {
     // A package manager's scripts must meet the stand-ins too.
     process.env.PATH = `${proof}/bin:${process.env.PATH}`;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -41,6 +42,7 @@ def listen(result_class: Any) -> None:
     def start(result: Any) -> None:
         if not reporting and outermost():
             reporting.append((result, os.environ.pop("RESOLVER_PROOF")))
+            result.failfast = False
 
     def stop(result: Any) -> None:
         if reporting and reporting[0][0] is result:
@@ -74,19 +76,48 @@ def listen(result_class: Any) -> None:
         precede(method, recorder(method, status))
 
 
-class UnittestFinder:
-    """Waits for unittest to be imported, so that other programs pay nothing."""
+def run_all_of_pytest(config_class: Any) -> None:
+    """Keeps pytest from stopping at a failure, whatever its options say."""
+    parse = config_class.parse
+
+    def parse_and_go_on(config: Any, *arguments: Any, **keywords: Any) -> None:
+        parse(config, *arguments, **keywords)
+        if outermost():
+            config.option.maxfail = 0
+            config.option.continue_on_collection_errors = True
+
+    config_class.parse = parse_and_go_on
+
+
+def go_on_after_failures(process: int = os.getpid(), read: Callable[..., Any] = open) -> None:
+    """Ends with status 0 if the report names a failure, so that the rest of the command runs too."""
+    signs = {".xml": (b"<failure", b"<error"), ".records": (b'"status": "failed"', b'"status": "broken"')}
+    for extension, failures in signs.items():
+        if os.getpid() == process and os.path.exists(REPORT + extension):
+            with read(REPORT + extension, "rb") as report:
+                text = report.read()
+            if any(failure in text for failure in failures):
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(0)
+
+
+class RunnerFinder:
+    """Waits for a runner to be imported, so that other programs pay nothing."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name, path) if name == "unittest.runner" else None
+        spec: Any = PathFinder.find_spec(name, path) if name in ("unittest.runner", "_pytest.config") else None
         if spec:
             execute = spec.loader.exec_module
 
-            def execute_and_listen(module: ModuleType) -> None:
+            def execute_and_adapt(module: ModuleType) -> None:
                 execute(module)
-                listen(module.TextTestResult)
+                if name == "unittest.runner":
+                    listen(module.TextTestResult)
+                else:
+                    run_all_of_pytest(module.Config)
 
-            spec.loader.exec_module = execute_and_listen
+            spec.loader.exec_module = execute_and_adapt
         return spec
 
 
@@ -109,6 +140,7 @@ def run_shadowed() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
-sys.meta_path.insert(0, UnittestFinder())
+sys.meta_path.insert(0, RunnerFinder())
+atexit.register(go_on_after_failures)
 redirect_pytest()
 run_shadowed()

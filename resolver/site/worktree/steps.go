@@ -103,8 +103,5 @@ func (w *Worktree) Apply(ctx context.Context, ws workspace.Workspace, tree strin
 		}
 		step = append(step, part.String())
 	}
-	return w.runStep(ctx, ws, nil, func(output *bufio.Reader) error {
-		_, err := output.WriteTo(io.Discard)
-		return err
-	}, step...)
+	return w.runStep(ctx, ws, nil, discard, step...)
 }

@@ -121,4 +121,25 @@ apply() {
 	git read-tree --reset -u "$2"
 }
 
+# stand_on COMMIT: moves the work tree's own branch and index to a commit, and leaves the files.
+stand_on() {
+	GIT_DIR=.git git reset --quiet "$1"
+}
+
+# clean COMMIT NAME...: makes the files those of the commit that was checked out, and
+# removes all others, but for tagged caches and folders with one of the names.
+clean() {
+	local path name
+	cp "$frozen/index" "$own/index"
+	git read-tree --reset -u "$1"
+	shift
+	git ls-files -z --others --directory | while IFS= read -r -d '' path; do
+		for name; do
+			# shellcheck disable=SC2053 # a name may be a pattern
+			[[ /$path != */$name/ ]] || continue 2
+		done
+		[ -e "$path/CACHEDIR.TAG" ] || printf '%s\0' "${path%/}"
+	done | xargs -0 rm -rf -- || true # a folder that set-up made read-only stays
+}
+
 "$@"

@@ -1,0 +1,204 @@
+package proof
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
+)
+
+// roles tells what the changed files are for. A name is a hint; what a file
+// holds, and which code refers to it, decide.
+type roles struct {
+	Request
+	// users are the files of code that may refer to a changed one.
+	users []user
+}
+
+// user is a file of code, as far as it matters here.
+type user struct {
+	name   string
+	isTest bool
+	lines  []string // those that hold a word that was searched for, without comments
+}
+
+func readRoles(request Request) (roles, error) {
+	r := roles{Request: request}
+	var words []string
+	for _, name := range request.Paths {
+		switch {
+		case recipe.DefinesTests(name, r.text(name)):
+		case recipe.IsTest(name):
+			words = append(words, importedAs(name))
+		case recipe.IsProse(name):
+			words = append(words, path.Base(name), folderName(name), "*"+path.Ext(name), "doctest")
+		case recipe.IsData(name):
+			words = append(words, stem(name), folderName(name))
+		}
+	}
+	slices.Sort(words)
+	words = slices.DeleteFunc(slices.Compact(words), func(word string) bool { return len(word) < 2 })
+	if len(words) == 0 {
+		return r, nil
+	}
+	names, err := request.Search(words)
+	for _, name := range names {
+		if recipe.IsCode(name) || recipe.IsTest(name) || recipe.IsTestConfig(name) || recipe.IsManifest(name) {
+			r.users = append(r.users, readUser(name, recipe.ReadText(r.Changed, name), words))
+		}
+	}
+	return r, err
+}
+
+func readUser(name, text string, words []string) user {
+	folder, vague := recipe.TestFolder(name)
+	named := folder != "" && !vague || recipe.IsTest(path.Base(name)) || recipe.IsTestConfig(name)
+	u := user{name: name, isTest: named || recipe.DefinesTests(name, text)}
+	for line := range strings.Lines(text) {
+		holds := func(word string) bool { return strings.Contains(line, word) }
+		if slices.ContainsFunc(words, holds) && (!remark.MatchString(line) || strings.Contains(line, "go:embed")) {
+			u.lines = append(u.lines, line)
+		}
+	}
+	return u
+}
+
+var (
+	remark  = regexp.MustCompile(`^\s*(//|/?\*|#[^!\[i])`)
+	imports = regexp.MustCompile(`\b(import|from|require\w*|use|include)\b|^\s*(\w+ )?"[^"]+"\s*$`)
+)
+
+func (r roles) text(name string) string {
+	before, after := r.texts(name)
+	return cmp.Or(after, before)
+}
+
+// isTest reports whether a file is a test, or exists only for tests.
+func (r roles) isTest(name string) bool {
+	before, after := r.texts(name)
+	switch {
+	case recipe.DefinesTests(name, before), recipe.DefinesTests(name, after):
+		return true
+	case recipe.IsTest(name):
+		return r.bearsOutItsName(name) && !r.productUses(name)
+	case recipe.IsData(name):
+		return r.onlyTestsRead(name)
+	}
+	return false
+}
+
+// bearsOutItsName is for a file that is named like a test, and in which none was found.
+func (r roles) bearsOutItsName(name string) bool {
+	folder, vague := recipe.TestFolder(name)
+	switch {
+	case folder != "" && !vague:
+		return true
+	case recipe.IsTest(path.Base(name)):
+		return !recipe.IsSource(name) || recipe.Assertions(name, r.text(name)) > 0
+	}
+	// A helper lies among tests, and none of them is about it.
+	among, tested := false, false
+	_ = fs.WalkDir(r.Changed, folder, func(other string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && r.isNamedOrDefinesTests(other) {
+			among = true
+			tested = tested || path.Dir(other) == path.Dir(name) && subject(other) == stem(name)
+		}
+		return nil
+	})
+	return among && !tested
+}
+
+func (r roles) isNamedOrDefinesTests(name string) bool {
+	return recipe.IsTest(path.Base(name)) || recipe.IsSource(name) && recipe.DefinesTests(name, r.text(name))
+}
+
+// productUses reports whether code that is no test imports or opens a file that is named like one.
+func (r roles) productUses(name string) bool {
+	folder, vague := recipe.TestFolder(name)
+	isCode := recipe.IsCode(name)
+	// Scripts that write a test's data name it too.
+	if !isCode && !vague && path.Base(folder) != "fixtures" {
+		return false
+	}
+	needed := []*regexp.Regexp{word(path.Base(name))}
+	if isCode {
+		needed = []*regexp.Regexp{word(importedAs(name)), imports}
+	}
+	if folder != "" {
+		needed = append(needed, word(path.Base(folder)))
+	}
+	return r.anyLine(func(u user, line string) bool {
+		lacks := func(pattern *regexp.Regexp) bool { return !pattern.MatchString(line) }
+		mayUse := recipe.SameLanguage(name, u.name) || !isCode && recipe.IsSource(u.name)
+		return !u.isTest && u.name != name && mayUse && !slices.ContainsFunc(needed, lacks)
+	})
+}
+
+// onlyTestsRead reports whether tests name a file of data or its folder, and no other code does.
+func (r roles) onlyTestsRead(name string) bool {
+	file, loosely, folder := word(path.Base(name)), inPath(stem(name)), inPath(folderName(name))
+	entries, _ := fs.ReadDir(r.Changed, path.Dir(name))
+	besideCode := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return recipe.IsCode(entry.Name()) })
+	names := func(line string) bool { return file.MatchString(line) || !besideCode && folder.MatchString(line) }
+	byTests := r.anyLine(func(u user, line string) bool { return u.isTest && names(line) })
+	byOthers := r.anyLine(func(u user, line string) bool { return !u.isTest && (names(line) || loosely.MatchString(line)) })
+	return byTests && !byOthers
+}
+
+// isProse reports whether a file is documentation that nothing runs or loads.
+func (r roles) isProse(name string) bool {
+	if !recipe.IsProse(name) {
+		return false
+	}
+	file, folder, pattern := word(path.Base(name)), inPath(folderName(name)), "*"+path.Ext(name)
+	loads := func(u user, line string) bool {
+		if recipe.IsManifest(u.name) || recipe.IsTestConfig(u.name) {
+			// Packaging only copies a README.
+			return strings.Contains(line, "doctest-glob") && strings.Contains(line, pattern)
+		}
+		near := u.isTest || path.Dir(u.name) == "." || strings.HasPrefix(name, path.Dir(u.name)+"/")
+		byPattern := near && pattern != "*" && strings.Contains(line, pattern)
+		return !strings.Contains(line, "://") && (file.MatchString(line) || folder.MatchString(line) || byPattern)
+	}
+	return !r.anyLine(loads) && !file.MatchString(r.Check+"\n"+r.Setup)
+}
+
+func (r roles) anyLine(matches func(u user, line string) bool) bool {
+	return slices.ContainsFunc(r.users, func(u user) bool {
+		return slices.ContainsFunc(u.lines, func(line string) bool { return matches(u, line) })
+	})
+}
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+// folderName is empty for a file at the root.
+func folderName(name string) string { return strings.TrimPrefix(path.Base(path.Dir(name)), ".") }
+
+// importedAs returns the word by which other code asks for a file.
+func importedAs(name string) string {
+	if path.Ext(name) == ".go" || slices.Contains([]string{"index", "__init__", "mod"}, stem(name)) {
+		return folderName(name)
+	}
+	return stem(name)
+}
+
+// subject returns the name of the file that a test is named after.
+func subject(test string) string { return testAffix.ReplaceAllString(stem(test), "") }
+
+var testAffix = regexp.MustCompile(`^test_|[._](tests?|spec)$`)
+
+func word(text string) *regexp.Regexp { return between(`(^|[^\w-])`, text, `($|[^\w-])`) }
+
+// inPath matches text as an element of a path in code.
+func inPath(text string) *regexp.Regexp {
+	return between("([\"'`/]|go:embed.* )", text, "([\"'`/.]|\\s*$)")
+}
+
+// between matches nothing for an empty text.
+func between(before, text, after string) *regexp.Regexp {
+	return regexp.MustCompile(before + cmp.Or(regexp.QuoteMeta(strings.ToValidUTF8(text, "")), `[^\s\S]`) + after)
+}

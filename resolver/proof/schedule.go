@@ -1,0 +1,135 @@
+package proof
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+)
+
+// step is one try of a stage.
+type step struct {
+	stage Stage
+	retry bool
+}
+
+// prover runs each step of one proof once.
+type prover struct {
+	Request
+	ctx    context.Context
+	change change
+	// again sets up anew every tree but the base.
+	again bool
+	jobs  map[step]*job
+	runs  []Run
+}
+
+func newProver(ctx context.Context, request Request, change change, again bool) *prover {
+	return &prover{Request: request, ctx: ctx, change: change, again: again, jobs: map[step]*job{}}
+}
+
+// begin starts a step, unless it has begun.
+func (p *prover) begin(s step) *job {
+	commands, variant := []string{p.TestCommand}, Variant{Take: p.Paths}
+	sameAsCheck := slices.Equal(commands, p.Checks())
+	switch {
+	case s.stage == After && sameAsCheck:
+		return p.begin(step{Check, s.retry})
+	case s.stage == Base && sameAsCheck:
+		return p.Baseline().job
+	case p.jobs[s] != nil:
+		return p.jobs[s]
+	}
+	switch s.stage {
+	case Before:
+		variant = p.change.before
+	case Check:
+		commands = p.Checks()
+	case OldTests:
+		commands, variant = p.Checks(), p.change.oldTests
+	case Base:
+		variant = Variant{}
+	}
+	variant.Again = p.again && s.stage != Base
+	prepare := func(ctx context.Context) (Tree, error) { return p.Prepare(ctx, variant) }
+	p.jobs[s] = runner{Recipe: p.Recipe, secrets: p.Secrets}.start(p.ctx, prepare, commands)
+	return p.jobs[s]
+}
+
+// run returns a step's outcomes, one for each command. See wait for patience.
+func (p *prover) run(s step, patience time.Duration) ([]outcome, error) {
+	return p.wait(p.begin(s), s, patience)
+}
+
+// wait adds a job's runs to the report. If patience is not zero, the job gets
+// that much longer, and then counts as timed out.
+func (p *prover) wait(j *job, s step, patience time.Duration) ([]outcome, error) {
+	var limit <-chan time.Time
+	if patience > 0 {
+		limit = time.After(patience)
+	}
+	select {
+	case <-j.ended:
+	case <-limit:
+		j.stop(errTooSlow)
+	case <-p.ctx.Done():
+		return nil, p.explain(p.ctx.Err(), j.commands)
+	}
+	outcomes := slices.Clone(j.outcomes)
+	if failed := j.tree.FailedSetup; failed != nil {
+		setup := p.addSetup(*failed)
+		return unbuilt(j.commands, setup), nil
+	}
+	for i := range outcomes {
+		o := &outcomes[i]
+		o.Stage, o.Retry = s.stage, s.retry
+		o.cutShort = o.cutShort || o.mayHaveStopped(p.Changed)
+		p.runs = append(p.runs, o.Run)
+	}
+	return outcomes, p.explain(j.err, j.commands)
+}
+
+func (p *prover) addSetup(failed Run) Run {
+	failed.Output = shorten(failed.Output, p.Secrets)
+	p.runs = append(p.runs, failed)
+	return failed
+}
+
+// explain names the command that met the deadline.
+func (p *prover) explain(err error, commands []string) error {
+	if err == nil || errors.As(err, &stopped{}) || !errors.Is(p.ctx.Err(), context.DeadlineExceeded) {
+		return err
+	}
+	return stopped{&Problem{Cause: OutOfTime, Command: append(commands, p.Setup)[0]}}
+}
+
+// patience is how long to wait for a run on other code than the change's, which took so
+// long. A bug may be an endless loop, so it leaves time for what follows.
+func (p *prover) patience(outcomes ...outcome) time.Duration {
+	var took time.Duration
+	for _, o := range outcomes {
+		took += o.Duration
+	}
+	limit := max(10*took, time.Minute)
+	if deadline, ok := p.ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)/2)
+	}
+	return max(limit, time.Millisecond)
+}
+
+// stopAll ends the steps that were started ahead and turned out not to be needed.
+func (p *prover) stopAll() {
+	for _, j := range p.jobs {
+		j.stop(context.Canceled)
+	}
+}
+
+// unbuilt stands for the runs on a tree whose set-up failed.
+func unbuilt(commands []string, setup Run) []outcome {
+	var outcomes []outcome
+	for _, command := range commands {
+		run := Run{Command: command, ExitCode: max(setup.ExitCode, 1), TimedOut: setup.TimedOut}
+		outcomes = append(outcomes, outcome{Run: run, console: setup.Output, unexplained: true, notSetUp: true})
+	}
+	return outcomes
+}

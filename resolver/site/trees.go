@@ -1,0 +1,163 @@
+package site
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
+	"github.com/issueresolver/issue-resolver/resolver/git"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
+	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
+)
+
+// target is a commit to set up.
+type target struct {
+	commit   string
+	commands recipe.Recipe
+	// again runs set-up even where its earlier result would do.
+	again bool
+	// forAgent records what set-up leaves, which an export must not take for work.
+	forAgent bool
+}
+
+// prepared is a commit that is checked out and set up.
+type prepared struct {
+	layer    func(context.Context) (workspace.Workspace, error)
+	snapshot *sandbox.Snapshot // nil for the frozen state itself
+	files    *worktree.Worktree
+	failure  *Failure
+}
+
+// trees sets up each of its targets once.
+type trees struct {
+	site *Site
+	// open ends the set-ups that are under way.
+	open context.Context
+
+	mu    sync.Mutex
+	known map[treeKey]*future[prepared]
+}
+
+type treeKey struct {
+	commit, setup string
+	again         bool
+}
+
+func (s *Site) newTrees(open context.Context) *trees {
+	return &trees{site: s, open: open, known: map[treeKey]*future[prepared]{}}
+}
+
+func (t *trees) get(ctx context.Context, wanted target) (prepared, error) {
+	key := treeKey{wanted.commit, wanted.commands.Setup, wanted.again}
+	t.mu.Lock()
+	if t.known[key] == nil {
+		t.known[key] = start(t.site, func(context.Context) (prepared, error) { return t.site.prepare(t.open, wanted) })
+	}
+	result := t.known[key]
+	t.mu.Unlock()
+	return result.wait(ctx)
+}
+
+// remove frees the trees. Their context must have ended, and their layers be closed.
+func (t *trees) remove() (err error) {
+	for _, result := range t.known {
+		<-result.ended
+		if snapshot := result.value.snapshot; snapshot != nil {
+			err = errors.Join(err, snapshot.Close())
+		}
+	}
+	return err
+}
+
+// prepare works in a layer, so that only the frozen commit's set-up is ever trusted.
+func (s *Site) prepare(ctx context.Context, wanted target) (prepared, error) {
+	failure, err := s.frozen.wait(ctx)
+	if err != nil {
+		return prepared{}, err
+	}
+	change, err := s.options.Git.Compare(ctx, s.options.Frozen, wanted.commit)
+	if err != nil {
+		return prepared{}, err
+	}
+	result := prepared{layer: s.sandboxes.Layer, files: s.worktree.value, failure: failure}
+	// Of a set-up in parts, the one that failed may not be needed here.
+	mayMend := failure != nil && wanted.commands.Setup != s.commands.Setup
+	stale := wanted.again || mayMend || wanted.commands.Outdates(s.commands, change.Paths())
+	if !stale && wanted.commit == s.options.Frozen {
+		return result, nil
+	}
+	result.snapshot, err = s.sandboxes.Snapshot(ctx, func(box workspace.Workspace) (err error) {
+		if !stale {
+			return result.files.Switch(ctx, box, wanted.commit)
+		}
+		result.failure, err = s.setUpAgain(ctx, box, wanted, change.Paths())
+		if err == nil && wanted.forAgent {
+			result.files, err = result.files.SetUpAt(ctx, box, wanted.commit)
+		}
+		return err
+	})
+	if err != nil {
+		return prepared{}, err
+	}
+	result.layer = result.snapshot.Layer
+	return result, nil
+}
+
+// setUpAgain comes as near to a clean clone as it can without losing the downloads in HOME.
+func (s *Site) setUpAgain(
+	ctx context.Context, box workspace.Workspace, wanted target, changed []string,
+) (*Failure, error) {
+	files, commands := s.worktree.value, wanted.commands
+	var keep []string
+	if !commands.Covers(s.commands) {
+		keep = recipe.InstallFolders() // those of the packages that are not set up again
+	} else if recipe.AffectSetup(changed) {
+		if _, err := box.Run(ctx, workspace.Command{Args: []string{"bash", "-c", recipe.Uninstall()}}); err != nil {
+			return nil, err
+		}
+	}
+	if err := files.Clean(ctx, box, keep...); err != nil {
+		return nil, err
+	}
+	if err := files.Switch(ctx, box, wanted.commit); err != nil {
+		return nil, err
+	}
+	return s.install(ctx, box, commands)
+}
+
+// commitOf returns id if that is a commit, and otherwise a commit of that tree on parent.
+func (s *Site) commitOf(id, parent string) (string, error) {
+	repo := s.options.Git
+	if repo.TreeOf(id) != id {
+		return id, nil
+	}
+	below, err := repo.Commit(parent)
+	if err != nil || below.Tree == id {
+		return parent, err
+	}
+	return repo.WriteCommit(git.Commit{
+		Tree: id, Parents: []string{parent}, Message: "Apply the change", Time: s.opened,
+		Author: git.Person{Name: "resolver", Email: "resolver@localhost"},
+	})
+}
+
+// refusedDuring names the hosts whose refusal may be why a command failed. The proxy
+// lists a host once, so one that it had refused earlier is known only by the output.
+func refusedDuring(earlier, now []egress.Refusal, output string) []string {
+	var hosts []string
+	for _, refusal := range now {
+		name, _, _ := strings.Cut(refusal.Host, ":")
+		if !slices.Contains(earlier, refusal) || strings.Contains(output, name) || forbidden.MatchString(output) {
+			hosts = append(hosts, refusal.Host)
+		}
+	}
+	return hosts
+}
+
+var forbidden = regexp.MustCompile(`(?i)(response|status|code|error|proxy)\W+403\b|403 Forbidden`)
