@@ -52,7 +52,7 @@ func TestSetupTheAgentAndTheProofHaveHistory(t *testing.T) {
 			s.Repo.Commit(story.Maintainer, issueBranch, name, fakegithub.Files{name: name})
 		}
 	}, story.Finish("Documented."))
-	s.Set("check", needsHistory+" && git log -p")
+	s.Set("check", needsHistory+" && git log -p && sh check.sh")
 	again := s.Run(command(s.Repo.Pulls()[0], "/resolver document it"), look, story.Write("a.txt", "a"), push).Want(record.Updated)
 	story.Holds(t, again.Seen(), "v1.0-3-g")
 	if run.Proof != proof.Checked || again.Proof != proof.Checked {

@@ -12,32 +12,52 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
-// Prove tests a result again, after publishing has altered it or its task. A
-// cancel of Run's context ends it, for the work must then be saved within seconds.
+// Prove tests a result again, after publishing has altered it or its task.
 func (a *Attempt) Prove(ctx context.Context, task record.Task, result Result) (*record.Proof, error) {
+	return a.proveLater(ctx, task.Before, func(ctx context.Context) (*record.Proof, error) {
+		return a.prove(ctx, task, result)
+	})
+}
+
+// ProvePull tests all that a pull request changes, of which the run's change is only the last part.
+func (a *Attempt) ProvePull(ctx context.Context, base, tree, testCommand string) (*record.Proof, error) {
+	return a.proveLater(ctx, base, func(ctx context.Context) (*record.Proof, error) {
+		evidence, err := a.test(ctx, base, tree, testCommand)
+		if err != nil {
+			return nil, err
+		}
+		return &evidence, record.Append(a.options.Log, pullProof(evidence))
+	})
+}
+
+// pullProof is kept apart from the proof of the run's own change.
+type pullProof record.Proof
+
+// Topic implements record.Fact.
+func (pullProof) Topic() string { return "pull-proof" }
+
+// proveLater is for a proof during publishing, against a commit that may be new.
+// A cancel of Run's context ends it, for the work must then be saved within seconds.
+func (a *Attempt) proveLater(
+	ctx context.Context, before string, prove func(context.Context) (*record.Proof, error),
+) (*record.Proof, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stop := context.AfterFunc(a.cancelled, cancel)
 	defer stop()
-	if err := a.options.Git.ExtendHistory(ctx, task.Before); err != nil {
-		record.Tellf(a.options.Log, "The history of commit %s is missing: %s", task.Before, record.Plain(err.Error()))
+	if err := a.options.Git.ExtendHistory(ctx, before); err != nil && ctx.Err() == nil {
+		record.Tellf(a.options.Log, "The history of commit %s is missing: %s", before, record.Plain(err.Error()))
 	}
-	evidence, err := a.prove(ctx, task, result)
+	evidence, err := prove(ctx)
 	if err != nil && a.cancelled.Err() != nil {
 		return nil, errors.New(interrupt.Reason(a.cancelled))
 	}
 	return evidence, err
 }
 
-// prove leaves a little of the run's time for publishing.
 func (a *Attempt) prove(ctx context.Context, task record.Task, result Result) (*record.Proof, error) {
 	o := a.options
-	if err := record.Append(o.Log, record.Proving); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithDeadline(ctx, o.Deadline.Add(-min(o.Settings.Timeout/20, 30*time.Second)))
-	defer cancel()
-	evidence, err := o.Site.Prove(ctx, task.Before, result.Tree, result.TestCommand)
+	evidence, err := a.test(ctx, task.Before, result.Tree, result.TestCommand)
 	if err != nil {
 		return nil, err
 	}
@@ -47,8 +67,19 @@ func (a *Attempt) prove(ctx context.Context, task record.Task, result Result) (*
 			return nil, err
 		}
 	}
-	fact := record.Proof{Report: evidence, Before: task.Before, Tree: result.Tree}
-	return &fact, record.Append(o.Log, fact)
+	return &evidence, record.Append(o.Log, evidence)
+}
+
+// test leaves a little of the run's time for publishing.
+func (a *Attempt) test(ctx context.Context, before, tree, testCommand string) (record.Proof, error) {
+	o := a.options
+	if err := record.Append(o.Log, record.Proving); err != nil {
+		return record.Proof{}, err
+	}
+	ctx, cancel := context.WithDeadline(ctx, o.Deadline.Add(-min(o.Settings.Timeout/20, 30*time.Second)))
+	defer cancel()
+	evidence, err := o.Site.Prove(ctx, before, tree, testCommand)
+	return record.Proof{Report: evidence, Before: before, Tree: tree}, err
 }
 
 // ownFlags drops the warnings about files that are as git's own merge has them.

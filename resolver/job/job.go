@@ -69,6 +69,11 @@ type Scope struct {
 	ContextTokens int
 }
 
+// WantsDraft reports whether the settings make a draft of a change that is ready, or is not.
+func (s Scope) WantsDraft(ready bool) bool {
+	return s.Settings.PRType == "draft" || s.Settings.PRType != "ready" && !ready
+}
+
 // Plan is a task, or the outcome of a request that needs no model.
 type Plan struct {
 	Task    record.Task

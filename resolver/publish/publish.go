@@ -46,6 +46,7 @@ type Publisher struct {
 // Attempt is what publishing needs of an attempt whose result it has to alter.
 type Attempt interface {
 	Prove(ctx context.Context, task record.Task, result attempt.Result) (*record.Proof, error)
+	ProvePull(ctx context.Context, base, tree, testCommand string) (*record.Proof, error)
 	Save(ctx context.Context, parent string, files attempt.Files) error
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
@@ -91,7 +90,7 @@ func (r *Run) symbol() string {
 		return "❓"
 	case o.Proof == "":
 		return "💬"
-	case o.Proof == proof.Proven && r.Ready():
+	case r.Ready():
 		return "✅"
 	}
 	return "⚠️"

@@ -83,14 +83,15 @@ var (
 )
 
 func TestWhatMaintainersRead(t *testing.T) {
+	summary, head := "`Median` now averages the two middle values.", strings.Repeat("d", 40)
 	for name, got := range map[string]string{
 		"working":              report.Summarize(logOf(opening)).Comment(),
 		"proven":               report.Summarize(logOf(opening, changed, proven)).Comment(),
 		"failing":              report.Summarize(logOf(opening, changed, failing)).Comment(),
 		"stopped":              report.Summarize(logOf(opening, changed, stopped)).Comment(),
 		"asked":                report.Summarize(logOf(opening, asked)).Comment(),
-		"pull-request-proven":  report.Summarize(logOf(opening, changed, proven)).PullRequestBody("", "`Median` now averages the two middle values."),
-		"pull-request-failing": report.Summarize(logOf(opening, changed, failing)).PullRequestBody("", "`Median` now averages the two middle values."),
+		"pull-request-proven":  report.Summarize(logOf(opening, changed, proven)).PullRequestBody("", report.Description{Summary: summary, Commit: head}),
+		"pull-request-failing": report.Summarize(logOf(opening, changed, failing)).PullRequestBody("", report.Description{Summary: summary, Commit: head, Draft: true}),
 	} {
 		path := filepath.Join("testdata", name+".md")
 		if *update {

@@ -35,9 +35,9 @@ func (p shownProof) line() string {
 	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), markdown.Inline(reason))
 }
 
-// details shows the commands, their results before and after, and the tree
+// details shows the commands, their results before and after, and the commit
 // that they ran on.
-func (p shownProof) details() string {
+func (p shownProof) details(commit string) string {
 	var notes []string
 	// The verdict names the first test that was fixed.
 	if len(p.Fixed) > 1 {
@@ -49,8 +49,9 @@ func (p shownProof) details() string {
 	if len(p.Flaky) > 0 {
 		notes = append(notes, "Flaky: "+codeList(p.Flaky))
 	}
-	before := markdown.Code(p.Before[:min(12, len(p.Before))])
-	notes = append(notes, fmt.Sprintf("Run by the bot on tree %s, against commit %s", markdown.Code(p.Tree), before))
+	const tested = "Run by the bot on commit %s (tree %s), against commit %s. It says nothing of a later commit."
+	before := p.Before[:min(12, len(p.Before))]
+	notes = append(notes, fmt.Sprintf(tested, commit, markdown.Code(p.Tree), markdown.Code(before)))
 	return paragraphs(p.line(), p.table(), bullets(notes), p.output())
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
 )
 
 // The markers enclose the two parts of a description that each run writes anew.
@@ -18,28 +19,46 @@ const (
 	proofEnd      = markdown.MarkerPrefix + " pull-request -->"
 )
 
-// Ready reports whether the change is proven, and nothing was flagged or held back.
+// Ready reports whether the proof finds the change ready, and nothing was held back.
 func (r *Run) Ready() bool { return r.Proof != nil && r.Proof.Ready() && len(r.Change.HeldBack) == 0 }
+
+// Description is what a pull request says besides what the run's log has.
+type Description struct {
+	// Summary is added to what is there. It may be empty for a pull request that exists.
+	Summary string
+	// Commit is the head, which the proof is about.
+	Commit string
+	// TestCommand is kept, unseen, for the proof of a later head.
+	TestCommand string
+	Draft       bool
+}
 
 // PullRequestBody returns the description of the pull request that closes the
 // run's issue. What current says, whoever wrote it, stays: only the warnings and
 // the proof are replaced, and the summary is added. The run must have a proof.
-func (r *Run) PullRequestBody(current, summary string) string {
+func (r *Run) PullRequestBody(current string, d Description) string {
 	above, below := cutPart(current, warningsBegin, warningsEnd)
-	told, last := cutPart(paragraphs(above, below), proofBegin, proofEnd)
-	warnings := r.warnings()
-	details := markdown.Shorten(paragraphs(shownProof{r.Proof}.details(), bullets(r.leftOut())), maxBody-maxMessage)
-	evidence := paragraphs(proofBegin, "---", details, r.footer(), proofEnd)
-	summary = r.prose(summary)
-	switch {
+	if below == "" || strings.Contains(above, proofBegin) {
+		above, below = "", paragraphs(above, below) // new warnings go first
+	}
+	told, last := cutPart(below, proofBegin, proofEnd)
+	warnings := r.warnings(d.Draft)
+	details := paragraphs(shownProof{r.Proof}.details(d.Commit), bullets(r.leftOut()))
+	details = markdown.Shorten(details, maxBody-maxMessage)
+	carried := Carried{TestCommand: d.TestCommand, HeldBack: r.Change.HeldBack}
+	evidence := paragraphs(proofBegin, "---", details, r.footer(), carried.encode(), proofEnd)
+	switch summary := r.prose(d.Summary); {
 	case current == "":
-		room := maxBody - len(warnings) - len(evidence)
-		told = paragraphs(fmt.Sprintf("Closes #%d.", r.Number), markdown.Shorten(summary, room))
-	case !strings.Contains(told, summary) && len(warnings+told+summary+evidence+last) < maxBody:
+		summary = markdown.Shorten(summary, maxBody-len(warnings)-len(evidence))
+		told = paragraphs(fmt.Sprintf("Closes #%d.", r.Number), summary)
+	case !strings.Contains(told, summary) && len(above+warnings+told+summary+evidence+last) < maxBody:
 		told = paragraphs(told, "**Update**", summary)
 	}
-	return paragraphs(warnings, told, evidence, last)
+	return paragraphs(above, warnings, told, evidence, last)
 }
+
+// HasProof reports whether a description still has the proof that the bot put there.
+func HasProof(description string) bool { return strings.Contains(description, proofEnd) }
 
 // cutPart returns the text before and after a marked part, or else all of it.
 func cutPart(text, begin, end string) (before, after string) {
@@ -51,11 +70,40 @@ func cutPart(text, begin, end string) (before, after string) {
 	return strings.TrimSpace(before), strings.TrimSpace(after)
 }
 
-// warnings puts first what could have bought the proof its result.
-func (r *Run) warnings() string {
+// warnings puts first why the change is not ready, and what could have bought the proof its result.
+func (r *Run) warnings(draft bool) string {
 	lines := slices.Concat(shownProof{r.Proof}.flags(), r.heldBack())
-	if len(lines) == 0 {
+	said := paragraphs(r.readiness(draft), bullets(lines))
+	if said == "" {
 		return ""
 	}
-	return paragraphs(warningsBegin, "> [!WARNING]\n> "+strings.ReplaceAll(bullets(lines), "\n", "\n> "), warningsEnd)
+	alert := "[!NOTE]"
+	if len(lines) > 0 || r.Proof.Verdict == proof.Failing || r.Proof.Verdict == proof.Unverified {
+		alert = "[!WARNING]"
+	}
+	quoted := strings.ReplaceAll("> "+alert+"\n"+said, "\n", "\n> ")
+	return paragraphs(warningsBegin, strings.ReplaceAll(quoted, "\n> \n", "\n>\n"), warningsEnd)
+}
+
+// readiness gives the reasons also where a setting or a person has made the pull request ready.
+func (r *Run) readiness(draft bool) string {
+	why := r.Proof.Draft()
+	if len(r.Change.HeldBack) > 0 {
+		why.Reason += " Part of the change was held back."
+		why.Remedy += " Add the files that were held back, if the change needs them."
+	}
+	reason, remedy := markdown.Inline(strings.TrimSpace(why.Reason)), markdown.Inline(strings.TrimSpace(why.Remedy))
+	switch {
+	case draft && reason == "":
+		return "**This is a draft** only because the setting `pr-type` asks for one. Mark it ready when you like."
+	case draft:
+		return paragraphs("**This is a draft.** "+reason, "**To make it ready:** "+remedy+" "+r.waysOn())
+	case reason != "":
+		return paragraphs("**Review this with care.** "+reason, remedy)
+	}
+	return ""
+}
+
+func (r *Run) waysOn() string {
+	return "Comment " + markdown.Code(r.Command) + " here with what the bot should do, or mark it ready yourself."
 }

@@ -24,6 +24,8 @@ type delivery struct {
 	record.Outcome
 	// fix is the sentence that tells a thread where its fix is. It is empty if there is none.
 	fix string
+	// head is the commit that was pushed to the pull request, if one was.
+	head string
 }
 
 // Deliver answers the threads only once the change, if there is one, can be
@@ -33,10 +35,20 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 		return *ended, err
 	}
 	change, err := j.deliverChange(ctx, scope, work)
-	outcome := change.Outcome
-	if err != nil || outcome.Kind != record.Updated && outcome.Kind != record.Answered {
+	if err != nil || change.Kind != record.Updated && change.Kind != record.Answered {
+		return change.Outcome, err
+	}
+	outcome, err := j.answer(ctx, scope, work, change)
+	if interrupt.HandedOver(ctx, err) {
 		return outcome, err
 	}
+	// This runs the tests once more, which the threads need not wait for.
+	described := j.Describe(ctx, scope, work, change.head)
+	return outcome, cmp.Or(described, err)
+}
+
+func (j Job) answer(ctx context.Context, scope job.Scope, work publish.Work, change delivery) (record.Outcome, error) {
+	outcome := change.Outcome
 	var finish threadsFinish
 	if work.Arguments != nil {
 		if err := json.Unmarshal(work.Arguments, &finish); err != nil {
@@ -93,7 +105,7 @@ func (j Job) deliverChange(ctx context.Context, scope job.Scope, work publish.Wo
 	if git.RefusalOf(err) == git.RefusedProtection && !task.Updating {
 		return j.offer(ctx, scope, pushed.Work, "a protected branch")
 	}
-	return delivery{pushed.Outcome, fmt.Sprintf("**Fixed** in %s.", pushed.Commit)}, err
+	return delivery{pushed.Outcome, fmt.Sprintf("**Fixed** in %s.", pushed.Commit), pushed.Commit}, err
 }
 
 func (j Job) message(work publish.Work) string {

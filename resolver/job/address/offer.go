@@ -52,7 +52,7 @@ func (j Job) offer(ctx context.Context, scope job.Scope, work publish.Work, head
 	}
 	publisher.DropUnfinished(ctx, work.Task)
 	outcome := record.Outcome{Kind: record.Answered, Proof: work.Verdict(), Reason: "the " + why, Message: work.Summary}
-	return delivery{outcome, fmt.Sprintf("**A fix is [offered](%s).**", posted.URL)}, nil
+	return delivery{Outcome: outcome, fix: fmt.Sprintf("**A fix is [offered](%s).**", posted.URL)}, nil
 }
 
 // offered returns the review's comments and text, and says what form the offer takes.

@@ -31,7 +31,7 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 	if pushed.Commit == "" || scope.Settings.PRType == "branch" && !work.Task.HasPull() {
 		return pushed.Outcome, err
 	}
-	return j.propose(ctx, scope, work, title, pushed.Outcome)
+	return j.propose(ctx, scope, work, title, pushed)
 }
 
 func (j Job) message(title string) string {
@@ -56,14 +56,17 @@ func (j Job) withOwnPull(ctx context.Context, scope job.Scope, work publish.Work
 
 // propose opens or updates the pull request for a branch that is pushed.
 func (j Job) propose(
-	ctx context.Context, scope job.Scope, work publish.Work, title string, pushed record.Outcome,
+	ctx context.Context, scope job.Scope, work publish.Work, title string, pushed publish.Pushed,
 ) (record.Outcome, error) {
-	task, kind := work.Task, scope.Settings.PRType
+	task := work.Task
 	run := report.Summarize(scope.Log.Since(0))
+	description := report.Description{
+		Summary: work.Summary, Commit: pushed.Commit, TestCommand: work.TestCommand, Draft: scope.WantsDraft(run.Ready()),
+	}
 	proposal := github.Proposal{
 		Head: task.Target.Name, Base: task.Base, Title: title,
-		Body:    func(current string) string { return run.PullRequestBody(current, work.Summary) },
-		Draft:   kind == "draft" || kind != "ready" && !run.Ready(),
+		Body:    func(current string) string { return run.PullRequestBody(current, description) },
+		Draft:   description.Draft,
 		NewHead: task.Target.Head == "" && !j.request.Resumed,
 		Exists:  task.HasPull(),
 	}
@@ -71,7 +74,7 @@ func (j Job) propose(
 		return client.EnsurePullRequest(ctx, proposal)
 	})
 	if err != nil {
-		return notProposed(pushed, task.Pull, err)
+		return notProposed(pushed.Outcome, task.Pull, err)
 	}
 	outcome := record.Outcome{
 		Kind: record.Updated, Proof: pushed.Proof, Branch: pushed.Branch,

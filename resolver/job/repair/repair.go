@@ -138,5 +138,8 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 		return *ended, err
 	}
 	pushed, err := j.Push(ctx, scope, work, work.Subject("Repair "+j.workflow.Name))
-	return pushed.Outcome, err
+	if err != nil {
+		return pushed.Outcome, err
+	}
+	return pushed.Outcome, j.Describe(ctx, scope, work, pushed.Commit)
 }
