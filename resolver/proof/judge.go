@@ -37,12 +37,13 @@ func gravest(c change, test, check *Problem, after outcome) *Problem {
 	hopeless := after.Passed == 0 && check != nil &&
 		(check.Cause == NoRunner || check.Cause == NonePassed && check.Tests != nil ||
 			check.Cause == CheckBroken && after.Failed == 0)
+	showsNoFix := is(test, NoTestCommand, NoTestRan, PassesBefore, StillFails)
 	switch {
 	case verdict(test) == Failing && !hopeless:
 		return test
 	case check != nil:
 		return check
-	case c.onlyProse && test != nil && slices.Contains([]Cause{NoTestCommand, NoTestRan, PassesBefore, StillFails}, test.Cause):
+	case c.onlyProse && showsNoFix:
 		return &Problem{Cause: OnlyProse}
 	}
 	return test
@@ -72,7 +73,9 @@ func judgeTest(c change, found evidence) finding {
 
 // testFails reports whether the test command has a failure that is the change's own.
 func testFails(after, base outcome) bool {
-	return after.worseThan(base) || after.unexplained && (after.Passed == 0 || base.Passed == 0)
+	// With no test on one side, a failure that has no name cannot be known for the base's.
+	oldStatus := base.unexplained && after.Passed > 0 && base.Passed > 0
+	return len(after.newFailures(base)) > 0 || after.unexplained && !oldStatus
 }
 
 // failsNewTest reports whether the test command's failure is in a test that the change brings.

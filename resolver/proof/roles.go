@@ -145,7 +145,9 @@ func (r roles) onlyTestsRead(name string) bool {
 	besideCode := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return recipe.IsCode(entry.Name()) })
 	names := func(line string) bool { return file.MatchString(line) || !besideCode && folder.MatchString(line) }
 	byTests := r.anyLine(func(u user, line string) bool { return u.isTest && names(line) })
-	byOthers := r.anyLine(func(u user, line string) bool { return !u.isTest && (names(line) || loosely.MatchString(line)) })
+	byOthers := r.anyLine(func(u user, line string) bool {
+		return !u.isTest && (names(line) || loosely.MatchString(line))
+	})
 	return byTests && !byOthers
 }
 

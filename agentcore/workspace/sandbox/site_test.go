@@ -25,6 +25,7 @@ func checkKind(t *testing.T, newConfig func(testing.TB) Config) {
 	runChecks(t, newConfig, map[string]func(*testing.T, Config){
 		"layers are private":       checkLayers,
 		"layers work side by side": checkConcurrentLayers,
+		"snapshots":                checkSnapshots,
 		"order of sandboxes":       checkOrder,
 		"environment":              checkEnvironment,
 		"start":                    checkStart,
@@ -39,6 +40,26 @@ func checkKind(t *testing.T, newConfig func(testing.TB) Config) {
 func TestNone(t *testing.T) {
 	t.Parallel()
 	checkKind(t, func(t testing.TB) Config { return testConfig(t, None) })
+}
+
+func checkSnapshots(t *testing.T, config Config) {
+	site := newSite(t, config)
+	plant(t, config.Dir, map[string]string{"code": "original\n", "old/file": "", "kept": ""})
+	setUp(t, site, true, `echo installed > ~/dependency`)
+	snapshot, err := site.Snapshot(t.Context(), func(ws workspace.Workspace) error {
+		succeed(t, ws, `echo changed > code; echo updated > ~/dependency; rm -r old; mkdir old; touch old/new`)
+		return nil
+	})
+	must(t, err)
+	const show = `cat code ~/dependency; ls kept old/*`
+	for range 2 {
+		over := closing(t)(snapshot.Layer(t.Context()))
+		expect(t, over, show, "changed\nupdated\nkept\nold/new")
+		succeed(t, over, `rm code ~/dependency`)
+		must(t, over.Close())
+	}
+	must(t, snapshot.Close())
+	expect(t, layer(t, site), show, "original\ninstalled\nkept\nold/file")
 }
 
 func checkLayers(t *testing.T, config Config) {
