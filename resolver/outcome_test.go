@@ -210,7 +210,7 @@ func TestWorkIsDeliveredWhenTheSummaryOfALongHistoryFails(t *testing.T) {
 
 func TestTheCheckHasItsServicesAndTheSecretsThatItNames(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, fakegithub.Files{"check.sh": `test ${#DB_PASS} = 15 && test -z "$OTHER" && test -e ~/up && rm ~/up`})
+	s := story.New(t, fakegithub.Files{"check.sh": `test ${#DB_PASS} = 15 && test -z "$OTHER" && test -e ~/up && rm ~/up && echo "1..1" && echo "ok 1 - up"`})
 	s.Set("secrets", "DB_PASS=correct-horse-9", "OTHER=battery-staple-7")
 	s.Set("start", "touch ~/up")
 	s.Set("setup", "rm ~/up")

@@ -13,12 +13,17 @@ const (
 	Fixed = "echo $(($1 + $2))\n"
 )
 
+const check = `echo 1..1
+test "$(sh add.sh 2 0)" = 2 || { echo not ok 1 - zero; exit 1; }
+echo ok 1 - zero
+`
+
 // Files returns a repository whose check takes milliseconds, with more files
 // laid over it. The check passes with the bug too, so a fix alone is "checked".
 func Files(more ...fakegithub.Files) fakegithub.Files {
 	files := fakegithub.Files{
 		"add.sh":               Buggy,
-		"check.sh":             "echo 1..1\ntest \"$(sh add.sh 2 0)\" = 2 || { echo not ok 1 - zero; exit 1; }\necho ok 1 - zero\n",
+		"check.sh":             check,
 		".github/resolver.yml": "check: sh check.sh\n",
 	}
 	for _, layer := range more {

@@ -66,7 +66,7 @@ func TestPytestHidesNoRegression(t *testing.T) {
 
 func TestAnOldFailureHidesNothingInAnNpmScript(t *testing.T) {
 	t.Parallel()
-	for runner, dependency := range map[string]string{"node --test": "", "jest --bail": `"jest": "30.5.2"`, "mocha --bail": `"mocha": "11.8.0"`} {
+	for runner, dependency := range map[string]string{"node --test": "", "jest --bail": `"jest": "30.5.2"`, "mocha --bail": `"mocha": "11.8.0"`, "mocha -b": `"mocha": "3.4.1"`} {
 		t.Run(runner, func(t *testing.T) {
 			t.Parallel()
 			imports := map[bool]string{true: nodeTest}[dependency == ""]

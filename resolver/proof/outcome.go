@@ -2,6 +2,7 @@ package proof
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -110,7 +111,12 @@ func (o outcome) lacksRunner() bool {
 }
 
 // ranNothing recognises the status that pytest and unittest give when no test matches.
-func (o outcome) ranNothing() bool { return o.ExitCode == 5 && o.tests.Len() == 0 }
+// Other runners end with it for five failures.
+func (o outcome) ranNothing() bool {
+	return o.ExitCode == 5 && o.tests.Len() == 0 && noTests.MatchString(o.console)
+}
+
+var noTests = regexp.MustCompile(`(?i)no tests ran|\d+ deselected|^$`)
 
 func (o outcome) problem(cause Cause, tests []string) *Problem {
 	return &Problem{Cause: cause, Command: o.Command, Tests: tests, Output: o.explain(tests)}

@@ -44,7 +44,7 @@ var meanings = map[Cause]meaning{
 		Checked, noNewFailure + "without the change this did not finish: WHAT.",
 		"Give the test a time limit, so that it fails without the change.",
 	},
-	FlakyTest: {Checked, noNewFailure + "the evidence is flaky: WHAT.", "Make the test give the same result each time."},
+	FlakyTest: {Checked, noNewFailure + "the evidence is flaky: WHAT.", "Make the test give one result each time."},
 	HiddenFailure: {
 		Checked, noNewFailure + "the change deletes or skips what failed before: WHAT.",
 		"Bring that test back, or confirm that it should go.",

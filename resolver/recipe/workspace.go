@@ -36,7 +36,8 @@ func dependents(t *tree, dir string, candidates ...language) []project {
 			if name == "" {
 				continue
 			}
-			named := regexp.MustCompile(`(?m)(^|["'\s])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `["'\s<>=~\[]`)
+			quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+			named := regexp.MustCompile(`(?m)(^|["'\s])` + quoted + `["'\s<>=~\[]`)
 			for _, other := range slices.Clone(others) {
 				if named.MatchString(t.text(other, w.manifest)) {
 					others = slices.DeleteFunc(others, func(folder string) bool { return folder == other })

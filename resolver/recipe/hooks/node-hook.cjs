@@ -5,7 +5,7 @@ const { EventEmitter } = require("node:events");
 const fs = require("node:fs");
 const path = require("node:path");
 
-/** @typedef {{file?: string, type: string, titlePath(): string[]}} MochaTest */
+/** @typedef {{file?: string, type: string, title: string, parent?: MochaTest, fullTitle(): string}} MochaTest */
 /** @typedef {{suites: MochaSuite[], bail(on: boolean): unknown}} MochaSuite */
 
 /**
@@ -67,6 +67,15 @@ function neverBail(suite) {
 }
 
 /**
+ * Before its fourth release, Mocha has no titlePath.
+ * @param {MochaTest} test
+ * @returns {string[]}
+ */
+function titles(test) {
+  return test.parent ? [...titles(test.parent), test.title] : [];
+}
+
+/**
  * Mocha takes one reporter only, so this listens beside the repository's.
  * @param {string} report
  * @returns {void}
@@ -79,10 +88,10 @@ function listenToMocha(report) {
   EventEmitter.prototype.emit = function (event, ...values) {
     const [test, error] = /** @type {[MochaTest | undefined, Error | undefined]} */ (values);
     if (event === "start" && "grep" in this && "suite" in this) neverBail(/** @type {MochaSuite} */ (this.suite));
-    if (statuses.has(event) && "grep" in this && typeof test?.titlePath === "function") {
+    if (statuses.has(event) && "grep" in this && typeof test?.fullTitle === "function") {
       delete process.env.RESOLVER_PROOF;
       const output = String(error?.stack ?? error ?? "").slice(0, 20000);
-      const record = { file: test.file, titles: test.titlePath(), status: statuses.get(event), output };
+      const record = { file: test.file, titles: titles(test), status: statuses.get(event), output };
       appendFileSync(report, JSON.stringify(record) + "\n");
     }
     return emit.call(this, event, ...values);
