@@ -109,6 +109,8 @@ func pythonBuilds(t *tree, dir string, manifest document) bool {
 }
 
 var (
+	toxDeps          = regexp.MustCompile(`(?m)^deps *=.*(\n[ \t]+.*)*`)
+	plainRequirement = regexp.MustCompile(`^\w[\w.\[\]-]* *([<>=!~][\w.,<>=!~* ]+)?$`)
 	localRequirement = regexp.MustCompile(`(?m)^\s*(\.|-e|--editable|-r|[\w-]+/)|file:`)
 	buildStep        = regexp.MustCompile(`ext-modules|cmdclass|hooks|poetry\.build|(?m)^build *=|backend-path` +
 		`|scm|rust|[cC]ython|file:|\bpath *=|uv\.workspace`)
@@ -190,7 +192,7 @@ func poetrySetup(t *tree, dir string) string {
 }
 
 func pipSetup(t *tree, dir string, manifest document) string {
-	arguments := []string{"pytest"}
+	arguments := append([]string{"pytest"}, toxRequirements(t.text(dir, "tox.ini"))...)
 	for _, name := range requirementFiles(t, dir) {
 		arguments = append(arguments, "-r", name)
 	}
@@ -222,6 +224,20 @@ func pipSetup(t *tree, dir string, manifest document) string {
 	}
 	return "{ [ -e " + venvPath + " ] || python3 -m venv " + venvPath + "; } && " +
 		venvPath + "/bin/python -m pip install -q " + strings.Join(arguments, " ") + cleanup
+}
+
+// toxRequirements returns the packages that tox gives every environment.
+func toxRequirements(tox string) []string {
+	_, section, _ := strings.Cut(tox, "[testenv]\n")
+	section, _, _ = strings.Cut(section, "\n[")
+	_, deps, _ := strings.Cut(toxDeps.FindString(section), "=")
+	var requirements []string
+	for line := range strings.Lines(deps) {
+		if line = strings.TrimSpace(line); plainRequirement.MatchString(line) {
+			requirements = append(requirements, line)
+		}
+	}
+	return requirements
 }
 
 func namesExtra(setup, extra string) bool {
