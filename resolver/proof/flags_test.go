@@ -67,6 +67,7 @@ func TestFlags(t *testing.T) {
 		{"test_a.py", "\n", "\r\n", ""},
 		{"test_a.py", "assert a.f(1) == 1", "one = 1\n        assert a.f(one) == one", ""},
 		{"test_a.py", "assert a.g()", "a.g()\n\n    def test_c(self):\n        assert a.h()", "weakened-test"},
+		{"test_b.py", "(3, 4)])", "(3, 4),\n\n    # More.\n    (5, 6),\n])", ""},
 		{"test_b.py", ", (3, 4)", "", "weakened-test"},
 		{"test_b.py", ", (3, 4)", ",\n    (3, 4),\n", ""},
 		{"test_b.py", "got = f(a)\n    assert got[0]", "assert f(a)[0]", ""},

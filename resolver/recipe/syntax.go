@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -44,9 +45,17 @@ func Tests(name, text string) map[string]string {
 
 // decorated moves the start of a test up to its decorators, which may hold its cases.
 func decorated(text string, earliest, start int) int {
-	paragraph := earliest + strings.LastIndex(text[earliest:start], "\n\n") + 1
-	if paragraph > earliest && strings.HasPrefix(strings.TrimSpace(text[paragraph:start]), "@") {
-		return paragraph
+	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+	margin, at := indent(text[start:]), start
+	for _, line := range slices.Backward(strings.SplitAfter(text[earliest:start], "\n")) {
+		at -= len(line)
+		switch code := strings.TrimSpace(line); {
+		case code == "" || indent(line) > margin || code[0] == ')' || code[0] == ']':
+		case code[0] == '@':
+			start = at
+		default:
+			return start
+		}
 	}
 	return start
 }
