@@ -80,6 +80,8 @@ func TestDetect(t *testing.T) {
 		}, "p/a/x.js", "npm install", "(cd p/b && npm test) && (cd apps/c && npm test)"},
 		"what depends on a module": {files{"a/go.mod": "module x/a\n", "b/go.mod": "module x/b\nrequire x/a v0\n", "c/go.mod": "module x/c\n"}, "a/a.go",
 			"cd b", "(cd a && go test ./...) && (cd b && go test ./...)"},
+		"a Go workspace": {files{"go.work": "use (\n./a\n./b\n)\n", "a/go.mod": "module x/a\n", "b/go.mod": "module x/b\n"}, "a/a.go",
+			"cd b", "(cd a && go test ./...) && (cd b && go test ./...)"},
 		"a crate of a workspace": {files{"Cargo.toml": "[workspace]\n", "a/Cargo.toml": ""}, "a/src/lib.rs", "cargo fetch", "cargo test --workspace --no-fail-fast"},
 		"a monorepo":             {mixed, "", "(cd api && go mod", "(cd api && go test ./...) && (cd web && npm test)"},
 		"one of its packages":    {mixed, "README.md web/src/a.css", "cd web && npm", "cd web && npm test"},

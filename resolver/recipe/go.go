@@ -11,7 +11,7 @@ import (
 var golang = language{
 	extensions: []string{".go"},
 	detect:     goProject,
-	workspace:  workspace{"go.mod", goModule, goMembers},
+	workspace:  workspace{manifest: "go.mod", name: goModule, members: goMembers, implicit: true},
 
 	manifests:     []manifest{{files: []string{"go.mod", "go.work"}}},
 	lockFiles:     []string{"go.sum", "go.work.sum"},

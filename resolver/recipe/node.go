@@ -14,7 +14,7 @@ var node = language{
 		".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts", ".vue", ".svelte",
 	},
 	detect:    nodeProject,
-	workspace: workspace{"package.json", nodeName, nodeMembers},
+	workspace: workspace{manifest: "package.json", name: nodeName, members: nodeMembers},
 
 	manifests: []manifest{
 		{

@@ -14,7 +14,7 @@ import (
 var python = language{
 	extensions: []string{".py", ".pyi"},
 	detect:     pythonProject,
-	workspace:  workspace{"pyproject.toml", pythonName, pythonMembers},
+	workspace:  workspace{manifest: "pyproject.toml", name: pythonName, members: pythonMembers},
 	path:       []string{venv + "/bin"},
 
 	manifests: []manifest{

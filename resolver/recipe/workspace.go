@@ -15,6 +15,8 @@ type workspace struct {
 	name func(t *tree, dir string) string
 	// members lists the folders that the workspace around dir declares. It may be nil.
 	members func(t *tree, dir string) []string
+	// implicit says that a member can use any other without naming it.
+	implicit bool
 }
 
 // affected returns the package in dir, if there is one, and those that depend on it.
@@ -31,6 +33,10 @@ func dependents(t *tree, dir string, candidates ...language) []project {
 			continue
 		}
 		others := w.around(t, dir)
+		var users []string
+		if w.implicit {
+			users = w.members(t, dir)
+		}
 		for found := []string{dir}; len(found) > 0; found = found[1:] {
 			name := w.name(t, found[0])
 			if name == "" {
@@ -39,7 +45,7 @@ func dependents(t *tree, dir string, candidates ...language) []project {
 			quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
 			named := regexp.MustCompile(`(?m)(^|["'\s])` + quoted + `["'\s<>=~\[]`)
 			for _, other := range slices.Clone(others) {
-				if named.MatchString(t.text(other, w.manifest)) {
+				if slices.Contains(users, other) || named.MatchString(t.text(other, w.manifest)) {
 					others = slices.DeleteFunc(others, func(folder string) bool { return folder == other })
 					found, projects = append(found, other), append(projects, projectsOf(t, other, l)...)
 				}
