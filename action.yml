@@ -41,10 +41,16 @@ inputs:
     description: What a fix becomes. With auto, a pull request that is ready when proven and a draft otherwise. The choices are auto, draft, ready, branch. Default auto.
   sign:
     description: Make Verified commits even where the repository does not require them.
+  sign-off:
+    description: Add a Signed-off-by trailer to commits, for repositories that use the DCO.
+  auto-review:
+    description: Review each writer's pull request when it opens or becomes ready, and what is new after a push.
   review-bots:
     description: Bots whose review threads are addressed like those of maintainers.
   tools:
     description: More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project. The choices are auto, none, tasks, process, grep, glob, apply_patch, browser, delegate, mcp. Default auto.
+  attempts:
+    description: How many independent tries a fix gets. They share max-cost and timeout, and the best evidence wins. Default 1.
   max-iterations:
     description: The most model calls in a run. Default 250.
   max-cost:
@@ -61,6 +67,8 @@ inputs:
     description: Commands that the policy refuses.
   image:
     description: A container image for the sandbox.
+  trusted-bots:
+    description: Apps whose labels start a run. Their text stays untrusted, and their pull requests are drafts.
   env:
     description: Variables for the sandbox, as NAME or NAME=value.
   secrets:
@@ -170,8 +178,11 @@ runs:
         INPUT_START: ${{ inputs.start }}
         INPUT_PR-TYPE: ${{ inputs.pr-type }}
         INPUT_SIGN: ${{ inputs.sign }}
+        INPUT_SIGN-OFF: ${{ inputs.sign-off }}
+        INPUT_AUTO-REVIEW: ${{ inputs.auto-review }}
         INPUT_REVIEW-BOTS: ${{ inputs.review-bots }}
         INPUT_TOOLS: ${{ inputs.tools }}
+        INPUT_ATTEMPTS: ${{ inputs.attempts }}
         INPUT_MAX-ITERATIONS: ${{ inputs.max-iterations }}
         INPUT_MAX-COST: ${{ inputs.max-cost }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
@@ -180,6 +191,7 @@ runs:
         INPUT_ALLOW-COMMANDS: ${{ inputs.allow-commands }}
         INPUT_DENY-COMMANDS: ${{ inputs.deny-commands }}
         INPUT_IMAGE: ${{ inputs.image }}
+        INPUT_TRUSTED-BOTS: ${{ inputs.trusted-bots }}
         INPUT_ENV: ${{ inputs.env }}
         INPUT_SECRETS: ${{ inputs.secrets }}
         INPUT_MOUNTS: ${{ inputs.mounts }}

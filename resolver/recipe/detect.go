@@ -28,6 +28,9 @@ type project struct {
 	builds bool
 }
 
+// Candidates lists the recipes to try on the base, best first. There is always one.
+func Candidates(fsys fs.FS, changed []string) []Recipe { return []Recipe{Detect(fsys, changed)} }
+
 // Detect finds the recipe for the packages that hold the changed paths. Where
 // those name none it takes the root, or else the first 8 packages in the 200
 // folders nearest to it, 3 levels down at most. It reads only the folders that

@@ -18,10 +18,32 @@ type Recipe struct {
 	// Check runs the tests. Where it has the form "(a) && (b)", the proof runs
 	// and judges every part by itself.
 	Check string `json:"check,omitempty"`
+	// SetupFrom and CheckFrom say where each came from: a setting, a file, or a job of a workflow.
+	SetupFrom string `json:"setup_from,omitempty"`
+	CheckFrom string `json:"check_from,omitempty"`
+	// Gates are the other checks of the repository's CI, and NotRun its steps that the bot cannot run.
+	Gates  []Gate   `json:"gates,omitempty"`
+	NotRun []NotRun `json:"not_run,omitempty"`
+	// Versions maps toolchains, such as "node", to the versions that the repository declares.
+	Versions map[string]string `json:"versions,omitempty"`
 	// Path lists folders, relative to HOME, that go first on PATH.
 	Path []string `json:"path,omitempty"`
 	// Folders maps variables to the folders, relative to HOME, that they name.
 	Folders map[string]string `json:"folders,omitempty"`
+}
+
+// Gate is a check that runs no tests: format, lint, types, build or generated files. It counts by its exit status.
+type Gate struct {
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	From    string `json:"from"`
+}
+
+// NotRun is a step of the repository's CI that the bot leaves out. Reason follows the word "because".
+type NotRun struct {
+	Name   string `json:"name"`
+	From   string `json:"from"`
+	Reason string `json:"reason"`
 }
 
 // Script returns command behind lines that export Path and Folders.
