@@ -40,9 +40,8 @@ func (p *Pipeline) conclude(ctx context.Context, request Request, end ending, er
 	outcome.Cost = event.Sum(log.Since(0)).Cost
 	outcome.Reason = text.Line(request.secrets.Mask(outcome.Reason), maxReason)
 	outcome.Message = request.secrets.Mask(outcome.Message)
-	collected := end.result != nil && end.result.Tree != ""
 	result := Result{Outcome: outcome}
-	result.CheckpointUnsaved = !collected && !outcome.Withheld && hasCheckpoint(ctx, request)
+	result.CheckpointUnsaved = !end.collected() && !outcome.Withheld && hasCheckpoint(ctx, request)
 	if _, endedBefore := record.Last[record.Outcome](log); result.CheckpointUnsaved && !endedBefore {
 		record.Tell(log, publish.PatchPlace(request.ID, request.LogURL))
 	}
@@ -120,7 +119,7 @@ func lastMarker(request Request, end ending, outcome record.Outcome) record.Mark
 	if marker.Delivered && outcome.Kind != record.Asked {
 		marker.Read = end.task.Read
 	}
-	if end.result != nil && end.result.Tree != "" {
+	if end.collected() {
 		marker.Note = text.Middle(request.secrets.Mask(note(request.Log, *end.result, outcome)), maxNote)
 	}
 	return marker

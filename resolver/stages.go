@@ -28,6 +28,9 @@ type ending struct {
 	result *attempt.Result
 }
 
+// collected reports whether the run got as far as holding the agent's files.
+func (e ending) collected() bool { return e.result != nil && e.result.Collected() }
+
 func (p *Pipeline) carryOut(ctx context.Context, request Request, open *resources) (ending, error) {
 	if reached, ok := record.Last[record.Outcome](request.Log); ok {
 		return ending{Outcome: reached}, nil // only the summary may be left to do

@@ -64,6 +64,9 @@ func (a *Attempt) newAgent(ctx context.Context, leftOut *leftOutNews) (*agentcor
 			options = append(options, agentcore.WithFactory(name, a.layer.Watched(factory)))
 		}
 	}
+	for _, extra := range o.Brief.Tools {
+		options = append(options, agentcore.WithTool(extra))
+	}
 	options = append(options, agentcore.WithTool(o.Brief.Finish(a.files))) // last, to replace the built-in one
 	if spec.Hooks, err = spec.Hooks.Pin(trusted); err != nil {
 		return nil, &config.SettingError{Err: err}

@@ -14,6 +14,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
+	"github.com/issueresolver/issue-resolver/agentcore/tool"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -50,6 +51,9 @@ type Brief struct {
 	// Request is the first message. Only its words call up skills.
 	Request event.Message
 	Finish  FinishTool
+	// Tools are offered beside the settings' own. They run in the bot's process,
+	// and attempts that run side by side share them.
+	Tools []tool.Tool
 	// ReadOnly discards the agent's files: its words are the result.
 	ReadOnly bool
 }

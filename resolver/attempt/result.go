@@ -38,6 +38,9 @@ type Files struct {
 	Omitted []screen.Omission
 }
 
+// Collected reports whether the files were taken out of the sandbox.
+func (f Files) Collected() bool { return f.Tree != "" }
+
 // HeldBack returns the omissions that are known to be part of the work.
 func (f Files) HeldBack() []screen.Omission {
 	_, held := split(f.Omitted, screen.Reason.Guessed)

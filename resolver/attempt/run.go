@@ -27,7 +27,7 @@ func (a *Attempt) Run(ctx context.Context) (Result, error) {
 	switch {
 	case interrupt.HandedOver(ctx, err):
 		return Result{}, interrupt.ErrHandedOver
-	case err != nil && result.Tree == "":
+	case err != nil && !result.Collected():
 		return Result{}, err
 	case err != nil:
 		return result.stopped(ctx, event.StatusChange{}, err), nil
@@ -109,7 +109,7 @@ func (a *Attempt) converse(ctx context.Context, message event.Message) (agentcor
 // before and parent are the trees of the task's commits.
 func deliverable(result Result, task record.Task, before, parent string) bool {
 	switch {
-	case result.Question != "" || result.Tree == "":
+	case result.Question != "" || !result.Collected():
 		return false
 	case task.Updating:
 		return true
