@@ -103,11 +103,15 @@ func show(ctx context.Context, request Request, subject job.Subject, settings co
 
 func header(request Request, subject job.Subject, settings config.Config) record.Header {
 	t := subject.Trigger
-	return record.Header{
+	about := record.Header{
 		ID: request.ID, Repository: t.FullName(), Number: t.Number,
 		Title: subject.Issue.Title, URL: subject.Issue.URL,
 		Command: strings.TrimSpace(settings.Command + " " + subject.Verb), LogURL: request.LogURL,
 	}
+	if t.Cause == trigger.BotLabeled {
+		about.Bot = t.Sender
+	}
+	return about
 }
 
 func newMarker(request Request, t trigger.Trigger) record.Marker {
@@ -126,6 +130,9 @@ func (p *Pipeline) scope(request Request, admitted admission) (job.Scope, error)
 	}
 	if err := settings.BindSecrets(request.secrets); err != nil {
 		return job.Scope{}, &config.SettingError{Err: err}
+	}
+	if subject.Trigger.Cause == trigger.BotLabeled && settings.PRType != "branch" {
+		settings.PRType = "draft" // no person has read what it asks for
 	}
 	publisher := publish.Publisher{
 		Writer: request.source.writer(request), Git: admitted.Git,

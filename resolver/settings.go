@@ -63,6 +63,7 @@ func (p *Pipeline) Rules(ctx context.Context, client *github.Client) (trigger.Ru
 	return trigger.Rules{
 		Label: settings.Label, ReviewLabel: settings.ReviewLabel, Command: settings.Command,
 		Names: names, BranchPrefix: string(settings.BranchPrefix),
+		TrustedBots: settings.TrustedBots, AutoReview: settings.AutoReview,
 	}, cmp.Or(err, identityErr)
 }
 

@@ -23,10 +23,10 @@ func rulesBasis(operator config.Layer) string {
 	settings := config.Merge(operator)
 	values := []string{settings.Label, settings.ReviewLabel, settings.Command, string(settings.BranchPrefix)}
 	var given []bool
-	for _, name := range []string{"label", "review-label", "command", "branch-prefix"} {
+	for _, name := range []string{"label", "review-label", "command", "branch-prefix", "auto-review"} {
 		given = append(given, operator.Has(name))
 	}
-	return fmt.Sprintf("%q %v", values, given)
+	return fmt.Sprintf("%q %v %q %t", values, given, settings.TrustedBots, settings.AutoReview)
 }
 
 func (s *Server) scope(e envelope) store.Scope {

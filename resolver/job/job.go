@@ -83,10 +83,16 @@ type Plan struct {
 // Authorize returns a trigger.Ignored unless the sender may write to the
 // repository. A request without a sender comes from the holder of the
 // credentials. Whoever set off a workflow has no say, so the repair of one
-// checks whoever asked for the pull request instead.
+// checks whoever asked for the pull request instead. The operator has vouched
+// for a trusted bot.
 func Authorize(ctx context.Context, forge Permissions, request trigger.Trigger) error {
-	if request.Sender == "" || request.Cause == trigger.WorkflowFailed {
+	if request.Sender == "" || request.Cause == trigger.WorkflowFailed || request.Cause == trigger.BotLabeled {
 		return nil
+	}
+	if request.Cause == trigger.AutoReview {
+		if err := AuthorizeLogin(ctx, forge, request.Author); err != nil {
+			return err
+		}
 	}
 	return AuthorizeLogin(ctx, forge, request.Sender)
 }

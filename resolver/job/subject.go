@@ -40,7 +40,13 @@ func ReadSubject(ctx context.Context, forge Issues, request Request, number int)
 	if request.Trigger.At.IsZero() {
 		return subject, nil
 	}
-	approved, leftOut, err := forge.Approved(ctx, subject.Issue, request.Trigger.At)
+	approved, leftOut, err := forge.Approved(ctx, subject.Issue, subject.AskedAt())
+	if request.Trigger.Unattended() {
+		leftOut = nil // nobody has just asked, so nobody expects the latest comments to count
+		if author := subject.Issue.Author; subject.Self.Is(author) || author.Login == request.Trigger.Author {
+			approved.Title, approved.Post = subject.Issue.Title, subject.Issue.Post // only writers can edit these
+		}
+	}
 	subject.Issue, subject.Notices = approved, LeftOut(leftOut)
 	return subject, err
 }
@@ -72,7 +78,12 @@ func LeftOut(leftOut []string) []record.Notice {
 }
 
 // AskedAt is the time up to which a stranger's text counts as approved.
-func (s Subject) AskedAt() time.Time { return cmp.Or(s.Trigger.At, time.Now().Add(time.Hour)) }
+func (s Subject) AskedAt() time.Time {
+	if s.Trigger.Unattended() {
+		return cmp.Or(s.Issue.CreatedAt, s.Trigger.At)
+	}
+	return cmp.Or(s.Trigger.At, time.Now().Add(time.Hour))
+}
 
 // Note is what the last run that learned something left for this one.
 func (s Subject) Note() string {

@@ -6,7 +6,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
-// Header says what a run is about.
+// Header says what a run is about. Number is 0 for a workflow's prompt, which has no issue.
 type Header struct {
 	ID         string `json:"id"`
 	Repository string `json:"repository"`
@@ -15,6 +15,8 @@ type Header struct {
 	URL        string `json:"url"`
 	// Command is the word with which a maintainer continues the work.
 	Command string `json:"command"`
+	// Bot is the trusted App that asked for the run, whose pull request is therefore a draft.
+	Bot string `json:"bot,omitempty"`
 	// LogURL is where the whole log and the saved patch can be found, if anywhere.
 	LogURL string `json:"log_url,omitempty"`
 }

@@ -16,6 +16,7 @@ const (
 	Updated  Kind = "updated"
 	Pushed   Kind = "pushed"
 	Reviewed Kind = "reviewed"
+	Planned  Kind = "planned"
 	Answered Kind = "answered"
 	Asked    Kind = "asked"
 	Stopped  Kind = "stopped"

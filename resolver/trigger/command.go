@@ -56,7 +56,7 @@ func findName(line string, names []string) (start, end int) {
 			continue
 		}
 		for _, name := range names {
-			for _, form := range []string{name + "[bot]", name} {
+			for _, form := range []string{name + botSuffix, name} {
 				end = start + len(form)
 				if end <= len(line) && strings.EqualFold(line[start:end], form) && endsName(line[end:]) {
 					return start, end
@@ -86,9 +86,20 @@ func interpret(rest string, onPullRequest bool) Trigger {
 		case verb == "review" && (onPullRequest || len(words) == 1):
 			instruction := strings.TrimSpace(rest[len(strings.Fields(line)[0]):])
 			return Trigger{Kind: Review, Cause: Commanded, Instruction: instruction}
+		case (verb == "help" || verb == "--help") && !slices.ContainsFunc(words[1:], saysMore):
+			return Trigger{Kind: Help, Cause: Commanded}
+		case verb == "plan" && strings.EqualFold(strings.TrimRight(rest, punctuation), verb):
+			return Trigger{Kind: Plan, Cause: Commanded}
+		case verb == "plan":
+			return Trigger{Kind: Plan, Cause: Commanded, Instruction: rest} // "plan the migration" needs its verb
 		}
 	}
 	return Trigger{Kind: Fix, Cause: Commanded, Instruction: rest}
+}
+
+// saysMore tells "help me, please" from "help me fix this".
+func saysMore(word string) bool {
+	return !slices.Contains([]string{"", "me", "please", "thanks"}, strings.TrimRight(word, punctuation))
 }
 
 // onlyPoliteness tells "stop now, please" from "stop logging passwords".

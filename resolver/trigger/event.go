@@ -3,6 +3,7 @@ package trigger
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,10 +21,11 @@ type handling struct {
 
 func handlings() map[string]handling {
 	subject := handling{[]string{"opened", "labeled", "unlabeled", "closed"}, fromSubject}
+	pull := handling{slices.Concat(subject.actions, []string{"reopened", "ready_for_review", "synchronize"}), fromPull}
 	return map[string]handling{
 		"issues":                      subject,
-		"pull_request":                subject,
-		"pull_request_target":         subject,
+		"pull_request":                pull,
+		"pull_request_target":         pull,
 		"issue_comment":               {[]string{"created"}, fromComment},
 		"pull_request_review":         {[]string{"submitted"}, fromReview},
 		"pull_request_review_comment": {[]string{"created"}, fromReviewComment},
@@ -77,9 +79,9 @@ func (p *payload) trigger(name string, rules Rules) (Trigger, error) {
 	case err != nil:
 		return Trigger{}, err
 	case t.Kind == Repair:
-	case p.Sender.isBot():
+	case p.Sender.isBot() && t.Cause != BotLabeled:
 		return Trigger{}, FromBot
-	case t.Kind != Stop && p.subject().State == "closed":
+	case t.Kind != Stop && t.Kind != Help && p.subject().State == "closed":
 		return Trigger{}, TargetClosed
 	case t.Kind == Review && !p.onPullRequest():
 		return Trigger{}, NotPullRequest
@@ -118,6 +120,9 @@ func fromSubject(p *payload, rules Rules) (Trigger, error) {
 		return fromDescription(p, rules)
 	case "labeled":
 		t.Kind, t.Cause = rules.kindOfLabel(p.Label), Labeled
+		if p.labelsIssue() && rules.trusts(p.Sender) {
+			t.Cause = BotLabeled
+		}
 	case "unlabeled":
 		t.Kind, t.Cause = Stop, Unlabeled
 		t.Stops = rules.kindOfLabel(p.Label)
@@ -129,6 +134,37 @@ func fromSubject(p *payload, rules Rules) (Trigger, error) {
 	}
 	t.Key = fmt.Sprintf("%s:%s:%s:%d", t.Cause, p.Label.Name, p.Sender.Login, t.At.Unix())
 	return t, nil
+}
+
+// fromPull adds the reviews that nobody asks for. A command in a new pull request comes first.
+func fromPull(p *payload, rules Rules) (Trigger, error) {
+	switch p.Action {
+	case "labeled", "unlabeled", "closed":
+		return fromSubject(p, rules)
+	case "opened":
+		if t, err := fromDescription(p, rules); !rules.AutoReview || !errors.Is(err, NoCommand) {
+			return t, err
+		}
+	}
+	pull := p.subject()
+	switch {
+	case pull.Draft:
+		return Trigger{}, StillDraft
+	case !rules.AutoReview:
+		return Trigger{}, NoAutoReview
+	case p.isOwnBranch(pull.Head.Ref, pull.Head.Repo, rules):
+		return Trigger{}, OwnPullRequest // with a personal token, its author is a writer
+	case p.Action == "opened" && rules.hasLabelFor(pull, Review):
+		return Trigger{}, LabelFollows
+	}
+	return Trigger{
+		Kind: Review, Cause: AutoReview, At: pull.UpdatedAt, Author: pull.User.Login,
+		Key: fmt.Sprintf("%s:%s:%d", p.Action, pull.Head.SHA, pull.UpdatedAt.Unix()),
+	}, nil
+}
+
+func (r Rules) hasLabelFor(s *subject, kind Kind) bool {
+	return slices.ContainsFunc(s.Labels, func(l label) bool { return r.kindOfLabel(l) == kind })
 }
 
 func (r Rules) kindOfLabel(l label) Kind {
@@ -149,7 +185,7 @@ func fromDescription(p *payload, rules Rules) (Trigger, error) {
 		return t, err
 	case t.Kind == Stop:
 		return t, NoCommand // nothing can be running yet
-	case slices.ContainsFunc(p.subject().Labels, func(l label) bool { return rules.kindOfLabel(l) == t.Kind }):
+	case rules.hasLabelFor(p.subject(), t.Kind):
 		return t, LabelFollows
 	}
 	t.At, t.Key = p.subject().CreatedAt, "opened"

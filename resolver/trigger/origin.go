@@ -11,13 +11,14 @@ func Origin(name string, data []byte) (Trigger, error) {
 	if p.mayHoldCommand(Rules{}) {
 		*p.text() = "" // whether it does is left open
 	}
-	// Any branch of the repository may have the prefix that its rules name.
-	switch _, err := p.trigger(name, Rules{BranchPrefix: p.WorkflowRun.HeadBranch}); err {
-	case nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest: //nolint:errorlint // these are never wrapped
+	// Any branch of the repository may have the prefix that its rules name, and any App may be trusted.
+	widest := Rules{BranchPrefix: p.WorkflowRun.HeadBranch, TrustedBots: []string{p.Sender.Login}}
+	switch _, err := p.trigger(name, widest); err { //nolint:errorlint // these are never wrapped
+	case nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest, NoAutoReview:
 	default:
 		return Trigger{}, err
 	}
-	if name != "workflow_run" && p.Sender.isBot() {
+	if name != "workflow_run" && p.Sender.isBot() && !p.labelsIssue() {
 		return Trigger{}, FromBot
 	}
 	return Trigger{

@@ -21,7 +21,9 @@ type payload struct {
 
 type user struct{ Login, Type string }
 
-func (u user) isBot() bool { return u.Type == "Bot" || strings.HasSuffix(u.Login, "[bot]") }
+const botSuffix = "[bot]"
+
+func (u user) isBot() bool { return u.Type == "Bot" || strings.HasSuffix(u.Login, botSuffix) }
 
 type repository struct {
 	ID            int64
@@ -37,6 +39,8 @@ type subject struct {
 	Number      int
 	State       string
 	Body        string
+	User        user
+	Draft       bool
 	Labels      []label
 	CreatedAt   time.Time `json:"created_at"`
 	UpdatedAt   time.Time `json:"updated_at"`
@@ -102,6 +106,8 @@ func (p *payload) text() *string {
 func (p *payload) onPullRequest() bool {
 	return p.PullRequest != nil || p.Issue != nil && p.Issue.PullRequest != nil
 }
+
+func (p *payload) labelsIssue() bool { return p.Action == "labeled" && !p.onPullRequest() }
 
 // isOwnBranch also checks the repository, since a fork can use any branch name.
 func (p *payload) isOwnBranch(name string, in repository, rules Rules) bool {

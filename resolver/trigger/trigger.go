@@ -16,6 +16,8 @@ package trigger
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -27,6 +29,8 @@ const (
 	Fix    Kind = "fix"    // fix an issue, or address a pull request's threads
 	Review Kind = "review" // review a pull request
 	Repair Kind = "repair" // repair a failed workflow on the bot's own pull request
+	Plan   Kind = "plan"   // say what a Fix would do, and change nothing
+	Help   Kind = "help"   // list the commands
 	Stop   Kind = "stop"   // cancel the run, and keep its work
 )
 
@@ -39,8 +43,11 @@ const (
 	Commanded        Cause = "commanded"
 	ChangesRequested Cause = "changes-requested"
 	WorkflowFailed   Cause = "workflow-failed"
-	Unlabeled        Cause = "unlabeled" // a Stop
-	Closed           Cause = "closed"    // a Stop
+	BotLabeled       Cause = "bot-labeled" // by one of Rules.TrustedBots
+	AutoReview       Cause = "auto-review" // a pull request was opened, made ready or pushed to
+	Prompted         Cause = "prompted"    // a workflow's own task, which has no issue
+	Unlabeled        Cause = "unlabeled"   // a Stop
+	Closed           Cause = "closed"      // a Stop
 )
 
 // Trigger is one request to the bot.
@@ -55,12 +62,17 @@ type Trigger struct {
 	Owner      string `json:"owner"`
 	Repository string `json:"repository"`
 	// Number is 0 for a Repair whose payload names no pull request; find it by HeadBranch.
+	// It is also 0 if the cause is Prompted.
 	Number        int  `json:"number"`
 	IsPullRequest bool `json:"is_pull_request,omitempty"`
 
 	Sender      string    `json:"sender,omitempty"`
 	At          time.Time `json:"at,omitzero"` // by GitHub's clock
 	Instruction string    `json:"instruction,omitempty"`
+	// Author opened the pull request of an AutoReview, and needs write access like the sender.
+	Author string `json:"author,omitempty"`
+	// Data is the untrusted JSON that came with a dispatch.
+	Data string `json:"data,omitempty"`
 
 	// CommentID is a review comment if ThreadID is set, else one in the conversation.
 	CommentID int64 `json:"comment_id,omitempty"`
@@ -81,6 +93,10 @@ type Trigger struct {
 // FullName is "owner/name".
 func (t Trigger) FullName() string { return t.Owner + "/" + t.Repository }
 
+// Unattended reports whether the request came about with nobody looking at the
+// conversation, so that it approves nothing that strangers have written there.
+func (t Trigger) Unattended() bool { return t.Cause == AutoReview || t.Cause == Prompted }
+
 // Rules say what the bot answers to, in any letter case. Empty fields take the
 // defaults "fix-me", "review-me", "/resolver" and "resolver/".
 type Rules struct {
@@ -90,6 +106,17 @@ type Rules struct {
 	Names       []string // further commands, such as the App's @name
 	// BranchPrefix starts the name of every branch that the bot makes.
 	BranchPrefix string
+	// TrustedBots are the Apps whose label on an issue asks for a fix, with or without "[bot]".
+	TrustedBots []string
+	AutoReview  bool
+}
+
+// trusts takes no person for the App of the same name.
+func (r Rules) trusts(sender user) bool {
+	return slices.ContainsFunc(r.TrustedBots, func(name string) bool {
+		slug := strings.TrimSuffix(strings.ToLower(strings.TrimPrefix(name, "@")), botSuffix)
+		return strings.EqualFold(slug+botSuffix, sender.Login)
+	})
 }
 
 func (r Rules) withDefaults() Rules {
@@ -114,6 +141,10 @@ const (
 	LabelFollows   Ignored = "the label's own event starts the run"
 	NotFailed      Ignored = "the workflow did not fail"
 	NotOwnBranch   Ignored = "the workflow did not test one of the bot's branches"
+	NoAutoReview   Ignored = "auto-review is off"
+	StillDraft     Ignored = "a draft is reviewed once it is ready"
+	OwnPullRequest Ignored = "the bot does not review its own pull request unasked"
+	NoPrompt       Ignored = "this event starts a run only with the input prompt"
 )
 
 func (i Ignored) Error() string { return string(i) }

@@ -11,6 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 // Deliver implements job.Job.
@@ -110,7 +111,7 @@ func notProposed(pushed record.Outcome, number int, err error) (record.Outcome, 
 
 func (j Job) requestReview(ctx context.Context, scope job.Scope, number int) {
 	sender := j.request.Trigger.Sender
-	if sender == "" || strings.EqualFold(sender, j.subject.Self.Login) {
+	if sender == "" || j.request.Trigger.Cause == trigger.BotLabeled || strings.EqualFold(sender, j.subject.Self.Login) {
 		return
 	}
 	request := func(client *github.Client) error { return client.RequestReview(ctx, number, sender) }
