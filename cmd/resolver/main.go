@@ -78,6 +78,7 @@ func execute(ctx context.Context) int {
 		evalCommand(),
 		initCommand(),
 		doctorCommand(),
+		rehearseCommand(),
 		appCommand(),
 	)
 	command, err := root.ExecuteContextC(ctx)

@@ -56,7 +56,7 @@ type progress struct {
 }
 
 func newProgress(out *os.File, earlier []event.Event) *progress {
-	p := &progress{out: out, live: isTerminal(out) && os.Getenv("TERM") != "dumb", ended: make(chan struct{})}
+	p := &progress{out: out, live: isLive(out), ended: make(chan struct{})}
 	for _, e := range earlier {
 		p.feed.lines(e)
 	}
@@ -96,8 +96,7 @@ func (p *progress) print(lines []string) {
 		if action == "" || run.Stage == record.Working {
 			action = run.Current()
 		}
-		width, _, _ := term.GetSize(int(p.out.Fd())) // without a size, the line is short
-		out = clearLine + out + text.Printable(text.Start(run.Figures()+" · "+action, max(width-1, 30)))
+		out = clearLine + out + fitted(p.out, run.Figures()+" · "+action)
 	}
 	if out != "" {
 		fmt.Fprint(p.out, out)
@@ -113,6 +112,15 @@ func (p *progress) close() {
 		fmt.Fprint(p.out, clearLine)
 	}
 	p.live = false
+}
+
+// isLive reports whether a line can be written over.
+func isLive(out *os.File) bool { return isTerminal(out) && os.Getenv("TERM") != "dumb" }
+
+// fitted returns as much of a line as a terminal shows without wrapping it.
+func fitted(terminal *os.File, line string) string {
+	width, _, _ := term.GetSize(int(terminal.Fd())) // without a size, the line is short
+	return text.Printable(text.Start(line, max(width-1, 30)))
 }
 
 func isTerminal(out io.Writer) bool {
