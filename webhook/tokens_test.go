@@ -36,13 +36,13 @@ func TestAWarmServerMakesNoTokenAndFetchesNothingButReadsTheDefaultsAnew(t *test
 		r.settle(second.AddLabel(story.Maintainer, "fix-me"))
 		r.outcomes("pushed", "opened")
 	})
-	asksGit := 0 // once for the list of branches, and again for any fetch
+	asksGit := 0 // once for the branches, once for the tags, and again for any fetch
 	for _, request := range requests {
 		if strings.HasSuffix(request.Path, "upload-pack") {
 			asksGit++
 		}
 	}
-	if len(requests) > 20 || slices.ContainsFunc(requests, makesToken) || asksGit > 1 {
+	if len(requests) > 20 || slices.ContainsFunc(requests, makesToken) || asksGit > 2 {
 		t.Errorf("%d requests: %v", len(requests), requests)
 	}
 }

@@ -2,8 +2,8 @@ package proof
 
 import (
 	"cmp"
-	"slices"
 
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 )
 
@@ -11,9 +11,6 @@ import (
 func judgeChecks(found evidence) finding {
 	if len(found.checks) == 0 {
 		return finding{problem: &Problem{Cause: NoCheck}}
-	}
-	gravity := func(problem *Problem) int {
-		return slices.Index([]Verdict{Proven, Checked, Unverified, Failing}, verdict(problem))
 	}
 	var all finding
 	passed := 0
@@ -75,7 +72,7 @@ func changedTests(old, base outcome) []Flag {
 	if !old.worseThan(base) {
 		return nil
 	}
-	which := cmp.Or(some(old.newFailures(base)), oneLine(old.Command))
+	which := cmp.Or(some(old.newFailures(base)), markdown.Code(oneLine(old.Command)))
 	return []Flag{{Kind: ChangedTest, Detail: "edited, and the earlier version fails with the change: " + which}}
 }
 

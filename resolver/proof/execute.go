@@ -26,16 +26,45 @@ type runner struct {
 	secrets output.Masker
 	// onBase says that there is no change to stage.
 	onBase bool
+	// unhooked leaves the runners as they are, for commands that count by their status.
+	unhooked bool
+}
+
+func (r runner) forGates() runner {
+	r.unhooked = true
+	return r
 }
 
 // execute runs one command. Reaching ctx's deadline is an error.
 func (r runner) execute(ctx context.Context, sandbox workspace.Workspace, command string) (outcome, error) {
-	o := outcome{Run: Run{Command: command, ExitCode: -1}, secrets: r.secrets}
+	if r.unhooked {
+		o, _, err := r.runScript(ctx, sandbox, command, "export CI=true\n"+command)
+		return o.counted(), err
+	}
 	hooks, err := installHooks(ctx, sandbox)
+	if err != nil {
+		return outcome{Run: Run{Command: command, ExitCode: -1}}, err
+	}
+	o, result, err := r.runScript(ctx, sandbox, command, hooks.script(command))
 	if err != nil {
 		return o, err
 	}
-	script := hooks.script(command)
+	o.tests, err = hooks.reports(ctx)
+	o.wentOn = o.tests.Len() > 0
+	if err == nil && !o.wentOn {
+		// The check is the maintainer's, but a test command could print what it likes.
+		trusted := command == r.Check || slices.Contains(r.Checks(), command)
+		o.tests, err = otherTests(ctx, hooks, result, trusted || !printsText(command))
+	}
+	o.cutShort = o.tests.CutShort || results.StoppedEarly(result.Output)
+	return o.counted(), err
+}
+
+// runScript runs the script that stands for a command.
+func (r runner) runScript(
+	ctx context.Context, sandbox workspace.Workspace, command, script string,
+) (outcome, workspace.Result, error) {
+	o := outcome{Run: Run{Command: command, ExitCode: -1}, secrets: r.secrets}
 	if recipe.SeesStaged(command) && !r.onBase {
 		script = staged(script)
 	}
@@ -46,20 +75,13 @@ func (r runner) execute(ctx context.Context, sandbox workspace.Workspace, comman
 	o.Duration, o.console = time.Since(started), console(ctx, sandbox, result, r.secrets)
 	if result.TimedOut || errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		o.TimedOut = true
-		return o, stopped{o.problem(OutOfTime, nil)}
+		return o, result, stopped{o.problem(OutOfTime, nil)}
 	}
 	if err := errors.Join(err, ctx.Err()); err != nil {
-		return o, err
+		return o, result, err
 	}
 	o.ExitCode = result.ExitCode
-	o.tests, err = hooks.reports(ctx)
-	o.wentOn = o.tests.Len() > 0
-	if err == nil && !o.wentOn {
-		// The check is the maintainer's, but a test command could print what it likes.
-		o.tests, err = otherTests(ctx, hooks, result, slices.Contains(r.Checks(), command) || !printsText(command))
-	}
-	o.cutShort = o.tests.CutShort || results.StoppedEarly(result.Output)
-	return o.counted(), err
+	return o, result, nil
 }
 
 // counted fills in what follows from the tests and the exit status.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // finding is what some outcomes show. The functions in this file and in
@@ -12,12 +13,19 @@ type finding struct {
 	problem                   *Problem
 	fixed, preexisting, flaky []string
 	flags                     []Flag
+	notRun                    []recipe.NotRun
 }
 
 // judge returns a report without its verdict, reason and runs, which follow from it.
 func judge(c change, found evidence) Report {
-	test, check := judgeTest(c, found), judgeChecks(found)
-	unique := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	test, check, gates := judgeTest(c, found), judgeChecks(found), judgeGates(found.gates)
+	if shown, ok := judgeSilent(found); ok && is(test.problem, NoTestCommand, NoTestRan) && is(check.problem, NonePassed) {
+		test, check.problem = shown, nil
+	}
+	problem := gravest(c, test.problem, check.problem, found.after)
+	if gravity(gates.problem) > gravity(problem) {
+		problem = gates.problem
+	}
 	flags := slices.Clone(check.flags)
 	// One matter is flagged once, and best by the run that shows it.
 	for _, flag := range slices.Concat(test.flags, c.flags) {
@@ -26,9 +34,18 @@ func judge(c change, found evidence) Report {
 		}
 	}
 	return Report{
-		Problem: gravest(c, test.problem, check.problem, found.after), Fixed: test.fixed, Flags: flags,
-		Preexisting: unique(test.preexisting, check.preexisting), Flaky: unique(test.flaky, check.flaky),
+		Problem: problem, Fixed: slices.Concat(test.fixed, gates.fixed), Flags: flags, NotRun: gates.notRun,
+		Preexisting: unique(test.preexisting, check.preexisting, gates.preexisting),
+		Flaky:       unique(test.flaky, check.flaky, gates.flaky),
 	}
+}
+
+func unique(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+func gravity(problem *Problem) int {
+	return slices.Index([]Verdict{Proven, Checked, Unverified, Failing}, verdict(problem))
 }
 
 // gravest chooses between the problems of the test command and of the check.
@@ -41,6 +58,8 @@ func gravest(c change, test, check *Problem, after outcome) *Problem {
 	switch {
 	case verdict(test) == Failing && !hopeless:
 		return test
+	case is(check, NonePassed) && check.Tests == nil && is(test, NoTestRan) && !c.onlyProse:
+		return &Problem{Cause: Unreadable, Command: check.Command, Output: check.Output}
 	case check != nil:
 		return check
 	case c.onlyProse && showsNoFix:

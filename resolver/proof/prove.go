@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
+
+// WholeCheck is the test command that lets the check itself show the fix.
+const WholeCheck = "<check>"
 
 // Request is a change to prove. Its functions must be safe for concurrent use.
 type Request struct {
@@ -61,6 +65,9 @@ type Tree struct {
 // finish. An error means that a sandbox failed or ctx was cancelled; the report
 // is then Unverified and holds the runs so far.
 func Prove(ctx context.Context, request Request) (Report, error) {
+	if request.TestCommand == WholeCheck {
+		request.TestCommand = request.Check
+	}
 	change, err := readChange(request)
 	if err != nil {
 		return Report{Verdict: Unverified, Reason: "The proof could not run."}, fmt.Errorf("proof: %w", err)
@@ -73,12 +80,12 @@ func Prove(ctx context.Context, request Request) (Report, error) {
 		p = newProver(ctx, request, change, true)
 		report, err = p.prove()
 	}
-	report.Runs = p.runs
+	report.Runs, report.NotRun = p.runs, slices.Concat(request.NotRun, report.NotRun)
 	if err != nil {
 		report.Verdict, report.Reason = Unverified, "The proof could not run to its end."
 		return report, fmt.Errorf("proof: %w", err)
 	}
-	report.Verdict, report.Reason = verdict(report.Problem), reason(report)
+	report.Verdict, report.Reason = verdict(report.Problem), reason(report, request.Recipe)
 	return report, nil
 }
 

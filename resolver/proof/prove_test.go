@@ -38,6 +38,7 @@ func TestVerdicts(t *testing.T) {
 	t.Parallel()
 	fix, fixed := shellFix(), []string{"new"}
 	const build, detected = "mkdir dist && cp code dist", "detected"
+	const silent = "for name in tests/*; do bash $name || exit; done"
 	built := files{".gitignore": "dist", "code": "bug works", "tests/built": "grep works dist/code"}
 	for _, test := range []struct {
 		base         files
@@ -91,6 +92,21 @@ func TestVerdicts(t *testing.T) {
 			verdict: proof.Proven, fixed: fixed}},
 		{base: files{"Makefile": "test:\n\tbash run\n", ".openhands/pre-commit.sh": "! git diff --cached | grep TODO"}, check: detected,
 			story: story{name: "the hook sees the change staged", change: files{"code": "TODO"}, verdict: proof.Failing, cause: proof.CheckFails, output: "+TODO"}},
+
+		{story: story{name: "the check stands in for the test command", change: fix, command: proof.WholeCheck, verdict: proof.Proven, fixed: fixed}},
+		{check: silent, story: story{name: "a check that only exits", change: fix, command: "bash tests/new", verdict: proof.Proven, fixed: []string{silent}}},
+		{check: silent, story: story{name: "a check that only exits is the test command", change: fix, command: silent,
+			verdict: proof.Proven, fixed: []string{silent}}},
+		{check: silent, story: story{name: "a check that only exits does not run the new test", command: "grep -q fixed code",
+			change: fix.with(files{"tests/new": "true"}), verdict: proof.Unverified, cause: proof.Unreadable}},
+		{check: silent, story: story{name: "a check that only exits is flaky before", command: silent,
+			change: fix.with(files{"tests/new": "grep fixed code || " + failsOnce}), verdict: proof.Unverified, cause: proof.Unreadable}},
+		{check: silent, story: story{name: "a check that only exits did not compile before", command: silent, verdict: proof.Checked, cause: proof.NewCode,
+			change: fix.with(files{"tests/new": "grep fixed code || ! echo undefined reference to mul"})}},
+		{check: silent, story: story{name: "a check that only exits breaks", change: fix.with(files{"tests/other": "grep bug code"}), command: "bash tests/new",
+			verdict: proof.Failing, cause: proof.CheckFails}},
+		{check: "(bash run steady) && (" + silent + ")", story: story{name: "a linter beside tests proves nothing", change: fix,
+			verdict: proof.Checked, cause: proof.NoTestCommand}},
 
 		{setup: build, base: built, story: story{name: "a right fix in what set-up builds", command: "bash run new",
 			change: files{"code": "fixed works", "tests/new": "grep fixed dist/code"}, verdict: proof.Proven, fixed: fixed}},

@@ -2,6 +2,8 @@ package proof
 
 import (
 	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // Verdict is what the evidence says about a change.
@@ -23,6 +25,7 @@ const (
 	// Failing.
 	TestFails  Cause = "test-fails"  // the test command fails with the change
 	CheckFails Cause = "check-fails" // the check has a failure that the base has not
+	GateFails  Cause = "gate-fails"  // a format, lint, type or build check passes on the base but not with the change
 	SetupFails Cause = "setup-fails" // set-up works on the base but not with the change
 
 	// Checked.
@@ -46,6 +49,7 @@ const (
 	CheckBroken        Cause = "check-broken"         // it fails on the base too, in a way that cannot be compared
 	OutOfTime          Cause = "out-of-time"          // a command could not finish
 	NonePassed         Cause = "none-passed"          // no test passes in the check
+	Unreadable         Cause = "unreadable"           // neither the check nor the test command names a test, and the status shows no fix
 	CutShort           Cause = "cut-short"            // an old failure keeps the rest of the check from running
 	NoRunner           Cause = "no-runner"            // a program that the check needs is missing
 	NoTestRunner       Cause = "no-test-runner"       // a program that only the test command needs is missing
@@ -66,12 +70,15 @@ const (
 	Setup  Stage = "setup"  // set-up, where it failed
 	// OldTests is the check, on the changed code with the base's tests.
 	OldTests Stage = "old-tests"
+	Gate     Stage = "gate"      // one of CI's other checks, on the changed tree
+	BaseGate Stage = "base-gate" // the same on the untouched base
 )
 
 // Run is one execution of a command.
 type Run struct {
 	Stage    Stage         `json:"stage"`
 	Command  string        `json:"command"`
+	Gate     string        `json:"gate,omitempty"`  // the gate's name
 	Retry    bool          `json:"retry,omitempty"` // a second try
 	ExitCode int           `json:"exit_code"`
 	TimedOut bool          `json:"timed_out,omitempty"`
@@ -117,13 +124,15 @@ type Report struct {
 	// Problem is nil when the change is proven.
 	Problem *Problem `json:"problem,omitempty"`
 	Runs    []Run    `json:"runs,omitempty"`
-	// Fixed are the tests that failed and then passed.
+	// Fixed are the tests, and then the gates, that failed and then passed.
 	Fixed []string `json:"fixed,omitempty"`
 	// Preexisting are the failures that the base has too.
 	Preexisting []string `json:"preexisting,omitempty"`
 	// Flaky are the tests, or whole commands, that passed on a second try.
 	Flaky []string `json:"flaky,omitempty"`
 	Flags []Flag   `json:"flags,omitempty"`
+	// NotRun are the steps of the repository's CI that say nothing about the change.
+	NotRun []recipe.NotRun `json:"not_run,omitempty"`
 }
 
 // Problem holds the facts about what stands between a change and its proof.
@@ -146,7 +155,7 @@ func (r Report) Feedback() *Problem {
 		return r.Problem // the change may have been meant to mend them
 	}
 	switch r.Problem.Cause {
-	case TestFails, CheckFails, SetupFails,
+	case TestFails, CheckFails, GateFails, SetupFails, Unreadable,
 		NoTestRan, PassesBefore, UnnamedBefore, SlowBefore, FlakyTest, HiddenFailure, StillFails, NoTestRunner:
 		return r.Problem
 	}

@@ -5,9 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
-	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // job is some commands that run, one after another, in a fresh sandbox.
@@ -71,16 +68,3 @@ func (j *job) stop(cause error) {
 	j.cancel(cause)
 	<-j.ended
 }
-
-// Baseline is the check on the untouched base. Any number of proofs can use it.
-type Baseline struct{ job *job }
-
-// StartBaseline runs the check in the background, until it or ctx ends.
-func StartBaseline(
-	ctx context.Context, prepare func(context.Context) (Tree, error), commands recipe.Recipe, secrets output.Masker,
-) *Baseline {
-	return &Baseline{runner{Recipe: commands, secrets: secrets, onBase: true}.start(ctx, prepare, commands.Checks())}
-}
-
-// Wait returns once the run has ended and its sandbox is closed.
-func (b *Baseline) Wait() { <-b.job.ended }

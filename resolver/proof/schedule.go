@@ -5,12 +5,17 @@ import (
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // step is one try of a stage.
 type step struct {
 	stage Stage
 	retry bool
+	// wholeCheck runs the check in place of the test command.
+	wholeCheck bool
+	gate       recipe.Gate
 }
 
 // prover runs each step of one proof once.
@@ -30,30 +35,46 @@ func newProver(ctx context.Context, request Request, change change, again bool) 
 
 // begin starts a step, unless it has begun.
 func (p *prover) begin(s step) *job {
-	commands, variant := []string{p.TestCommand}, Variant{Take: p.Paths}
-	sameAsCheck := slices.Equal(commands, p.Checks())
-	switch {
-	case s.stage == After && sameAsCheck:
-		return p.begin(step{Check, s.retry})
-	case s.stage == Base && sameAsCheck:
-		return p.Baseline().job
-	case p.jobs[s] != nil:
-		return p.jobs[s]
+	if slices.Equal([]string{p.TestCommand}, p.Checks()) {
+		s.wholeCheck = false
+		switch s.stage {
+		case After:
+			s.stage = Check
+		case Base:
+			return p.Baseline().job
+		}
 	}
-	switch s.stage {
-	case Before:
-		variant = p.change.before
-	case Check:
-		commands = p.Checks()
-	case OldTests:
-		commands, variant = p.Checks(), p.change.oldTests
-	case Base:
-		variant = Variant{}
+	if s.stage == BaseGate && p.jobs[s] == nil {
+		if begun := p.Baseline().gate(s.gate); begun != nil {
+			return begun
+		}
 	}
-	variant.Again = p.again && s.stage != Base
-	prepare := func(ctx context.Context) (Tree, error) { return p.Prepare(ctx, variant) }
-	p.jobs[s] = runner{Recipe: p.Recipe, secrets: p.Secrets}.start(p.ctx, prepare, commands)
+	if p.jobs[s] == nil {
+		p.jobs[s] = p.start(s)
+	}
 	return p.jobs[s]
+}
+
+func (p *prover) start(s step) *job {
+	run := runner{Recipe: p.Recipe, secrets: p.Secrets, onBase: s.stage == Base || s.stage == BaseGate}
+	commands := []string{p.TestCommand}
+	switch {
+	case s.stage == Gate || s.stage == BaseGate:
+		run, commands = run.forGates(), []string{s.gate.Command}
+	case s.stage == Check || s.stage == OldTests || s.wholeCheck:
+		commands = p.Checks()
+	}
+	variant := Variant{Take: p.Paths}
+	switch {
+	case run.onBase:
+		variant = Variant{}
+	case s.stage == Before:
+		variant = p.change.before
+	case s.stage == OldTests:
+		variant = p.change.oldTests
+	}
+	variant.Again = p.again && !run.onBase
+	return run.start(p.ctx, func(ctx context.Context) (Tree, error) { return p.Prepare(ctx, variant) }, commands)
 }
 
 // run returns a step's outcomes, one for each command. See wait for patience.
@@ -82,7 +103,7 @@ func (p *prover) wait(j *job, s step, patience time.Duration) ([]outcome, error)
 	}
 	for i := range outcomes {
 		o := &outcomes[i]
-		o.Stage, o.Retry = s.stage, s.retry
+		o.Stage, o.Retry, o.Gate = s.stage, s.retry, s.gate.Name
 		o.cutShort = o.cutShort || o.mayHaveStopped(p.Changed)
 		p.runs = append(p.runs, o.Run)
 	}
@@ -110,7 +131,10 @@ func (p *prover) patience(outcomes ...outcome) time.Duration {
 	for _, o := range outcomes {
 		took += o.Duration
 	}
-	limit := max(10*took, time.Minute)
+	return p.withinDeadline(max(10*took, time.Minute))
+}
+
+func (p *prover) withinDeadline(limit time.Duration) time.Duration {
 	if deadline, ok := p.ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/2)
 	}

@@ -16,7 +16,10 @@ type evidence struct {
 	// These are the test command's runs.
 	after, before, beforeAgain, base outcome
 	// These have one outcome for each part of the check.
-	checks, baseChecks, oldChecks []outcome
+	checks, baseChecks, oldChecks   []outcome
+	checksBefore, checksBeforeAgain []outcome
+
+	gates []gateRuns
 }
 
 // gather runs every stage once, side by side if it may, and then tries what newly failed again, alone.
@@ -25,7 +28,11 @@ func (p *prover) gather() (found evidence, err error) {
 	if err := p.requireSetUp(); err != nil {
 		return found, err
 	}
-	for _, stage := range []func(*evidence) error{p.runTest, p.runCheck, p.retryCheck, p.retryTest} {
+	stages := []func(*evidence) error{
+		p.runTest, p.runCheck, p.runSilentCheck, p.runGates,
+		p.retryCheck, p.retryTest, p.retryGates,
+	}
+	for _, stage := range stages {
 		if err := stage(&found); err != nil {
 			return found, err
 		}
@@ -49,6 +56,9 @@ func (p *prover) beginAhead() {
 	}
 	if p.change.editsTests && p.change.hasCode {
 		steps = append(steps, step{stage: OldTests})
+	}
+	for _, gate := range p.Gates {
+		steps = append(steps, step{stage: Gate, gate: gate})
 	}
 	for _, s := range steps[:min(len(steps), p.SideBySide)] {
 		p.begin(s)
@@ -123,10 +133,10 @@ func (p *prover) runCheck(found *evidence) (err error) {
 
 func (p *prover) retryCheck(found *evidence) (err error) {
 	if anyWorse(found.checks, found.baseChecks) {
-		found.checks, err = p.retry(Check, found.checks...)
+		found.checks, err = p.retry(step{stage: Check}, found.checks...)
 	}
 	if err == nil && anyWorse(found.oldChecks, found.baseChecks) && !anyWorse(found.checks, found.baseChecks) {
-		found.oldChecks, err = p.retry(OldTests, found.oldChecks...)
+		found.oldChecks, err = p.retry(step{stage: OldTests}, found.oldChecks...)
 	}
 	return err
 }
@@ -149,22 +159,23 @@ func (p *prover) retryTest(found *evidence) (err error) {
 		found.base, err = only(p.run(step{stage: Base}, p.patience(after)))
 	}
 	if err == nil && testFails(after, found.base) {
-		found.after, err = only(p.retry(After, after))
+		found.after, err = only(p.retry(step{stage: After}, after))
 	}
 	return err
 }
 
 // retry gives a stage a second try, with nothing else running.
-func (p *prover) retry(stage Stage, first ...outcome) ([]outcome, error) {
+func (p *prover) retry(s step, first ...outcome) ([]outcome, error) {
 	p.stopAll()
 	if first[0].TimedOut || first[0].notSetUp {
 		return first, nil
 	}
 	var patience time.Duration
-	if stage == OldTests {
+	if s.stage == OldTests {
 		patience = p.patience(first...)
 	}
-	second, err := p.run(step{stage: stage, retry: true}, patience)
+	s.retry = true
+	second, err := p.run(s, patience)
 	for i := range second {
 		second[i] = second[i].following(first[i])
 	}

@@ -3,30 +3,35 @@ package proof
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
 // meaning is what a cause leads to. In its sentences, WHAT stands for the
-// problem's hosts or tests, or else for its command. Without a remedy, the change is ready.
+// problem's hosts or tests, or else for its command, and RAN for what the check
+// consists of. Without a remedy, the change is ready.
 type meaning struct {
 	verdict        Verdict
 	reason, remedy string
 }
 
 const (
-	noNewFailure = "The check has no new failure, but "
+	noNewFailure = "The check (RAN) has no new failure, but "
 	addATest     = "Add a test that fails without the change and passes with it."
 )
 
 var meanings = map[Cause]meaning{
 	TestFails:  {Failing, "The test command fails with the change: WHAT.", "Make that test pass."},
-	CheckFails: {Failing, "The change breaks the check: WHAT.", "Make the check pass again."},
+	CheckFails: {Failing, "The change breaks the check (RAN): WHAT.", "Make the check pass again."},
+	GateFails:  {Failing, "The change breaks what the repository's CI also checks: WHAT.", "Make that pass again."},
 	SetupFails: {Failing, "Set-up works on the base but fails with the change.", "Make set-up work again."},
 
-	NewCode:   {Checked, "The check has no new failure, and tests of the new code pass: WHAT.", ""},
-	OnlyProse: {Checked, "The check has no new failure, and only documentation changed.", ""},
+	NewCode:   {Checked, "The check (RAN) has no new failure, and tests of the new code pass: WHAT.", ""},
+	OnlyProse: {Checked, "The check (RAN) has no new failure, and only documentation changed.", ""},
 
 	NoTestCommand: {Checked, noNewFailure + "no test was named to show the fix.", addATest},
 	NoTestRan:     {Checked, noNewFailure + "the test command ran no test that a known runner reported.", addATest},
@@ -63,6 +68,10 @@ var meanings = map[Cause]meaning{
 		Unverified, "No test was seen to pass in the check: WHAT.",
 		"Give the tests what they need in the setup or start setting, " +
 			"or set check to a command that reports its tests, as JUnit XML or TAP.",
+	},
+	Unreadable: {
+		Unverified, "The check names no test that ran, and was not seen to fail without the change: WHAT.",
+		"Add a test that makes the check fail without the change, or have the runner write JUnit XML or print TAP.",
 	},
 	CutShort: {
 		Unverified, "A failure that the base has too may keep the rest of the check from running: WHAT.",
@@ -101,13 +110,38 @@ func verdict(problem *Problem) Verdict {
 	return meanings[problem.Cause].verdict
 }
 
-func reason(report Report) string {
+// reason is Markdown, with names set as code.
+func reason(report Report, commands recipe.Recipe) string {
 	problem := report.Problem
 	if problem == nil {
-		return some(report.Fixed) + " failed before the change and passed after it, and the check has no new failure."
+		const proven = "%s failed before the change and passed after it, and the check (%s) has no new failure."
+		return fmt.Sprintf(proven, some(report.Fixed), whatRan(commands, report.NotRun))
 	}
-	what := cmp.Or(some(problem.Hosts), some(problem.Tests), oneLine(problem.Command))
-	return strings.Replace(meanings[problem.Cause].reason, "WHAT", what, 1)
+	sentence := meanings[problem.Cause].reason
+	what := cmp.Or(some(problem.Hosts), some(problem.Tests), markdown.Code(oneLine(problem.Command)))
+	named := ""
+	if verdict(problem) == Checked || problem.Cause == CheckFails && problem.Tests != nil {
+		named = " (" + whatRan(commands, report.NotRun) + ")"
+	}
+	return strings.NewReplacer("WHAT", what, " (RAN)", named).Replace(sentence)
+}
+
+// whatRan names the parts of the check and the gates. A script goes by where it came from.
+func whatRan(commands recipe.Recipe, notRun []recipe.NotRun) string {
+	var names []string
+	for _, part := range commands.Checks() {
+		name := oneLine(part)
+		if name != strings.TrimSpace(part) {
+			name = cmp.Or(commands.CheckFrom, name)
+		}
+		names = append(names, name)
+	}
+	for _, gate := range commands.Gates {
+		if !slices.ContainsFunc(notRun, func(left recipe.NotRun) bool { return left.Name == gate.Name }) {
+			names = append(names, gate.Name)
+		}
+	}
+	return some(slices.Compact(names))
 }
 
 // Draft says in whole sentences why a change is not ready, and what would make it so.
@@ -133,16 +167,6 @@ func (r Report) Draft() Draft {
 func (r Report) Ready() bool { return r.Draft() == Draft{} }
 
 // some names the first few of a list.
-func some(names []string) string {
-	const shown = 3
-	var list []string
-	for _, name := range names[:min(len(names), shown)] {
-		list = append(list, oneLine(name))
-	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(list, ", "), len(names)-shown)
-	}
-	return strings.Join(list, ", ")
-}
+func some(names []string) string { return markdown.Names(names, 3) }
 
 func oneLine(words string) string { return text.Line(words, 120) }

@@ -55,7 +55,7 @@ var (
 	proven  = []any{
 		record.Proving,
 		record.Proof{Before: commit, Tree: strings.Repeat("7", 40), Report: proof.Report{
-			Verdict: proof.Proven, Reason: "stats.TestEven failed before the change and passed after it, and the check has no new failure.", Fixed: []string{"stats.TestEven"},
+			Verdict: proof.Proven, Reason: "`stats.TestEven` failed before the change and passed after it, and the check (`go test ./...`) has no new failure.", Fixed: []string{"stats.TestEven"},
 			Runs: []proof.Run{
 				{Stage: proof.After, Command: "go test -run Even", Passed: 1, Duration: time.Second},
 				{Stage: proof.Before, Command: "go test -run Even", Failed: 1, ExitCode: 1, Duration: time.Second, Output: "got 3, want 2.5"},

@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
 
@@ -35,13 +34,7 @@ func abridge(items []string, limit int) []string {
 	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
 }
 
-func codeList(names []string) string {
-	items := slices.Clone(names)
-	for i := range min(len(items), maxListed) {
-		items[i] = markdown.Code(text.Line(items[i], maxTitle))
-	}
-	return strings.Join(abridge(items, maxListed), ", ")
-}
+func codeList(names []string) string { return markdown.Names(names, maxListed) }
 
 // sentence gives an error's text a capital and a full stop.
 func sentence(phrase string) string {

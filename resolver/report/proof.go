@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type shownProof struct{ *record.Proof }
 func (p shownProof) flags() []string {
 	var lines []string
 	for _, flag := range p.Flags {
-		line := markdown.Inline(text.Line(sentence(flag.Detail), 3*maxTitle))
+		line := markdown.Inline(sentence(flag.Detail))
 		if flag.Path != "" {
 			line = markdown.Code(flag.Path) + ": " + line
 		}
@@ -28,31 +29,50 @@ func (p shownProof) flags() []string {
 }
 
 func (p shownProof) line() string {
-	reason := p.Reason
-	if len(p.Fixed) > 0 {
-		reason = strings.Replace(reason, p.Fixed[0], markdown.Code(p.Fixed[0]), 1)
-	}
-	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), markdown.Inline(reason))
+	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), markdown.Inline(p.Reason))
 }
 
-// details shows the commands, their results before and after, and the commit
-// that they ran on.
+// details has the verdict in one line. Folded below it are the commands, their
+// results before and after, and the commit that they ran on.
 func (p shownProof) details(commit string) string {
 	var notes []string
+	title := "What ran"
 	// The verdict names the first test that was fixed.
-	if len(p.Fixed) > 1 {
+	if len(p.Fixed) > 1 || len(p.Fixed) == 1 && p.Verdict != proof.Proven {
 		notes = append(notes, "Failed, then passed: "+codeList(p.Fixed))
 	}
 	if len(p.Preexisting) > 0 {
 		notes = append(notes, "Already failing before the change: "+codeList(p.Preexisting))
+		title += " · " + count(len(p.Preexisting), "old failure")
 	}
 	if len(p.Flaky) > 0 {
 		notes = append(notes, "Flaky: "+codeList(p.Flaky))
 	}
+	if len(p.NotRun) > 0 {
+		notes = append(notes, p.notRun()...)
+		title += " · " + count(len(p.NotRun), "step") + " of CI not run"
+	}
 	const tested = "Run by the bot on commit %s (tree %s), against commit %s. It says nothing of a later commit."
 	before := p.Before[:min(12, len(p.Before))]
 	notes = append(notes, fmt.Sprintf(tested, commit, markdown.Code(p.Tree), markdown.Code(before)))
-	return paragraphs(p.line(), p.table(), bullets(notes), p.output())
+	return paragraphs(p.line(), folded(title, paragraphs(p.table(), bullets(notes), p.output())))
+}
+
+// notRun gives a line to each reason.
+func (p shownProof) notRun() []string {
+	var reasons []string
+	steps := map[string][]string{}
+	for _, step := range p.NotRun {
+		if steps[step.Reason] == nil {
+			reasons = append(reasons, step.Reason)
+		}
+		steps[step.Reason] = append(steps[step.Reason], step.Name+" ("+step.From+")")
+	}
+	var lines []string
+	for _, reason := range reasons {
+		lines = append(lines, "Not run, because "+markdown.Inline(reason)+": "+codeList(steps[reason]))
+	}
+	return abridge(lines, 3*maxListed)
 }
 
 func (p shownProof) table() string {
@@ -62,32 +82,40 @@ func (p shownProof) table() string {
 	trees := map[proof.Stage]string{
 		proof.Before: "Before, with the new tests", proof.After: "After", proof.Check: "After, full check",
 		proof.Base: "Before", proof.Setup: "Set-up", proof.OldTests: "After, with the old tests",
+		proof.Gate: "After", proof.BaseGate: "Before",
 	}
 	rows := []string{"| When | Command | Result |", "|---|---|---|"}
-	before := func(run proof.Run) bool { return run.Stage == proof.Before || run.Stage == proof.Base }
+	before := func(run proof.Run) bool { return strings.HasPrefix(trees[run.Stage], "Before") }
 	earlier := slices.DeleteFunc(slices.Clone(p.Runs), func(run proof.Run) bool { return !before(run) })
 	for _, run := range append(earlier, slices.DeleteFunc(slices.Clone(p.Runs), before)...) {
 		when := trees[run.Stage]
 		if run.Retry {
 			when += ", again"
 		}
-		// A second try is worth a row only if it passed, and a set-up only if it failed.
-		if run.Stage == proof.Setup && !run.OK() || run.Stage != proof.Setup && (!run.Retry || run.OK()) {
-			command := markdown.Cell(markdown.Code(text.Line(run.Command, 3*maxTitle)))
+		if worthARow(run) {
+			command := markdown.Cell(markdown.Code(text.Line(cmp.Or(run.Gate, run.Command), 3*maxTitle)))
 			rows = append(rows, fmt.Sprintf("| %s | %s | %s |", when, command, result(run)))
 		}
 	}
 	return strings.Join(rows, "\n")
 }
 
+// worthARow leaves out the runs that ended as one would assume.
+func worthARow(run proof.Run) bool {
+	if run.Stage == proof.Setup || run.Stage == proof.BaseGate {
+		return !run.OK()
+	}
+	return !run.Retry || run.OK()
+}
+
 // output shows the failure that is the problem, or else the one that was fixed.
 func (p shownProof) output() string {
 	if p.Problem != nil && p.Problem.Output != "" {
-		return folded("Output", markdown.Block("text", p.Problem.Output))
+		return paragraphs("The output:", markdown.Block("text", p.Problem.Output))
 	}
 	for _, run := range p.Runs {
-		if run.Stage == proof.Before && run.Output != "" {
-			return folded("The failure before the change", markdown.Block("text", run.Output))
+		if run.Stage == proof.Before && !run.OK() && run.Output != "" {
+			return paragraphs("The failure before the change:", markdown.Block("text", run.Output))
 		}
 	}
 	return ""
@@ -105,6 +133,8 @@ func result(run proof.Run) string {
 	}
 	if run.TimedOut {
 		parts = append(parts, "out of time")
+	} else if run.Gate != "" && run.OK() {
+		parts = append(parts, "passed")
 	} else if len(parts) == 0 || run.Failed == 0 && run.ExitCode != 0 {
 		parts = append(parts, fmt.Sprint("exit ", run.ExitCode))
 	}
