@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -108,7 +109,7 @@ func TestWhatMaintainersRead(t *testing.T) {
 func TestAVersion1MarkerOpens(t *testing.T) {
 	const stored = "Done.\r\n\r\n<!-- resolver run=20270102-071500-abcdef eyJ2IjoxLCJyZXF1ZXN0ZXIiOiJtYWludGFpbmVyIiwib3V0Y29tZSI6InN0b3BwZWQiLCJub3RlIjoiSGFsZi4ifQ== -->\r\n"
 	marker, ok := record.ReadMarker(stored)
-	if want := (record.Marker{Version: 1, ID: "20270102-071500-abcdef", Requester: "maintainer", Outcome: record.Stopped, Note: "Half."}); !ok || marker != want {
+	if want := (record.Marker{Version: 1, ID: "20270102-071500-abcdef", Requester: "maintainer", Outcome: record.Stopped, Note: "Half."}); !ok || !reflect.DeepEqual(marker, want) {
 		t.Errorf("%+v, %t", marker, ok)
 	}
 	if _, ok := record.ReadMarker(stored + "\nquoted"); ok {
