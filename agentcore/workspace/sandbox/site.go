@@ -97,6 +97,7 @@ func (s *Site) Layer(ctx context.Context) (workspace.Workspace, error) { return 
 // layer starts from one snapshot and ends in another. Either may be nil.
 func (s *Site) layer(ctx context.Context, from, into *Snapshot) (workspace.Workspace, error) {
 	return s.open(ctx, false, func(b *box, v view) error {
+		v.trusted = into != nil && into.trusted
 		dir := s.config.Dir
 		below := from.over(stack{[]string{dir}, s.homeLayers(s.home)})
 		if s.turns != nil {

@@ -11,7 +11,10 @@ import (
 // Snapshot is what a layer left, as the start of further layers.
 type Snapshot struct {
 	site *Site
-	kept pair
+	// below is the snapshot that its layer started from, if any.
+	below   *Snapshot
+	trusted bool
+	kept    pair
 	// whole says that kept is a copy, not an overlay's changes.
 	whole bool
 }
@@ -19,8 +22,23 @@ type Snapshot struct {
 // Snapshot gives prepare a layer, and keeps its checkout and HOME as they are
 // afterwards. Like any layer, it is not trusted and never reaches the cache.
 func (s *Site) Snapshot(ctx context.Context, prepare func(workspace.Workspace) error) (*Snapshot, error) {
-	snapshot := &Snapshot{site: s}
-	layer, err := s.layer(ctx, nil, snapshot)
+	return s.fill(ctx, &Snapshot{site: s}, prepare)
+}
+
+// TrustedSnapshot is Snapshot with the network of a trusted Base. It too never reaches the cache.
+func (s *Site) TrustedSnapshot(ctx context.Context, prepare func(workspace.Workspace) error) (*Snapshot, error) {
+	return s.fill(ctx, &Snapshot{site: s, trusted: true}, prepare)
+}
+
+// Snapshot is Site.Snapshot over this one, which must be closed after it.
+func (s *Snapshot) Snapshot(ctx context.Context, prepare func(workspace.Workspace) error) (*Snapshot, error) {
+	return s.site.fill(ctx, &Snapshot{site: s.site, below: s}, prepare)
+}
+
+func (s *Site) fill(
+	ctx context.Context, snapshot *Snapshot, prepare func(workspace.Workspace) error,
+) (*Snapshot, error) {
+	layer, err := s.layer(ctx, snapshot.below, snapshot)
 	if err == nil {
 		err = prepare(layer)
 		err = errors.Join(err, layer.Close())
@@ -65,5 +83,6 @@ func (s *Snapshot) over(frozen stack) stack {
 	if s.whole {
 		return top
 	}
-	return stack{append(top.project, frozen.project...), append(top.home, frozen.home...)}
+	below := s.below.over(frozen)
+	return stack{append(top.project, below.project...), append(top.home, below.home...)}
 }
