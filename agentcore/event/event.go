@@ -8,14 +8,17 @@ import (
 	"time"
 )
 
-// Version is the format of the events that this package writes.
-const Version = 1
+// Version is the newest format that this package reads and writes. Format 2 adds
+// Event.Branch. An event without one is written in format 1, which older releases read too.
+const Version = 2
 
 // Event is one entry of a log.
 type Event struct {
 	// Seq is the event's position in its log, from zero.
-	Seq     int
-	Time    time.Time
+	Seq  int
+	Time time.Time
+	// Branch, unless it is zero, says which of the log's branches has the event. See [Log.Branch].
+	Branch  int
 	Payload Payload
 }
 
@@ -30,6 +33,7 @@ type stored struct {
 	Version int       `json:"v"`
 	Seq     int       `json:"seq"`
 	Time    time.Time `json:"time"`
+	Branch  int       `json:"branch,omitempty"`
 
 	Briefing     *Briefing     `json:"briefing,omitempty"`
 	Message      *Message      `json:"message,omitempty"`
@@ -70,7 +74,10 @@ func exchange[P Payload](field **P, payload *Payload) {
 
 // MarshalJSON returns the stored form, which is one line.
 func (e Event) MarshalJSON() ([]byte, error) {
-	line := stored{Version: Version, Seq: e.Seq, Time: e.Time}
+	line := stored{Version: 1, Seq: e.Seq, Time: e.Time, Branch: e.Branch}
+	if e.Branch != 0 {
+		line.Version = 2
+	}
 	line.exchange(&e.Payload)
 	return json.Marshal(line)
 }
@@ -85,10 +92,10 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
-	*e = Event{Seq: line.Seq, Time: line.Time}
+	*e = Event{Seq: line.Seq, Time: line.Time, Branch: line.Branch}
 	line.exchange(&e.Payload)
 	if e.Payload == nil || line.Version < 1 {
-		return fmt.Errorf("it is no event of format version %d", Version)
+		return fmt.Errorf("it is no event of a format up to version %d", Version)
 	}
 	return nil
 }

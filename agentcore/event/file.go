@@ -130,7 +130,12 @@ func parse(data []byte) (events []Event, whole int, err error) {
 // zeros that a file system leaves after a power cut. Any other text is not
 // ours to drop.
 func isTorn(line []byte) bool {
-	start := fmt.Appendf(nil, `{"v":%d,`, Version)
 	line = bytes.TrimRight(line, "\x00")
-	return !bytes.HasSuffix(line, []byte("\n")) && (bytes.HasPrefix(line, start) || bytes.HasPrefix(start, line))
+	for version := 1; version <= Version; version++ {
+		start := fmt.Appendf(nil, `{"v":%d,`, version)
+		if bytes.HasPrefix(line, start) || bytes.HasPrefix(start, line) {
+			return !bytes.HasSuffix(line, []byte("\n"))
+		}
+	}
+	return false
 }

@@ -116,7 +116,7 @@ func TestADamagedOrNewerLogIsRefusedAndLeftAlone(t *testing.T) {
 	for content, want := range map[string]string{
 		lines[0] + "{\"v\":1,\"se\n" + lines[1]:        "line 2 cannot be read",
 		lines[0] + lines[2]:                            "line 2 holds event 2",
-		strings.Replace(lines[0], `"v":1`, `"v":2`, 1): "upgrade",
+		strings.Replace(lines[0], `"v":1`, `"v":3`, 1): "upgrade",
 		"my shopping list":                             "line 1 cannot be read",
 	} {
 		path := saved(t, []byte(content))
