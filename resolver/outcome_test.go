@@ -31,7 +31,7 @@ func TestAQuestionIsAnsweredAndAVagueIssueGetsOne(t *testing.T) {
 	s := story.New(t)
 	story.Holds(t, s.Run(s.Label(), story.Finish("Use `bc`.")).Want(record.Answered).Summary(s.Issue), "Use `bc`.")
 	ask := llmtest.Call("finish", map[string]string{"summary": "Unclear.", "question": "Which shell?"})
-	story.Holds(t, s.Run(s.Say("/resolver"), ask).Want(record.Asked).Summary(s.Issue), "Which shell?", "comment `/resolver`")
+	story.Holds(t, s.Run(s.Say("/resolver"), ask).Want(record.Asked).Summary(s.Issue), "Which shell?", "Unclear.", "comment `/resolver`")
 	if branches := s.Repo.Branches(); len(branches) != 1 {
 		t.Error(branches)
 	}

@@ -152,7 +152,7 @@ func (p *Pipeline) deliver(ctx context.Context, j job.Job, scope job.Scope, work
 		outcome, err := scope.Publisher.SaveUnfinished(ctx, work, *work.Stop)
 		return outcome, cmp.Or(err, work.Cause)
 	case work.Question != "":
-		return scope.Publisher.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Asked, Message: work.Question})
+		return scope.Publisher.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Asked, Message: work.Asking()})
 	}
 	return j.Deliver(ctx, scope, work)
 }

@@ -106,6 +106,15 @@ func (r Result) Unchanged() record.Outcome {
 	return record.Outcome{Kind: record.Answered, Message: r.Summary}
 }
 
+// Asking is the model's question, followed by its summary, which says why it has to ask.
+func (r Result) Asking() string {
+	question, summary := strings.TrimSpace(r.Question), strings.TrimSpace(r.Summary)
+	if strings.Contains(question, summary) {
+		return question
+	}
+	return question + "\n\n**So far:**\n\n" + summary
+}
+
 // Subject returns the model's title, or else another, fit for a pull request and for a commit.
 func (r Result) Subject(otherwise string) string {
 	return markdown.Title(cmp.Or(strings.TrimSpace(r.Title), otherwise), markdown.Options{})
