@@ -18,6 +18,8 @@ inputs:
     description: The model provider's key.
   llm-base-url:
     description: The address of the model's API, if not the provider's own.
+  prompt:
+    description: A task to carry out on schedule, workflow_dispatch or repository_dispatch, with no issue. The same prompt continues its open pull request.
   stop-only:
     description: If true, only a request to stop is obeyed, and no model is needed. For a job outside the concurrency group.
   # The settings, written by: go test ./resolver/config -update
@@ -167,6 +169,7 @@ runs:
         INPUT_LLM-MODEL: ${{ inputs.llm-model }}
         INPUT_LLM-API-KEY: ${{ inputs.llm-api-key }}
         INPUT_LLM-BASE-URL: ${{ inputs.llm-base-url }}
+        INPUT_PROMPT: ${{ inputs.prompt }}
         INPUT_STOP-ONLY: ${{ inputs.stop-only }}
         INPUT_LABEL: ${{ inputs.label }}
         INPUT_REVIEW-LABEL: ${{ inputs.review-label }}

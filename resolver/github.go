@@ -73,6 +73,15 @@ func ReadEvent(
 	return trigger.FromEvent(name, payload, rules)
 }
 
+// ForPrompt makes the request of a workflow's prompt, which trigger.FromPrompt has read.
+func (p *Pipeline) ForPrompt(ctx context.Context, asked trigger.Trigger) (Request, error) {
+	return p.ask(ctx, asked, func(client *github.Client) (trigger.Trigger, error) {
+		repository, err := client.Repository(ctx)
+		asked.DefaultBranch = repository.DefaultBranch
+		return asked, err
+	})
+}
+
 // ForTarget makes a request on the authority of whoever holds the credentials.
 func (p *Pipeline) ForTarget(ctx context.Context, kind trigger.Kind, target trigger.Target) (Request, error) {
 	server := p.GitHub.Endpoints().Server

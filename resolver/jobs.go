@@ -7,6 +7,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/address"
 	"github.com/issueresolver/issue-resolver/resolver/job/fix"
+	"github.com/issueresolver/issue-resolver/resolver/job/planning"
 	"github.com/issueresolver/issue-resolver/resolver/job/repair"
 	"github.com/issueresolver/issue-resolver/resolver/job/review"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
@@ -19,7 +20,23 @@ func admitJob(ctx context.Context, client *github.Client, request job.Request) (
 		return review.Admit(ctx, client, request)
 	case t.Kind == trigger.Repair:
 		return repair.Admit(ctx, client, request)
-	case t.IsPullRequest:
+	case t.Cause == trigger.Prompted:
+		return fix.AdmitPrompt(ctx, client, request)
+	}
+	change, err := admitChange(ctx, client, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case request.Trigger.Kind == trigger.Plan:
+		return planning.Job{Job: change}, nil
+	case change.Subject().Plan != "":
+		return planning.Follower{Job: change}, nil
+	}
+	return change, nil
+}
+
+func admitChange(ctx context.Context, client *github.Client, request job.Request) (job.Job, error) {
+	if request.Trigger.IsPullRequest {
 		return address.Admit(ctx, client, request)
 	}
 	return fix.Admit(ctx, client, request)

@@ -64,6 +64,9 @@ func (s *Server) handleDelivery(ctx context.Context, job *river.Job[delivery], l
 		return err
 	}
 	log = log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender)
+	if request.Kind == trigger.Help {
+		return s.Pipeline.PostHelp(ctx, client, request.Trigger) // at once, also while a run is under way
+	}
 	return s.queueOrStop(ctx, request, log)
 }
 

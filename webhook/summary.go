@@ -11,8 +11,10 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
+	"github.com/issueresolver/issue-resolver/resolver/status"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
@@ -95,9 +97,8 @@ func (s *Server) postSummary(
 	if err != nil {
 		return err
 	}
-	summary := report.Summarize(events)
 	marker, _ := record.ReadMarker(shown)
-	if marker.Outcome == outcome.Kind || shown == "" && summary.ID == "" {
+	if marker.Outcome == outcome.Kind || shown == "" && report.Summarize(events).ID == "" {
 		return nil
 	}
 	for _, e := range events {
@@ -107,7 +108,6 @@ func (s *Server) postSummary(
 	}
 	marker.ID, marker.Outcome = id, outcome.Kind
 	marker.Delivered = outcome.Succeeded()
-	summary.Outcome = &outcome
-	_, err = client.PutComment(ctx, request.Number, record.MarkerPrefix(id), summary.Comment()+"\n\n"+marker.Encode())
-	return err
+	once := publish.Live{Client: client, Patience: time.Nanosecond} // the queue tries again
+	return status.New(once, event.NewLog(nil, events), request.Number, marker).Finish(ctx, marker, outcome)
 }

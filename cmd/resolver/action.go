@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"github.com/issueresolver/issue-resolver/resolver"
 	"errors"
 	"fmt"
 	"os"
@@ -67,6 +68,10 @@ func (s *actionStep) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	ask, err := s.asker(name, payload)
+	if err != nil {
+		return wrong(err)
+	}
 	settings, err := operatorSettings(command, func(setting config.Setting) (string, []string) {
 		return "the input " + setting.Name, []string{s.GetInput(setting.Name)}
 	})
@@ -82,7 +87,7 @@ func (s *actionStep) run(command *cobra.Command) error {
 		return err
 	}
 	defer revokeTokens(command.Context(), pipeline.GitHub)
-	request, err := pipeline.ForEvent(command.Context(), name, payload)
+	request, err := ask(command.Context(), pipeline)
 	if err != nil {
 		return err
 	} else if stopOnly && request.Trigger.Kind != trigger.Stop {
@@ -110,7 +115,28 @@ func revokeTokens(ctx context.Context, host *github.Host) {
 	_ = host.Revoke(ctx) // a token that is not revoked expires within the hour
 }
 
-// readEvent returns a trigger.Ignored for an event that needs no credentials to tell.
+// asker returns what makes the step's request, or a trigger.Ignored where that takes no credentials to tell.
+func (s *actionStep) asker(
+	name string, payload []byte,
+) (func(context.Context, *resolver.Pipeline) (resolver.Request, error), error) {
+	prompt := s.GetInput("prompt")
+	if trigger.TakesPrompt(name) {
+		asked, err := trigger.FromPrompt(os.Getenv("GITHUB_REPOSITORY"), prompt, payload, time.Now().UTC())
+		return func(ctx context.Context, pipeline *resolver.Pipeline) (resolver.Request, error) {
+			return pipeline.ForPrompt(ctx, asked)
+		}, err
+	}
+	if prompt != "" {
+		s.Noticef("The input prompt was not used: it is for schedule, workflow_dispatch and repository_dispatch.")
+	}
+	if _, err := trigger.Origin(name, payload); err != nil {
+		return nil, fmt.Errorf("GITHUB_EVENT_PATH: %w", err)
+	}
+	return func(ctx context.Context, pipeline *resolver.Pipeline) (resolver.Request, error) {
+		return pipeline.ForEvent(ctx, name, payload)
+	}, nil
+}
+
 func readEvent() (name string, payload []byte, err error) {
 	name, path := os.Getenv("GITHUB_EVENT_NAME"), os.Getenv("GITHUB_EVENT_PATH")
 	if name == "" || path == "" {
@@ -121,11 +147,7 @@ func readEvent() (name string, payload []byte, err error) {
 	if err != nil {
 		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH must name the event's JSON file: %w", err))
 	}
-	payload = []byte(text.Decode(payload))
-	if _, err := trigger.Origin(name, payload); err != nil {
-		return "", nil, wrong(fmt.Errorf("GITHUB_EVENT_PATH: %w", err))
-	}
-	return name, payload, nil
+	return name, []byte(text.Decode(payload)), nil
 }
 
 // show gives each stage a group in the job's log.

@@ -51,6 +51,8 @@ type Subject struct {
 	// Earlier holds the markers of the runs before this one, oldest first.
 	Earlier []record.Marker
 	Self    github.Identity
+	// Plan is the one that an earlier run posted, and that no run has carried out.
+	Plan string
 
 	// Verb follows the command in a comment that asks for this job again.
 	Verb string

@@ -12,7 +12,9 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/report"
 )
 
 const maxNamedLeftOut = 10
@@ -35,6 +37,7 @@ func ReadSubject(ctx context.Context, forge Issues, request Request, number int)
 	if err := reading.Wait(); err != nil {
 		return Subject{}, err
 	}
+	subject.Plan, subject.Issue.Comments = pendingPlan(subject.Issue.Comments, subject.Self, request.RunID)
 	// Markers count as they are now: the run before this one may have ended since.
 	subject.Issue, subject.Earlier = withoutStatus(subject.Issue, subject.Self, request.RunID)
 	if request.Trigger.At.IsZero() {
@@ -51,16 +54,17 @@ func ReadSubject(ctx context.Context, forge Issues, request Request, number int)
 	return subject, err
 }
 
-// withoutStatus takes the bot's status comments out of an issue. It returns the
-// markers, oldest first, of other runs whose comments nobody else has edited.
+// withoutStatus takes the bot's status comments and its help out of an issue. It
+// returns the markers, oldest first, of other runs whose comments nobody else has edited.
 func withoutStatus(issue github.Issue, self github.Identity, runID string) (github.Issue, []record.Marker) {
 	var markers []record.Marker
 	var others []github.Comment
 	for _, comment := range issue.Comments {
 		marker, marked := record.ReadMarker(comment.Body)
-		if !marked || !self.Is(comment.Author) {
+		isHelp := markdown.HasMarker(comment.Body, report.HelpMarker)
+		if !marked && !isHelp || !self.Is(comment.Author) {
 			others = append(others, comment)
-		} else if marker.ID != runID && comment.OnlyBy(self) {
+		} else if marked && marker.ID != runID && comment.OnlyBy(self) {
 			markers = append(markers, marker)
 		}
 	}

@@ -34,8 +34,11 @@ type Comment struct {
 }
 
 // New returns the comment of the run that the marker names, on an issue or pull
-// request. It writes nothing yet.
+// request. It writes nothing yet, and never for a run that has neither.
 func New(writer publish.Writer, log *event.Log, number int, marker record.Marker) *Comment {
+	if number == 0 {
+		writer = publish.DryRun{}
+	}
 	return &Comment{writer: writer, log: log, number: number, marker: marker, stop: func() {}}
 }
 

@@ -36,6 +36,9 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 }
 
 func (j Job) message(title string) string {
+	if j.request.Trigger.Cause == trigger.Prompted {
+		return title
+	}
 	return fmt.Sprintf("%s\n\nCloses #%d.", title, j.request.Trigger.Number)
 }
 
@@ -85,7 +88,7 @@ func (j Job) propose(
 		return outcome, nil
 	}
 	outcome.Kind = record.Opened
-	if trunk := j.request.Trigger.DefaultBranch; task.Base != trunk {
+	if trunk := j.request.Trigger.DefaultBranch; task.Base != trunk && j.request.Trigger.Cause != trigger.Prompted {
 		const stillOpen = "Merging into %s will not close this issue: GitHub does that when the commit reaches %s."
 		record.Tellf(scope.Log, stillOpen, record.Code(task.Base), record.Code(trunk))
 	}

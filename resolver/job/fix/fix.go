@@ -1,4 +1,4 @@
-// Package fix turns an issue into a pull request.
+// Package fix turns an issue, or the prompt of a workflow, into a pull request.
 package fix
 
 import (
@@ -56,6 +56,12 @@ func (j Job) Brief(
 
 // BriefFor asks for a fix of the issue in the facts.
 func BriefFor(scope job.Scope, task record.Task, facts briefing.Facts) (attempt.Brief, error) {
+	return briefWith(scope, task, facts, func(facts briefing.Facts) string { return prompts.Render("task/fix", facts) })
+}
+
+func briefWith(
+	scope job.Scope, task record.Task, facts briefing.Facts, request func(briefing.Facts) string,
+) (attempt.Brief, error) {
 	trusted, err := scope.Git.FS(task.Trusted)
 	if err != nil {
 		return attempt.Brief{}, err
@@ -65,7 +71,7 @@ func BriefFor(scope job.Scope, task record.Task, facts briefing.Facts) (attempt.
 	}
 	return attempt.Brief{
 		System:  prompts.Render("task/fix-system", nil),
-		Request: event.Message{Text: prompts.Render("task/fix", facts)},
+		Request: event.Message{Text: request(facts)},
 		Finish:  attempt.NewFinishTool[attempt.Finish](nil),
 	}, nil
 }
@@ -78,13 +84,13 @@ func (j Job) describePrevious(ctx context.Context, scope job.Scope, number int) 
 	previous, readIssue := job.ReadSubject(ctx, j.forge, j.request, number)
 	discussion, readReviews := j.forge.Discussion(ctx, number)
 	ended, readState := j.forge.State(ctx, number)
-	if err := errors.Join(readIssue, readReviews, readState); err != nil {
+	reviews, _, readWriters := j.forge.Approved(ctx, github.Issue{Comments: discussion.Comments()}, previous.AskedAt())
+	if err := errors.Join(readIssue, readReviews, readState, readWriters); err != nil {
 		record.Tellf(scope.Log, "The earlier pull request, #%d, could not be read: %s", number, record.Plain(err.Error()))
 		return ""
 	}
-	reviews, _ := github.CommentsAsOf(discussion.Comments(), j.subject.AskedAt(), nil)
 	conversation := previous.Issue
-	conversation.Comments = slices.Concat(conversation.Comments, reviews)
+	conversation.Comments = slices.Concat(conversation.Comments, reviews.Comments)
 	slices.SortStableFunc(conversation.Comments, func(a, b github.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	record.Tellf(scope.Log, "This run follows #%d, which was %s.", number, ended)
 	return "\n\n" + briefing.Previous(conversation, ended == github.Merged, scope.ContextTokens)

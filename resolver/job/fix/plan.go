@@ -3,6 +3,7 @@ package fix
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/git"
@@ -10,6 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 // branch is what planning has found out about one of the issue's branches.
@@ -102,9 +104,9 @@ func (j Job) chooseBranch(ctx context.Context, scope job.Scope) (record.Task, er
 		Trusted: scope.Trusted, Frozen: frozen, Start: frozen, Before: frozen, Parent: frozen,
 		Base: cmp.Or(scope.Settings.Base, j.request.Trigger.DefaultBranch),
 	}
-	names, number := scope.Publisher.Names(), j.request.Trigger.Number
-	for nth := newestBranch(scope.Branches, names, number); ; nth++ {
-		b, err := j.inspect(ctx, scope, names.Issue(number, nth), task.Base)
+	first := j.firstBranch(scope.Publisher.Names(), task.Base)
+	for nth := newestBranch(scope.Branches, first); ; nth++ {
+		b, err := j.inspect(ctx, scope, publish.Nth(first, nth), task.Base)
 		if err != nil {
 			return record.Task{}, err
 		}
@@ -115,10 +117,18 @@ func (j Job) chooseBranch(ctx context.Context, scope job.Scope) (record.Task, er
 	}
 }
 
-func newestBranch(branches git.Branches, names publish.Names, issue int) int {
+func (j Job) firstBranch(names publish.Names, base string) string {
+	t := j.request.Trigger
+	if t.Cause == trigger.Prompted {
+		return names.Prompt(t.Instruction, base)
+	}
+	return names.Issue(t.Number, 1)
+}
+
+func newestBranch(branches git.Branches, first string) int {
 	newest := 1
 	for name := range branches {
-		if number, nth, ok := names.IssueOf(name); ok && number == issue {
+		if nth, _ := strconv.Atoi(strings.TrimPrefix(name, first+"-")); name == publish.Nth(first, nth) {
 			newest = max(newest, nth)
 		}
 	}
@@ -127,7 +137,7 @@ func newestBranch(branches git.Branches, names publish.Names, issue int) int {
 
 func (j Job) inspect(ctx context.Context, scope job.Scope, name, base string) (b branch, err error) {
 	b.Name = name
-	if scope.Branches[name] == "" && len(j.subject.Earlier) == 0 {
+	if scope.Branches[name] == "" && len(j.subject.Earlier) == 0 && j.request.Trigger.Cause != trigger.Prompted {
 		return b, nil // the issue's first run
 	}
 	if b.pull, err = j.forge.LastPullRequest(ctx, name); err != nil {

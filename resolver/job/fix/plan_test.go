@@ -87,7 +87,7 @@ func TestTheNewestBranchIsFoundAmongLookalikes(t *testing.T) {
 	for _, name := range []string{"bot/issue-7", "bot/issue-7-3", "bot/issue-7-20270102-150405-abcdef", "bot/issue-7-09", "bot/issue-70-5", "issue-7-8"} {
 		branches[name] = "x"
 	}
-	if got := newestBranch(branches, "bot/", 7); got != 3 {
+	if got := newestBranch(branches, "bot/issue-7"); got != 3 {
 		t.Error(got)
 	}
 }
