@@ -46,15 +46,15 @@ inputs:
   sign-off:
     description: Add a Signed-off-by trailer to commits, for repositories that use the DCO.
   auto-review:
-    description: Review each writer's pull request when it opens or becomes ready, and what is new after a push.
+    description: Review each writer's pull request when it opens or becomes ready, and what is new after a push. The Action's workflow needs the variable RESOLVER_AUTO_REVIEW.
   review-bots:
     description: Bots whose review threads are addressed like those of maintainers.
   tools:
     description: More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project. The choices are auto, none, tasks, process, grep, glob, apply_patch, browser, delegate, mcp. Default auto.
   attempts:
-    description: How many independent tries a fix gets. They share max-cost and timeout, and the best evidence wins. Default 1.
+    description: How many independent tries a fix gets, up to 5. They share max-cost and timeout, and the best evidence wins. Default 1.
   max-iterations:
-    description: The most model calls in a run. Default 250.
+    description: The most model calls in a run, or in each of its attempts. Default 250.
   max-cost:
     description: The most dollars that a run spends on models. Default 5.
   timeout:
@@ -70,7 +70,7 @@ inputs:
   image:
     description: A container image for the sandbox.
   trusted-bots:
-    description: Apps whose labels start a run. Their text stays untrusted, and their pull requests are drafts.
+    description: Apps whose label on an issue starts a run. Their text stays untrusted, and their pull requests are drafts.
   env:
     description: Variables for the sandbox, as NAME or NAME=value.
   secrets:

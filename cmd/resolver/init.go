@@ -152,6 +152,8 @@ Steps that remain:
 
 CI waits for approval on the pull requests that Actions opens. To let it start unattended, run
 resolver app create, and set the variable RESOLVER_APP_ID and the secret RESOLVER_APP_PRIVATE_KEY.
+
+To see whether fixes can be proven in this repository, with no key and at no cost, run: resolver rehearse
 `, url, settings.Label)
 }
 

@@ -29,13 +29,13 @@ type Config struct {
 	PRType     string   `name:"pr-type" default:"auto" choices:"auto,draft,ready,branch" help:"What a fix becomes. With auto, a pull request that is ready when proven and a draft otherwise."`
 	Sign       bool     `name:"sign" help:"Make Verified commits even where the repository does not require them."`
 	SignOff    bool     `name:"sign-off" help:"Add a Signed-off-by trailer to commits, for repositories that use the DCO."`
-	AutoReview bool     `name:"auto-review" help:"Review each writer's pull request when it opens or becomes ready, and what is new after a push."`
+	AutoReview bool     `name:"auto-review" help:"Review each writer's pull request when it opens or becomes ready, and what is new after a push. The Action's workflow needs the variable RESOLVER_AUTO_REVIEW."`
 	ReviewBots []string `name:"review-bots" help:"Bots whose review threads are addressed like those of maintainers."`
 
 	Tools []string `name:"tools" default:"auto" choices:"auto,none,tasks,process,grep,glob,apply_patch,browser,delegate,mcp" help:"More tools for the agent. With auto, apply_patch for models trained on it, and the browser in a web project."`
 
-	Attempts      int           `name:"attempts" default:"1" help:"How many independent tries a fix gets. They share max-cost and timeout, and the best evidence wins."`
-	MaxIterations int           `name:"max-iterations" default:"250" help:"The most model calls in a run."`
+	Attempts      int           `name:"attempts" default:"1" most:"5" help:"How many independent tries a fix gets, up to 5. They share max-cost and timeout, and the best evidence wins."`
+	MaxIterations int           `name:"max-iterations" default:"250" help:"The most model calls in a run, or in each of its attempts."`
 	MaxCost       Dollars       `name:"max-cost" default:"5" help:"The most dollars that a run spends on models."`
 	Timeout       time.Duration `name:"timeout" default:"45m" help:"The longest that a run takes."`
 
@@ -45,7 +45,7 @@ type Config struct {
 	DenyCommands   Commands `name:"deny-commands" help:"Commands that the policy refuses."`
 	Image          string   `name:"image" help:"A container image for the sandbox."`
 
-	TrustedBots  []string `name:"trusted-bots" operator:"" help:"Apps whose labels start a run. Their text stays untrusted, and their pull requests are drafts."`
+	TrustedBots  []string `name:"trusted-bots" operator:"" help:"Apps whose label on an issue starts a run. Their text stays untrusted, and their pull requests are drafts."`
 	Env          []string `name:"env" operator:"" help:"Variables for the sandbox, as NAME or NAME=value."`
 	Secrets      []string `name:"secrets" operator:"" help:"Masked variables, as NAME or NAME=value, for the commands that name them."`
 	Mounts       []string `name:"mounts" operator:"" help:"Folders that the sandbox may read."`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +19,8 @@ type Setting struct {
 	Operator bool
 	Type     reflect.Type
 	field    int
+	// most bounds a count, unless it is zero.
+	most int
 }
 
 // Variable returns the environment variable that holds the setting.
@@ -32,10 +35,11 @@ var settings = sync.OnceValue(func() []Setting {
 	var list []Setting
 	for field := range reflect.TypeFor[Config]().Fields() {
 		_, operator := field.Tag.Lookup("operator")
+		most, _ := strconv.Atoi(field.Tag.Get("most")) // few have one
 		list = append(list, Setting{
 			Name: field.Tag.Get("name"), Help: field.Tag.Get("help"), Default: field.Tag.Get("default"),
 			Choices:  strings.FieldsFunc(field.Tag.Get("choices"), func(r rune) bool { return r == ',' }),
-			Operator: operator, Type: field.Type, field: field.Index[0],
+			Operator: operator, Type: field.Type, field: field.Index[0], most: most,
 		})
 	}
 	return list

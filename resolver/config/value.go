@@ -30,7 +30,7 @@ func (s Setting) parse(texts []string) (any, error) {
 	case bool:
 		return parseBool(text)
 	case int:
-		return parseCount(text)
+		return s.parseCount(text)
 	case Dollars:
 		return ParseDollars(text)
 	case BranchPrefix:
@@ -108,10 +108,13 @@ func parseBool(text string) (bool, error) {
 	return false, fmt.Errorf("%q is neither true nor false", text)
 }
 
-func parseCount(text string) (int, error) {
+func (s Setting) parseCount(text string) (int, error) {
 	count, err := strconv.Atoi(text)
 	if err != nil || count < 1 {
 		return 0, fmt.Errorf("%q is not a whole number above zero, such as 100", text)
+	}
+	if s.most > 0 && count > s.most {
+		return 0, fmt.Errorf("%d is more than the limit of %d", count, s.most)
 	}
 	return count, nil
 }

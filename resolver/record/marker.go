@@ -35,6 +35,8 @@ type Marker struct {
 	Counted bool `json:"repair,omitempty"`
 	// Read is how much of a pull request's feedback the run has acted on.
 	Read LastRead `json:"heard,omitzero"`
+	// Steered holds the ids of the comments that reached the model during the run, and so start none of their own.
+	Steered []int64 `json:"steered,omitempty"`
 }
 
 // Topic implements Fact.
