@@ -27,6 +27,9 @@ func (r *Run) Comment() string {
 	if r.Outcome.Withheld {
 		return paragraphs(r.headline(), bullets(r.heldBack()), r.footer())
 	}
+	if r.Outcome.Kind == record.Planned {
+		return r.plannedComment()
+	}
 	return markdown.Shorten(paragraphs(
 		r.headline(), r.prose(r.Outcome.Message), r.invitation(), r.verdict(), r.files(),
 		r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
@@ -65,6 +68,9 @@ func (r *Run) headline() string {
 	case o.Closed && o.Branch != "":
 		line += "\n\nThe work is on " + branch + "."
 	case o.Closed:
+	case r.Number == 0 && o.Branch != "" && (o.Kind == record.Stopped || o.Kind == record.Failed):
+		line += "\n\nThe work so far is on " + branch + ". The next run of the same prompt goes on from there."
+	case r.Number == 0: // there is no issue to comment on
 	case o.Branch != "" && (o.Kind == record.Stopped || o.Kind == record.Failed):
 		line += "\n\nThe work so far is on " + branch + ". Comment " + command + " to go on from there."
 	case o.Kind == record.Stopped:
@@ -76,6 +82,9 @@ func (r *Run) headline() string {
 func (r *Run) invitation() string {
 	if r.Outcome.Kind != record.Asked {
 		return ""
+	}
+	if r.Number == 0 {
+		return "Put the answer into the workflow's prompt."
 	}
 	return "Once it is answered, comment " + markdown.Code(r.Command) + "."
 }

@@ -50,11 +50,19 @@ func (r *Run) PullRequestBody(current string, d Description) string {
 	switch summary := r.prose(d.Summary); {
 	case current == "":
 		summary = markdown.Shorten(summary, maxBody-len(warnings)-len(evidence))
-		told = paragraphs(fmt.Sprintf("Closes #%d.", r.Number), summary)
+		told = paragraphs(r.origin(), summary)
 	case !strings.Contains(told, summary) && len(above+warnings+told+summary+evidence+last) < maxBody:
 		told = paragraphs(told, "**Update**", summary)
 	}
 	return paragraphs(above, warnings, told, evidence, last)
+}
+
+// origin says what the pull request answers.
+func (r *Run) origin() string {
+	if r.Number == 0 {
+		return "A workflow asked for this: " + markdown.Inline(r.Title)
+	}
+	return fmt.Sprintf("Closes #%d.", r.Number)
 }
 
 // HasProof reports whether a description still has the proof that the bot put there.
@@ -94,6 +102,9 @@ func (r *Run) readiness(draft bool) string {
 	}
 	reason, remedy := markdown.Inline(strings.TrimSpace(why.Reason)), markdown.Inline(strings.TrimSpace(why.Remedy))
 	switch {
+	case draft && reason == "" && r.Bot != "":
+		const unread = "**This is a draft** because %s asked for it, and no person has. Mark it ready once you have read it."
+		return fmt.Sprintf(unread, markdown.Code(r.Bot))
 	case draft && reason == "":
 		return "**This is a draft** only because the setting `pr-type` asks for one. Mark it ready when you like."
 	case draft:
