@@ -55,18 +55,26 @@ func (p *Proxy) send(r *http.Request, t target, rights Rights, download bool) (*
 	if !access.open && !download {
 		return nil, notAllowed(t, "it is not open to uploads or to anything else but downloads")
 	}
-	known := download && p.registries.known(t)
-	if !known && (access.open || p.recalls(p.setupHosts, t.String()) || p.recalls(p.redirects, redirectKey(r.URL))) {
+	if download && p.registries.known(t) {
+		return p.sendToRegistry(r)
+	}
+	var refusal error = notAllowed(t, "it is not one of this machine's registries, and set-up did not use it")
+	if access.open || p.recalls(p.setupHosts, t.String()) || p.recalls(p.redirects, redirectKey(r.URL)) {
 		// Asking the package managers is slow, so it waits until nothing else will do.
 		response, err := p.network.roundTrip(r, access.private)
 		if err == nil {
 			p.noteUse(t, rights)
 		}
-		if !errors.Is(err, errPrivate) || !download || !p.registries.discover(t, r.UserAgent()) {
+		if !errors.Is(err, errPrivate) || !download {
 			return response, err
 		}
-	} else if !known && !p.registries.discover(t, r.UserAgent()) {
-		return nil, notAllowed(t, "it is not one of this machine's registries, and set-up did not use it")
+		refusal = err
+	}
+	switch isRegistry, err := p.registries.discover(t, r.UserAgent()); {
+	case err != nil:
+		return nil, err
+	case !isRegistry:
+		return nil, refusal
 	}
 	return p.sendToRegistry(r)
 }
@@ -98,7 +106,10 @@ func (p *Proxy) noteRedirect(response *http.Response, from target) {
 	}
 	next, _ := targetOf(to)
 	followed := p.recalls(p.redirects, redirectKey(response.Request.URL))
-	if followed || next != from && p.registries.discover(from, response.Request.UserAgent()) {
+	if !followed && next != from {
+		followed, _ = p.registries.discover(from, response.Request.UserAgent()) // if undecided, the URL stays shut
+	}
+	if followed {
 		p.remember(p.redirects, redirectKey(to))
 	}
 }
@@ -143,7 +154,11 @@ func (p *Proxy) fail(w http.ResponseWriter, t target, err error) {
 		http.Error(w, refusal.Error(), http.StatusForbidden)
 		return
 	}
-	http.Error(w, fmt.Sprintf("the sandbox's proxy could not reach %s: %v", t.name(), err), http.StatusBadGateway)
+	status := http.StatusBadGateway
+	if errors.Is(err, errUndecided) {
+		status = http.StatusServiceUnavailable // which package managers try again
+	}
+	http.Error(w, fmt.Sprintf("the sandbox's proxy could not reach %s: %v", t.name(), err), status)
 }
 
 func (p *Proxy) note(refusal Refusal) {

@@ -2,6 +2,8 @@ package egress
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
@@ -9,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // packageManager is a family of tools that share registries.
@@ -22,7 +23,7 @@ type packageManager struct {
 
 // question is a command that prints a tool's registry without using the network.
 type question struct {
-	// command is split at spaces. In it, SCRATCH is an empty folder.
+	// command is split at spaces. In it, SCRATCH is a temporary folder.
 	command, env string
 	// answer is a regular expression whose first group holds the URLs.
 	answer string
@@ -50,14 +51,19 @@ func packageManagers() []packageManager {
 		{"mvn", []string{"apache-maven", "gradle", "java"}, []question{
 			{"mvn --batch-mode --offline -Dmaven.repo.local=SCRATCH a:a:1:a", "", `Cannot access \S+ \((\S+)\)`},
 		}},
+		{"conda", []string{"mise/", "mamba/", "conda/"}, []question{{"micromamba info", "", `(https?://\S+)/noarch`}}},
 		{"gem", []string{"ruby", "bundler"}, []question{{"gem sources --list", "", line}}},
 	}
 }
 
 // ask returns the registries of the first of the family's tools that answers.
-func (manager packageManager) ask(ctx context.Context, m *machine) (urls []*url.URL) {
+func (manager packageManager) ask(ctx context.Context, m *machine) (urls []*url.URL, err error) {
 	for _, q := range manager.questions {
-		for _, match := range regexp.MustCompile(q.answer).FindAllStringSubmatch(m.output(ctx, q), -1) {
+		output, err := m.output(ctx, q)
+		if err != nil {
+			return nil, fmt.Errorf("ask %s for its registry: %w", manager.name, err)
+		}
+		for _, match := range regexp.MustCompile(q.answer).FindAllStringSubmatch(output, -1) {
 			if !strings.Contains(match[1], "://") {
 				match[1] = "https://" + match[1]
 			}
@@ -68,36 +74,48 @@ func (manager packageManager) ask(ctx context.Context, m *machine) (urls []*url.
 			break
 		}
 	}
-	return urls
+	return urls, nil
 }
 
 // output runs a question, if its tool is installed. It runs in the root folder,
 // since tools look for project files in every folder above their own.
-func (m *machine) output(ctx context.Context, q question) string {
+// A tool that is cut short has given no answer, which is an error.
+func (m *machine) output(ctx context.Context, q question) (string, error) {
 	args, dirs := strings.Fields(q.command), m.trustedPath()
 	found := slices.IndexFunc(dirs, func(dir string) bool {
 		_, err := exec.LookPath(filepath.Join(dir, args[0]))
 		return err == nil
 	})
 	if found < 0 {
-		return ""
+		return "", nil
 	}
 	scratch, err := os.MkdirTemp("", "registry-")
 	if err != nil {
-		return ""
+		return "", err
 	}
 	defer os.RemoveAll(scratch)
+	// A file needs no reader, which a busy machine could keep from finishing in time.
+	output, err := os.Create(filepath.Join(scratch, "output"))
+	if err != nil {
+		return "", err
+	}
+	defer output.Close()
 	for i := range args {
 		args[i] = strings.ReplaceAll(args[i], "SCRATCH", scratch)
 	}
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(dirs[found], args[0]), args[1:]...)
-	cmd.Dir, cmd.WaitDelay = "/", time.Second
+	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", output, output
 	cmd.Env = append(m.toolEnv(), "PATH="+strings.Join(dirs, string(os.PathListSeparator)))
 	cmd.Env = append(cmd.Env, strings.Fields(q.env)...)
-	output, _ := cmd.CombinedOutput() // some answers are error messages
-	return string(output)
+	err = cmd.Run()
+	// Some answers are error messages, so any exit status will do.
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && !exit.Exited() {
+		return "", errors.Join(errUndecided, err)
+	}
+	printed, err := os.ReadFile(output.Name())
+	return string(printed), err
 }
 
 // trustedPath is the machine's PATH, less the folders that a repository could fill.

@@ -24,8 +24,8 @@ func TestRealToolsNameTheirRegistries(t *testing.T) {
 		if manager.name == "yarn" || manager.name == "gem" {
 			continue // not among the programs that the tests require
 		}
-		if urls := manager.ask(t.Context(), m); len(urls) == 0 {
-			t.Errorf("%s named no registry", manager.name)
+		if urls, err := manager.ask(t.Context(), m); len(urls) == 0 {
+			t.Errorf("%s named no registry: %v", manager.name, err)
 		} else {
 			t.Log(manager.name, urls)
 		}
