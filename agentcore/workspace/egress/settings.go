@@ -72,7 +72,10 @@ func (m *machine) readGo() error {
 }
 
 func (m *machine) readPip() error {
-	wanted := func(key string) bool { return toolOfVariable("PIP_"+strings.ReplaceAll(key, "-", "_")) != "" }
+	wanted := func(key string) bool {
+		// A hosted runner sets the first, and its workflows count on that.
+		return key == "break-system-packages" || toolOfVariable("PIP_"+strings.ReplaceAll(key, "-", "_")) != ""
+	}
 	return m.readINI("pip", ".config/pip/pip.conf", "[global]\n", wanted,
 		"/etc/xdg/pip/pip.conf", "/etc/pip.conf", m.inHome("", ".pip", "pip.conf"),
 		m.inHome("", "Library/Application Support", "pip/pip.conf"),

@@ -17,7 +17,7 @@ func passedVariables() []string {
 func toolVariables() []string {
 	return []string{
 		"GOTOOLCHAIN", "CGO_ENABLED", "RUSTUP_TOOLCHAIN", "PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION",
-		"CC", "CXX", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CHROME_BIN",
+		"CC", "CXX", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "CHROME_BIN", "PIP_BREAK_SYSTEM_PACKAGES",
 	}
 }
 

@@ -99,6 +99,9 @@ func (h host) mayShow(folder string) bool {
 
 // installation returns what the programs in a bin folder need from around it.
 func (h host) installation(bin string) []string {
+	if around, _, found := strings.Cut(bin+"/", "/node_modules/.bin/"); found {
+		return []string{filepath.Join(around, "node_modules")} // its scripts start the packages there
+	}
 	if name := filepath.Base(bin); name != "bin" && name != "sbin" {
 		return nil
 	}
