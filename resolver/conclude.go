@@ -62,7 +62,7 @@ func (p *Pipeline) conclude(ctx context.Context, request Request, end ending, er
 	case posting == nil:
 	case interrupt.HandedOver(ctx, posting):
 		return Result{}, interrupt.ErrHandedOver
-	case outcome.Kind == record.Answered || outcome.Kind == record.Asked:
+	case outcome.Kind == record.Answered || outcome.Kind == record.Asked || outcome.Kind == record.Planned:
 		// The comment was the delivery.
 		result.Kind, result.Reason = record.Failed, "the reply could not be posted: "+posting.Error()
 		return result, errors.Join(posting, record.Append(log, result.Outcome))

@@ -39,6 +39,10 @@ func (p *Pipeline) carryOut(ctx context.Context, request Request, open *resource
 		outcome, err := stopOthers(ctx, request)
 		return ending{Outcome: outcome}, err
 	}
+	if request.Trigger.Kind == trigger.Help {
+		outcome, err := p.help(ctx, request)
+		return ending{Outcome: outcome}, err
+	}
 	return p.stages(ctx, request, open)
 }
 
