@@ -45,12 +45,25 @@ func (p *Pipeline) openSite(
 // noticeLacking names what the checkout and the sandboxes had to do without.
 func noticeLacking(log *event.Log, place *site.Site) {
 	noticeNoHistory(log, place.HistoryError())
+	noticePassedOver(log, place.Choice())
 	for _, missing := range place.Missing() {
 		why := record.Plain(string(missing.Reason))
 		record.Tellf(log, "%s is missing from the checkout: %s.", record.Code(missing.Path), why)
 	}
+	for _, unmet := range place.UnmetVersions() {
+		record.Tellf(log, "%s", record.Plain(unmet))
+	}
 	for _, refusal := range place.Refused() {
 		why := record.Plain(refusal.Reason + "; " + refusal.Remedy)
 		record.Tellf(log, "The sandbox could not reach %s: %s.", record.Code(refusal.Host), why)
+	}
+}
+
+// noticePassedOver names each better recipe that did not work, such as the one of the repository's CI.
+func noticePassedOver(log *event.Log, choice site.Choice) {
+	for _, trial := range choice.PassedOver {
+		record.Tellf(log, "The recipe from %s was passed over for that from %s, because %s: %s",
+			record.Plain(trial.Recipe.CheckFrom), record.Plain(choice.Recipe.CheckFrom),
+			record.Plain(trial.Reason), record.Code(trial.Command))
 	}
 }

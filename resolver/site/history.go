@@ -34,7 +34,7 @@ func (s *Site) checkoutWithHistory(ctx context.Context) (*worktree.Worktree, err
 	if err != nil {
 		return checkout, ctx.Err()
 	}
-	return checkout, checkout.AddHistory(ctx, s.base, history)
+	return checkout, checkout.AddHistory(ctx, s.setupBox, history)
 }
 
 // HistoryError says why the checkout has only one commit, if fetching the rest has failed by now.

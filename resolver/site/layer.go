@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
 )
 
@@ -21,6 +22,9 @@ type LayerOptions struct {
 
 	// SetupFailed is called before the agent's first command or write.
 	SetupFailed func(Failure)
+	// RecipeChanged, if set, is called before a shell command, when the site has passed over
+	// its first recipe or the one that was named last. The layer has the new set-up by then.
+	RecipeChanged func(recipe.Recipe)
 	// Changed is given the agent's files after each call of a watched tool that may
 	// have changed them, before the call returns, and now and then between calls.
 	Changed func(context.Context, Export) error
@@ -31,7 +35,7 @@ type LayerOptions struct {
 type Layer struct {
 	site    *Site
 	options LayerOptions
-	opened  *future[opened]
+	opened  *future[*opened]
 
 	// used is false while the agent has only read.
 	used atomic.Bool
@@ -40,39 +44,48 @@ type Layer struct {
 	sessions sync.Map
 	copies   copies
 
+	following sync.Mutex
+	told      recipe.Recipe
+
 	mu       sync.Mutex
 	mentions []worktree.Mention
 }
 
-// opened is a layer's sandbox, with the failure of the last set-up that it has had.
+// opened is a layer's sandbox, with the failure of the set-up that it started from.
 type opened struct {
 	sandbox workspace.Workspace
-	files   *worktree.Worktree
 	failure *Failure
+	// These change with the recipe. Layer.copies.mu guards files.
+	on    atomic.Pointer[base]
+	files *worktree.Worktree
 }
 
 // NewLayer returns at once. The layer's sandbox starts when set-up has ended.
 func (s *Site) NewLayer(options LayerOptions) *Layer {
-	l := &Layer{site: s, options: options}
+	l := &Layer{site: s, options: options, told: s.candidates[0].Recipe}
 	l.opened = start(s, l.open)
 	return l
 }
 
 func (l *Layer) files() string { return cmp.Or(l.options.Resume, l.options.Start) }
 
-func (l *Layer) open(ctx context.Context) (opened, error) {
+func (l *Layer) open(ctx context.Context) (*opened, error) {
 	s := l.site
 	commit, err := s.commitOf(l.files(), l.options.Head)
 	if err != nil {
-		return opened{}, err
+		return nil, err
 	}
-	commands, err := s.recipeOf(commit, nil)
+	on, err := s.current(ctx)
 	if err != nil {
-		return opened{}, err
+		return nil, err
 	}
-	tree, err := s.kept.get(ctx, target{commit: commit, commands: commands, forAgent: true})
+	commands, err := s.recipeOf(ctx, on.candidate, commit, nil)
 	if err != nil {
-		return opened{}, err
+		return nil, err
+	}
+	tree, err := s.kept.get(ctx, target{on: on, commit: commit, commands: commands, forAgent: true})
+	if err != nil {
+		return nil, err
 	}
 	box, err := tree.layer(ctx)
 	if err == nil && commit != l.options.Head {
@@ -80,7 +93,9 @@ func (l *Layer) open(ctx context.Context) (opened, error) {
 		reset := workspace.Command{Args: []string{"git", "reset", "--quiet", l.options.Head}, Timeout: time.Minute}
 		_, err = box.Run(ctx, reset)
 	}
-	return opened{box, tree.files, tree.failure}, err
+	result := &opened{sandbox: box, files: tree.files, failure: tree.failure}
+	result.on.Store(on)
+	return result, err
 }
 
 // Close stops the copying. The site ends the sandbox, since the files may be
@@ -110,13 +125,16 @@ func (l *Layer) readable(ctx context.Context) (w workspace.Workspace, release fu
 	if _, err := s.worktree.wait(ctx); err != nil {
 		return nil, nil, err
 	}
-	s.baseInUse.RLock()
-	if s.base != nil && l.files() == s.options.Frozen {
-		return s.base, sync.OnceFunc(s.baseInUse.RUnlock), nil
+	s.setupBoxInUse.RLock()
+	if s.setupBox != nil && l.files() == s.options.Frozen {
+		return s.setupBox, sync.OnceFunc(s.setupBoxInUse.RUnlock), nil
 	}
-	s.baseInUse.RUnlock()
+	s.setupBoxInUse.RUnlock()
 	opened, err := l.opened.wait(ctx)
-	return opened.sandbox, func() {}, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return opened.sandbox, func() {}, nil
 }
 
 func (l *Layer) note(mentions ...worktree.Mention) {

@@ -2,7 +2,6 @@ package site
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -29,31 +28,22 @@ func (f Failure) Summary() string {
 	return fmt.Sprint("exit status ", f.ExitCode)
 }
 
-// setUp installs the dependencies and freezes the result.
-func (s *Site) setUp(ctx context.Context) (*Failure, error) {
-	worktree, err := s.checkoutWithHistory(ctx)
-	if err != nil {
-		return nil, err
-	}
-	failure, err := s.install(ctx, s.base, s.commands)
-	if err == nil && (s.commands.Setup != "" || s.options.Sandbox.Start != "") {
-		err = worktree.Snapshot(ctx, s.base)
-	}
-	s.baseInUse.Lock()
-	defer s.baseInUse.Unlock()
-	err = errors.Join(err, s.base.Close())
-	s.base = nil
-	return failure, err
+// setupTime is how long one set-up may take.
+func (s *Site) setupTime() time.Duration {
+	return max(s.options.SetupDeadline.Sub(s.opened), time.Second)
 }
 
-func (s *Site) install(ctx context.Context, where workspace.Workspace, commands recipe.Recipe) (*Failure, error) {
-	if commands.Setup == "" {
-		return nil, nil
+func (s *Site) install(
+	ctx context.Context, where workspace.Workspace, commands recipe.Recipe, limit time.Duration,
+) (*Failure, error) {
+	err := s.toolchains.provide(ctx, where, commands, limit/2)
+	if err != nil || commands.Setup == "" {
+		return nil, err
 	}
 	began, refused := time.Now(), s.Refused()
-	result, err := withSecrets{where, s.options.Secrets}.Run(ctx, workspace.Command{
+	result, err := withSecrets{where, s.options.Secrets, s.options.Setup}.Run(ctx, workspace.Command{
 		Args:    []string{"bash", "-c", commands.Script(commands.Setup)},
-		Timeout: max(s.options.SetupDeadline.Sub(s.opened), time.Second),
+		Timeout: limit,
 	})
 	if err != nil || result.ExitCode == 0 && !result.TimedOut {
 		return nil, err

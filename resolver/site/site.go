@@ -4,9 +4,9 @@
 package site
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -15,10 +15,8 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/egress"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
-	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
-	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
 )
@@ -44,22 +42,31 @@ type SandboxError struct{ error }
 type Site struct {
 	options   Options
 	sandboxes *sandbox.Site
-	commands  recipe.Recipe
 	root      string
 	opened    time.Time
 
-	// base is the sandbox of the set-up. It is nil from the moment of freezing,
-	// which waits for those that hold baseInUse.
-	base      workspace.Workspace
-	baseInUse sync.RWMutex
+	// setupBox is the sandbox of the set-up. It is nil from the moment of freezing,
+	// which waits for those that hold setupBoxInUse.
+	setupBox      workspace.Workspace
+	setupBoxInUse sync.RWMutex
+
+	frozenFiles fs.FS
+	candidates  []candidate
+	// bases are the set-ups that have run. The freezing adds to them, and after it the search.
+	bases  []*base
+	search search
 
 	worktree *future[*worktree.Worktree]
 	history  *future[string]
-	// frozen ends with the set-up, and holds its failure if it had one.
-	frozen *future[*Failure]
+	// frozen ends with the first set-up that works, or else with the last.
+	frozen *future[*base]
 	// kept are the trees that outlast a proof: the base, and those that agents start from.
 	kept      *trees
 	baselines baselines
+	// turn is held by a proof whose sandboxes must take turns.
+	turn chan struct{}
+
+	toolchains toolchains
 
 	background sync.WaitGroup
 	// open ends when the site closes.
@@ -75,9 +82,9 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Site{options: options, opened: time.Now()}
-	s.baselines.known = map[[3]string]*proof.Baseline{}
-	s.commands = s.override(recipe.Detect(files, nil))
+	s := &Site{options: options, opened: time.Now(), turn: make(chan struct{}, 1)}
+	s.frozenFiles, s.candidates = files, options.candidates(files)
+	s.baselines.known = map[baselineKey]*proof.Baseline{}
 	options.Sandbox.Mounts = append(options.Sandbox.Mounts, options.Git.Dir())
 	if err := os.MkdirAll(options.Sandbox.Dir, 0o755); err != nil {
 		return nil, err
@@ -92,7 +99,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 	if err := s.startBase(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	s.frozen = start(s, s.setUp)
+	s.frozen = start(s, s.freeze)
 	s.background.Go(s.saveCache)
 	return s, nil
 }
@@ -109,34 +116,18 @@ func (s *Site) startBase(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if s.base, err = s.sandboxes.Base(ctx, true); err != nil {
+	if s.setupBox, err = s.sandboxes.Base(ctx, true); err != nil {
 		return SandboxError{err}
 	}
-	s.root = s.base.Root()
+	s.root = s.setupBox.Root()
 	return nil
 }
 
 func (s *Site) saveCache() {
-	if failure, err := s.frozen.wait(s.open); err == nil && failure == nil {
+	if first, err := s.frozen.wait(s.open); err == nil && first.failure == nil {
 		_ = s.sandboxes.SaveCache(s.open) // a cache only saves time
 	}
 }
-
-func (s *Site) override(detected recipe.Recipe) recipe.Recipe {
-	choose := func(setting, detected string) string {
-		if setting == config.None {
-			return ""
-		}
-		return cmp.Or(setting, detected)
-	}
-	detected.Builds = detected.Builds || s.options.Setup != ""
-	detected.Setup = choose(s.options.Setup, detected.Setup)
-	detected.Check = choose(s.options.Check, detected.Check)
-	return detected
-}
-
-// Commands returns the set-up and the check of the repository as a whole.
-func (s *Site) Commands() recipe.Recipe { return s.commands }
 
 // Missing names the LFS files and submodules that could not be had.
 func (s *Site) Missing() []screen.Omission {
@@ -145,6 +136,9 @@ func (s *Site) Missing() []screen.Omission {
 	}
 	return nil
 }
+
+// UnmetVersions has a sentence for each declared version that set-up could not provide.
+func (s *Site) UnmetVersions() []string { return s.toolchains.list() }
 
 // Refused lists the hosts that the sandboxes were not allowed to reach.
 func (s *Site) Refused() []egress.Refusal { return s.sandboxes.Refused() }

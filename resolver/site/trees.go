@@ -18,6 +18,7 @@ import (
 
 // target is a commit to set up.
 type target struct {
+	on       *base
 	commit   string
 	commands recipe.Recipe
 	// again runs set-up even where its earlier result would do.
@@ -29,7 +30,7 @@ type target struct {
 // prepared is a commit that is checked out and set up.
 type prepared struct {
 	layer    func(context.Context) (workspace.Workspace, error)
-	snapshot *sandbox.Snapshot // nil for the frozen state itself
+	snapshot *sandbox.Snapshot // nil if it adds nothing to what it lies on
 	files    *worktree.Worktree
 	failure  *Failure
 }
@@ -45,6 +46,8 @@ type trees struct {
 }
 
 type treeKey struct {
+	// below is nil for the frozen state itself.
+	below         *sandbox.Snapshot
 	commit, setup string
 	again         bool
 }
@@ -54,7 +57,7 @@ func (s *Site) newTrees(open context.Context) *trees {
 }
 
 func (t *trees) get(ctx context.Context, wanted target) (prepared, error) {
-	key := treeKey{wanted.commit, wanted.commands.Setup, wanted.again}
+	key := treeKey{wanted.on.snapshot, wanted.commit, setupOf(wanted.commands), wanted.again}
 	t.mu.Lock()
 	if t.known[key] == nil {
 		t.known[key] = start(t.site, func(context.Context) (prepared, error) { return t.site.prepare(t.open, wanted) })
@@ -77,22 +80,20 @@ func (t *trees) remove() (err error) {
 
 // prepare works in a layer, so that only the frozen commit's set-up is ever trusted.
 func (s *Site) prepare(ctx context.Context, wanted target) (prepared, error) {
-	failure, err := s.frozen.wait(ctx)
-	if err != nil {
-		return prepared{}, err
-	}
+	on := wanted.on
 	change, err := s.options.Git.Compare(ctx, s.options.Frozen, wanted.commit)
 	if err != nil {
 		return prepared{}, err
 	}
-	result := prepared{layer: s.sandboxes.Layer, files: s.worktree.value, failure: failure}
+	result := prepared{layer: on.layer, files: on.files, failure: on.failure}
 	// Of a set-up in parts, the one that failed may not be needed here.
-	mayMend := failure != nil && wanted.commands.Setup != s.commands.Setup
-	stale := wanted.again || mayMend || wanted.commands.Outdates(s.commands, change.Paths())
+	mayMend := on.failure != nil && wanted.commands.Setup != on.Setup
+	otherVersions := wanted.commands.Toolchains() != on.Toolchains()
+	stale := wanted.again || mayMend || otherVersions || wanted.commands.Outdates(on.Recipe, change.Paths())
 	if !stale && wanted.commit == s.options.Frozen {
 		return result, nil
 	}
-	result.snapshot, err = s.sandboxes.Snapshot(ctx, func(box workspace.Workspace) (err error) {
+	result.snapshot, err = s.snapshotOver(on)(ctx, func(box workspace.Workspace) (err error) {
 		if !stale {
 			return result.files.Switch(ctx, box, wanted.commit)
 		}
@@ -113,12 +114,12 @@ func (s *Site) prepare(ctx context.Context, wanted target) (prepared, error) {
 func (s *Site) setUpAgain(
 	ctx context.Context, box workspace.Workspace, wanted target, changed []string,
 ) (*Failure, error) {
-	files, commands := s.worktree.value, wanted.commands
+	files, commands := wanted.on.files, wanted.commands
 	var keep []string
-	if !commands.Covers(s.commands) {
+	if !commands.Covers(wanted.on.Recipe) {
 		keep = recipe.InstallFolders() // those of the packages that are not set up again
 	} else if recipe.AffectSetup(changed) {
-		if _, err := box.Run(ctx, workspace.Command{Args: []string{"bash", "-c", recipe.Uninstall()}}); err != nil {
+		if err := uninstall(ctx, box); err != nil {
 			return nil, err
 		}
 	}
@@ -128,7 +129,7 @@ func (s *Site) setUpAgain(
 	if err := files.Switch(ctx, box, wanted.commit); err != nil {
 		return nil, err
 	}
-	return s.install(ctx, box, commands)
+	return s.install(ctx, box, commands, s.setupTime())
 }
 
 // commitOf returns id if that is a commit, and otherwise a commit of that tree on parent.

@@ -78,6 +78,9 @@ func (l *Layer) Run(ctx context.Context, command workspace.Command) (workspace.R
 	if command.Shell == "" {
 		return w.Run(ctx, command)
 	}
+	if err := l.follow(ctx, l.opened.value); err != nil {
+		return workspace.Result{}, err
+	}
 	if err := l.beginSession(ctx, w, command.Shell); err != nil {
 		return workspace.Result{}, err
 	}
@@ -85,16 +88,20 @@ func (l *Layer) Run(ctx context.Context, command workspace.Command) (workspace.R
 	return w.Run(ctx, command)
 }
 
-// beginSession puts what set-up installed on a new shell's PATH.
+// beginSession puts what set-up installed on a shell's PATH, once for each set-up.
 func (l *Layer) beginSession(ctx context.Context, w workspace.Workspace, shell string) error {
-	commands := l.site.commands
-	_, begun := l.sessions.LoadOrStore(shell, true)
-	if begun || len(commands.Path)+len(commands.Folders) == 0 {
+	const nothing = "true"
+	script := l.script(nothing)
+	last, _ := l.sessions.Swap(shell, script)
+	if last == script || script == nothing {
 		return nil
 	}
-	_, err := w.Run(ctx, workspace.Command{Shell: shell, Args: []string{commands.Script("true")}})
+	_, err := w.Run(ctx, workspace.Command{Shell: shell, Args: []string{script}})
 	return err
 }
+
+// script gives a command the environment of the set-up that the open layer has.
+func (l *Layer) script(command string) string { return l.opened.value.on.Load().Script(command) }
 
 // Start implements workspace.Workspace.
 func (l *Layer) Start(ctx context.Context, command workspace.Command) (workspace.Process, error) {
@@ -104,7 +111,7 @@ func (l *Layer) Start(ctx context.Context, command workspace.Command) (workspace
 	}
 	l.started.Store(true)
 	l.noteScripts(command)
-	command.Args = slices.Concat([]string{"bash", "-c", l.site.commands.Script(`exec "$@"`), "bash"}, command.Args)
+	command.Args = slices.Concat([]string{"bash", "-c", l.script(`exec "$@"`), "bash"}, command.Args)
 	return w.Start(ctx, command)
 }
 

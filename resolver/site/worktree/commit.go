@@ -23,6 +23,11 @@ func (w *Worktree) Clean(ctx context.Context, ws workspace.Workspace, keep ...st
 	return w.runStep(ctx, ws, nil, discard, append([]string{"clean", w.commit}, keep...)...)
 }
 
+// Reset makes the files those of a clean checkout again.
+func (w *Worktree) Reset(ctx context.Context, ws workspace.Workspace) error {
+	return w.runStep(ctx, ws, nil, discard, "reset", w.commit)
+}
+
 // SetUpAt returns the work tree for layers over ws, in which set-up has run again on another commit.
 func (w *Worktree) SetUpAt(ctx context.Context, ws workspace.Workspace, commit string) (*Worktree, error) {
 	tree, err := w.repo.Objects().TreeOf(commit)

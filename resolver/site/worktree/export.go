@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,6 +24,7 @@ type setupState struct {
 	changed git.Edits       // tracked files
 	caches  map[string]bool // files, and folders with a final slash
 	files   map[string]bool // the other new files, ignored or not
+	stamp   string          // a file that is as old as the set-up
 }
 
 // Snapshot records what set-up has left and changed, so that exports leave it
@@ -41,7 +43,7 @@ func (w *Worktree) Snapshot(ctx context.Context, ws workspace.Workspace) error {
 	if err != nil {
 		return err
 	}
-	w.setup = setupState{changed, map[string]bool{}, map[string]bool{}}
+	w.setup = setupState{changed, map[string]bool{}, map[string]bool{}, "set-up-" + rand.Text()}
 	for _, name := range made.names {
 		if cache, ok := made.cache(name); ok {
 			w.setup.caches[cache.Path] = true
@@ -49,7 +51,7 @@ func (w *Worktree) Snapshot(ctx context.Context, ws workspace.Workspace) error {
 			w.setup.files[name] = true
 		}
 	}
-	return stamp(filepath.Join(w.frozen, "set-up"))
+	return stamp(filepath.Join(w.frozen, w.setup.stamp))
 }
 
 // Export turns the files in a workspace into a change, whatever was done to

@@ -95,6 +95,6 @@ func (w *Worktree) list(ctx context.Context, ws workspace.Workspace, step string
 				names = append(names, name)
 			}
 		}
-	}, step)
+	}, step, w.setup.stamp)
 	return names, err
 }

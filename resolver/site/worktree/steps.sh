@@ -67,10 +67,10 @@ list() {
 	search -name .git -prune -o '(' -type f -o -type l ')'
 }
 
-# newer: is list, for what has changed since set-up. A file that was moved keeps
-# its time, so folders count too.
+# newer STAMP: is list, for what has changed since a set-up left its stamp. A file that
+# was moved keeps its time, so folders count too.
 newer() {
-	search -newer "$frozen/set-up"
+	search -newer "$frozen/$1"
 }
 
 # send MAX_BYTES: reads paths, each after a letter for its conversion, and prints
@@ -124,6 +124,13 @@ apply() {
 # stand_on COMMIT: moves the work tree's own branch and index to a commit, and leaves the files.
 stand_on() {
 	GIT_DIR=.git git reset --quiet "$1"
+}
+
+# reset COMMIT: makes the files those of the commit that was checked out, and removes all others.
+reset() {
+	cp "$frozen/index" "$own/index"
+	git read-tree --reset -u "$1"
+	git clean -ffdxq || true # a folder that set-up made read-only stays
 }
 
 # clean COMMIT NAME...: makes the files those of the commit that was checked out, and
