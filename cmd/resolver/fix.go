@@ -1,14 +1,18 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/scaffold"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -16,18 +20,18 @@ func fixCommand() *cobra.Command {
 	return targetCommand(trigger.Fix, &cobra.Command{
 		Use:     "fix TARGET",
 		Short:   "Fix an issue, or address a pull request's review",
-		Example: "  resolver fix acme/app#7 --dry-run\n  resolver fix https://github.com/acme/app/issues/7",
+		Example: "  resolver fix 7 --dry-run\n  resolver fix acme/app#7\n  resolver fix https://github.com/acme/app/issues/7",
 	})
 }
 
 // targetCommand makes command run the pipeline on the issue or pull request that it names.
 func targetCommand(kind trigger.Kind, command *cobra.Command) *cobra.Command {
-	dryRun := command.Flags().Bool("dry-run", false, "Write nothing to GitHub; print the diff and the comment.")
+	dryRun := command.Flags().Bool("dry-run", false, "Write nothing to GitHub; print the diff and the description.")
 	asJSON := command.Flags().Bool("json", false, "Print the outcome as JSON.")
 	addSettings(command)
 	command.Args = cobra.ExactArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		target, err := trigger.ParseTarget(args[0])
+		target, err := parseTarget(command.Context(), args[0])
 		if err != nil {
 			return wrong(err)
 		}
@@ -58,6 +62,24 @@ func targetCommand(kind trigger.Kind, command *cobra.Command) *cobra.Command {
 	return command
 }
 
+// parseTarget takes a number alone for one of the repository that this folder was cloned from.
+func parseTarget(ctx context.Context, name string) (trigger.Target, error) {
+	number, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(name), "#"), 10, 31)
+	if err != nil || number == 0 {
+		return trigger.ParseTarget(name)
+	}
+	endpoints, err := gitHubOptions(os.Getenv).Endpoints.Complete()
+	if err != nil {
+		return trigger.Target{}, err
+	}
+	origin, known := scaffold.Origin(ctx, endpoints.Server)
+	if !known {
+		const unknown = "this folder has no origin on %s: run this in a clone, or write owner/repo#%d"
+		return trigger.Target{}, fmt.Errorf(unknown, endpoints.Server, number)
+	}
+	return trigger.Target{Owner: origin.Owner, Repository: origin.Name, Number: int(number)}, nil
+}
+
 func printEnd(out io.Writer, end ended, dryRun, asJSON bool) error {
 	if !end.outcome.Succeeded() && end.outcome.Reason != "" && (asJSON || dryRun) {
 		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(end.outcome.String()))
@@ -74,7 +96,7 @@ func printEnd(out io.Writer, end ended, dryRun, asJSON bool) error {
 	}
 	if dryRun {
 		patch, _ := os.ReadFile(end.folder.PatchPath(end.id)) // there is none without a change
-		result = string(patch) + "\n" + end.Comment()
+		result = string(patch) + "\n" + end.Preview(end.proposal)
 	}
 	return printResult(out, result)
 }

@@ -20,21 +20,33 @@ func TestFixAfterADryRun(t *testing.T) {
 	s := story.New(t)
 	model, _ := hosted(t, llm.Gemini, append(story.Fix(), story.Fix()...)...)
 
-	dry := program(t, "fix|"+s.Issue.URL+"#issuecomment-1|--dry-run", s.GitHub.Env(s.GitHub.UserToken("stranger")), model).exits(0)
-	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "**Opened a pull request.**")
+	home := fakegithub.Env{"HOME": t.TempDir()}
+	story.Holds(t, program(t, "log", home).exits(0).stdout.String(), "no runs")
+
+	dry := program(t, "fix|"+s.Issue.URL+"#issuecomment-1|--dry-run", s.GitHub.Env(s.GitHub.UserToken("stranger")), model, home).exits(0)
+	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "would open this pull request", "\n# ", "Closes #1.")
+	if said := strings.ToLower(dry.stdout.String() + dry.stderr.String()); strings.Contains(said, "opened") || strings.Contains(said, "<!--") {
+		t.Errorf("the dry run claims too much, or shows markers:\n%s", said)
+	}
 	story.Holds(t, dry.stderr.String(), "write add.sh", "nothing was written")
 	if len(s.Repo.Branches()) > 1 || len(s.Issue.Comments()) > 0 {
 		t.Fatal("the dry run wrote to GitHub")
 	}
 
 	var outcome map[string]any
-	fix := program(t, "fix|acme/calc#1|--json", s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), model).exits(0)
+	fix := program(t, "fix|1|--json", s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), model, home)
+	shell(t, fix.Dir, "", "git init -q && git remote add origin "+s.Repo.CloneURL)
+	fix.exits(0)
 	if err := json.Unmarshal(fix.stdout.Bytes(), &outcome); err != nil || outcome["outcome"] != "opened" || outcome["pull-request-number"] != 2.0 {
 		t.Errorf("%s: %v", &fix.stdout, err)
 	}
 	if diff := cmp.Diff(fixed, s.Repo.Files("resolver/issue-1")); diff != "" {
 		t.Error(diff)
 	}
+
+	runs := strings.Split(program(t, "log", home).exits(0).stdout.String(), "\n")
+	story.Holds(t, runs[1], "acme/calc#1", "/pull/2 (proven)")
+	story.Holds(t, runs[2], "acme/calc#1", "dry run")
 }
 
 func TestFixNamesAWrongTarget(t *testing.T) {
@@ -42,7 +54,7 @@ func TestFixNamesAWrongTarget(t *testing.T) {
 	s := story.New(t)
 	model, _ := hosted(t, llm.Chat)
 	for target, want := range map[string]string{
-		"acme/calc#9": "acme/calc#9", "acme/other#1": "acme/other", "seven": "owner/repo#", "https://elsewhere.example/acme/calc/issues/1": "GITHUB_SERVER_URL",
+		"acme/calc#9": "acme/calc#9", "acme/other#1": "acme/other", "seven": "owner/repo#", "7": "run this in a clone, or write owner/repo#7", "https://elsewhere.example/acme/calc/issues/1": "GITHUB_SERVER_URL",
 	} {
 		said := program(t, "fix|"+target, s.GitHub.Env(s.Repo.ActionsToken()), model).exits(2).stderr.String()
 		if story.Holds(t, said, want); strings.Count(said, "\n") != 1 {
@@ -70,4 +82,5 @@ func TestRunStopsAtItsLimitAndIsResumed(t *testing.T) {
 	}
 	story.Holds(t, model.Requests()[0].System, "\nBe brief.\n")
 	story.Holds(t, program(t, "log|last", home).exits(0).stdout.String(), "bash echo two >> a.txt", "finished\n3 steps")
+	story.Holds(t, program(t, "log|--json", home).exits(0).stdout.String(), `"subject":"Write a file.","result":"finished"`)
 }

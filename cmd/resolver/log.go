@@ -19,12 +19,12 @@ import (
 
 func logCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "log RUN",
-		Short: "Show a run's event log",
-		Long: "Show a run's event log. " +
+		Use:   "log [RUN]",
+		Short: "List recent runs, or show a run's event log",
+		Long: "List recent runs, or show a run's event log. " +
 			"RUN is a run's id or part of it, the word last, or the path of a log or of its folder.",
-		Example: "  resolver log last\n  resolver log events.jsonl --format html > run.html",
-		Args:    cobra.ExactArgs(1),
+		Example: "  resolver log\n  resolver log last\n  resolver log events.jsonl --format html > run.html",
+		Args:    cobra.MaximumNArgs(1),
 	}
 	format := command.Flags().String("format", "text", "One of text, markdown, html, json.")
 	asJSON := command.Flags().Bool("json", false, "The same as --format json.")
@@ -34,16 +34,20 @@ func logCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		path, err := findLog(state.Folder(config.Merge(settings).StateDir), args[0])
+		if *asJSON {
+			*format = "json"
+		}
+		folder := state.Folder(config.Merge(settings).StateDir)
+		if len(args) == 0 {
+			return listRuns(command.OutOrStdout(), folder, *format)
+		}
+		path, err := findLog(folder, args[0])
 		if err != nil {
 			return wrong(err)
 		}
 		events, err := event.ReadFile(path)
 		if err != nil {
 			return wrong(err)
-		}
-		if *asJSON {
-			*format = "json"
 		}
 		out := bufio.NewWriter(command.OutOrStdout())
 		if err := writeLog(out, events, *format); err != nil {

@@ -47,8 +47,10 @@ func newStopper(get getenv, settings config.Layer) (*resolver.Pipeline, error) {
 type ended struct {
 	*report.Run
 	outcome record.Outcome
-	folder  state.Folder
-	id      string
+	// proposal is the pull request that a dry run would have opened.
+	proposal record.Proposal
+	folder   state.Folder
+	id       string
 	// status is what the command returns, once it has reported the outcome.
 	status error
 }
@@ -68,6 +70,10 @@ func carryOut(
 	result, err := pipeline.Run(ctx, request)
 	end.outcome = result.Outcome
 	end.outcome.LogPath, end.Run = end.folder.LogPath(end.id), report.Summarize(log.Since(0))
+	if pipeline.DryRun {
+		end.proposal, _ = record.Last[record.Proposal](log)
+		err = errors.Join(err, record.Append(log, record.DryRun{}))
+	}
 	if end.outcome.Withheld {
 		err = errors.Join(err, writeShortLog(end))
 	}

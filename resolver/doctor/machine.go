@@ -49,9 +49,9 @@ func Project(files fs.FS, settings config.Config) Check {
 		check := cmp.Or(string(settings.Check), recipe.Detect(files, nil).Check, config.None)
 		if check == config.None {
 			return "", Caution("this folder has no check, so its fixes would be unverified: " +
-				"set check in " + config.File)
+				"set check in " + config.File + ", and try it with resolver rehearse")
 		}
-		return "this folder's check is: " + check, nil
+		return "this folder's check, which resolver rehearse tries on real commits, is: " + check, nil
 	}}
 }
 

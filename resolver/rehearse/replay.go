@@ -23,6 +23,8 @@ type Replay struct {
 	Subject string        `json:"subject"`
 	Verdict proof.Verdict `json:"verdict"`
 	Reason  string        `json:"reason"`
+	// Ready says that the pull request would be no draft.
+	Ready bool `json:"ready"`
 	// Remedy says what to set, where the verdict is unverified.
 	Remedy   string        `json:"remedy,omitempty"`
 	Duration time.Duration `json:"duration_ns"`
@@ -95,13 +97,13 @@ func (p player) prove(ctx context.Context, place *site.Site, repo *git.Repositor
 	replay := Replay{Commit: commit, Subject: subject, Recipe: place.Commands()}
 	p.display.Prepared(replay)
 
-	testCommand := replay.Recipe.Check
+	testCommand := proof.WholeCheck
 	if lacksParent(commit) {
 		testCommand = ""
 	}
 	report, err := place.Prove(ctx, commit.base(), written.Tree, testCommand)
 	replay.Proof, replay.Verdict, replay.Reason = report, report.Verdict, report.Reason
-	replay.Lacking = lacking(place)
+	replay.Ready, replay.Lacking = report.Ready(), lacking(place)
 	if report.Verdict == proof.Unverified {
 		replay.Remedy = report.Draft().Remedy
 	} else if report.Verdict == proof.Checked && lacksParent(commit) {

@@ -74,25 +74,32 @@ func WriteFile(path string, data []byte) error {
 	return os.Rename(draft, path)
 }
 
-// Find returns the id of the run that name stands for: an id, the start or the
-// end of one, or "last".
-func (f Folder) Find(name string) (string, error) {
-	runs := filepath.Join(f.Path(), "runs")
-	entries, _ := os.ReadDir(runs) // without the folder, no run matches
+// Runs returns the ids of the runs that have a log, with the one that was last written to first.
+func (f Folder) Runs() []string {
+	entries, _ := os.ReadDir(filepath.Join(f.Path(), "runs")) // without the folder, there are none
 	var ids []string
 	written := map[string]time.Time{}
-	for _, entry := range entries {
+	for _, entry := range slices.Backward(entries) {
 		id := entry.Name()
-		matches := name == "last" || strings.HasPrefix(id, name) || strings.HasSuffix(id, name)
-		if info, err := os.Stat(f.LogPath(id)); err == nil && matches {
+		if info, err := os.Stat(f.LogPath(id)); err == nil {
 			ids, written[id] = append(ids, id), info.ModTime()
 		}
 	}
+	slices.SortStableFunc(ids, func(a, b string) int { return written[b].Compare(written[a]) })
+	return ids
+}
+
+// Find returns the id of the run that name stands for: an id, the start or the
+// end of one, or "last".
+func (f Folder) Find(name string) (string, error) {
+	ids := slices.DeleteFunc(f.Runs(), func(id string) bool {
+		return name != "last" && !strings.HasPrefix(id, name) && !strings.HasSuffix(id, name)
+	})
 	switch {
 	case len(ids) == 0:
-		return "", fmt.Errorf("there is no run %q in %s: give a run's id, or last", name, runs)
+		return "", fmt.Errorf("there is no run %q in %s: give a run's id, or last", name, filepath.Join(f.Path(), "runs"))
 	case len(ids) > 1 && name != "last":
 		return "", fmt.Errorf("%q matches %d runs: give more of the id", name, len(ids))
 	}
-	return slices.MaxFunc(ids, func(a, b string) int { return written[a].Compare(written[b]) }), nil
+	return ids[0], nil
 }

@@ -1,0 +1,31 @@
+package report
+
+import (
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
+	"github.com/issueresolver/issue-resolver/resolver/record"
+)
+
+// Preview is Comment for a dry run that has ended: it says what would have been
+// written, and shows the proposal if there is one.
+func (r *Run) Preview(proposal record.Proposal) string {
+	if r.Outcome == nil {
+		return r.Comment()
+	}
+	pull := "pull request"
+	if proposal.Draft {
+		pull = "draft pull request"
+	}
+	would, writes := map[record.Kind]string{
+		record.Opened:  "**A real run would open this " + pull + ".**",
+		record.Updated: "**A real run would update the pull request.**",
+		record.Pushed:  "**A real run would push** " + markdown.Code(r.Outcome.Branch) + ".",
+	}[r.Outcome.Kind]
+	switch {
+	case !writes:
+		return r.Comment()
+	case proposal.Title == "" || r.Outcome.Kind != record.Opened:
+		reason := r.prose(sentence(r.Outcome.Reason))
+		return paragraphs(would, reason, r.prose(r.Outcome.Message), r.verdict(), r.remarks(), r.footer())
+	}
+	return paragraphs(would, "# "+proposal.Title, markdown.Visible(proposal.Body), r.remarks())
+}
