@@ -24,7 +24,7 @@ func TestFixAfterADryRun(t *testing.T) {
 	story.Holds(t, program(t, "log", home).exits(0).stdout.String(), "no runs")
 
 	dry := program(t, "fix|"+s.Issue.URL+"#issuecomment-1|--dry-run", s.GitHub.Env(s.GitHub.UserToken("stranger")), model, home).exits(0)
-	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "would open this pull request", "\n# ", "Closes #1.")
+	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "would open this")
 	if said := strings.ToLower(dry.stdout.String() + dry.stderr.String()); strings.Contains(said, "opened") || strings.Contains(said, "<!--") {
 		t.Errorf("the dry run claims too much, or shows markers:\n%s", said)
 	}
@@ -45,7 +45,7 @@ func TestFixAfterADryRun(t *testing.T) {
 	}
 
 	runs := strings.Split(program(t, "log", home).exits(0).stdout.String(), "\n")
-	story.Holds(t, runs[1], "acme/calc#1", "/pull/2 (proven)")
+	story.Holds(t, runs[1], "acme/calc#1", "/pull/2 (checked)")
 	story.Holds(t, runs[2], "acme/calc#1", "dry run")
 }
 

@@ -19,7 +19,7 @@ func TestARehearsalSharesDownloadsAndShowsNothingOfTheClone(t *testing.T) {
 	visible := t.TempDir()
 	clone := filepath.Join(visible, "clone")
 	upstream.Sh("git clone -q . " + clone)
-	gittest.Files{"beside": "shown", "clone/.env": "private"}.Write(t, visible)
+	gittest.Files{"beside": "shown\n", "clone/.env": "private"}.Write(t, visible)
 	env := fakegithub.Env{
 		"HOME": t.TempDir(), "DEPLOY_KEY": "private", "RESOLVER_MOUNTS": visible,
 		// The first commit to be set up leaves its id.

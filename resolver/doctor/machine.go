@@ -51,7 +51,7 @@ func Project(files fs.FS, settings config.Config) Check {
 			return "", Caution("this folder has no check, so its fixes would be unverified: " +
 				"set check in " + config.File + ", and try it with resolver rehearse")
 		}
-		return "this folder's check, which resolver rehearse tries on real commits, is: " + check, nil
+		return "this folder's check is: " + check + " (resolver rehearse tries it)", nil
 	}}
 }
 

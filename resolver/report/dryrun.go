@@ -1,6 +1,8 @@
 package report
 
 import (
+	"strings"
+
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -27,5 +29,7 @@ func (r *Run) Preview(proposal record.Proposal) string {
 		reason := r.prose(sentence(r.Outcome.Reason))
 		return paragraphs(would, reason, r.prose(r.Outcome.Message), r.verdict(), r.remarks(), r.footer())
 	}
-	return paragraphs(would, "# "+proposal.Title, markdown.Visible(proposal.Body), r.remarks())
+	// Each hidden marker leaves an empty paragraph.
+	body := strings.TrimSpace(strings.ReplaceAll(markdown.Visible(proposal.Body), "\n\n\n\n", "\n\n"))
+	return paragraphs(would, "# "+proposal.Title, body, r.remarks())
 }
