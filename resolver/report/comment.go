@@ -22,7 +22,7 @@ const (
 // a summary of its log.
 func (r *Run) Comment() string {
 	if r.Outcome == nil {
-		return paragraphs(r.progress(), r.checklist(), r.footer())
+		return paragraphs(r.progress(), r.taken(), r.checklist(), r.footer())
 	}
 	if r.Outcome.Withheld {
 		return paragraphs(r.headline(), bullets(r.heldBack()), r.footer())
@@ -32,7 +32,7 @@ func (r *Run) Comment() string {
 	}
 	return markdown.Shorten(paragraphs(
 		r.headline(), r.prose(r.Outcome.Message), r.invitation(), r.verdict(), r.files(),
-		r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
+		r.attempts.comparison(), r.checklist(), r.remarks(), r.footer(), r.foldedTimeline(),
 	), maxBody)
 }
 

@@ -27,7 +27,9 @@ type Run struct {
 	Tasks       []tasks.Task
 	Timeline    []Entry
 
-	cache cacheWatch
+	cache    cacheWatch
+	steering []record.Steering
+	attempts attempts
 }
 
 // Summarize reads a log.
@@ -46,6 +48,10 @@ func (r *Run) Apply(e event.Event) {
 		r.Began = e.Time
 	}
 	r.Add(e)
+	if e.Branch != 0 {
+		r.applyBranch(e)
+		return
+	}
 	switch payload := e.Payload.(type) {
 	case event.Briefing:
 		r.Model = payload.Model
@@ -57,6 +63,7 @@ func (r *Run) Apply(e event.Event) {
 		r.applyTasks(payload)
 	case event.Note:
 		r.applyFact(e)
+		r.applyAttempts(e)
 	}
 	r.extendTimeline(e)
 }
@@ -74,6 +81,8 @@ func (r *Run) applyFact(e event.Event) {
 		r.Proof = &evidence
 	} else if outcome, ok := record.Read[record.Outcome](e); ok {
 		r.Outcome = &outcome
+	} else if steering, ok := record.Read[record.Steering](e); ok {
+		r.steering = append(r.steering, steering)
 	}
 }
 
