@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ type rehearsalDisplay struct {
 	// commit is the one under way, as the status names it, and recipe the one that was printed last.
 	commit, recipe string
 	began          time.Time
+	// lacking are those that were printed, each once.
+	lacking []string
 }
 
 func newRehearsalDisplay(results io.Writer, progress *os.File) *rehearsalDisplay {
@@ -28,7 +31,7 @@ func (d *rehearsalDisplay) Notice(notice string) { d.print(notice + "\n") }
 
 func (d *rehearsalDisplay) Began(commit rehearse.Commit, number, total int) {
 	d.commit, d.began = fmt.Sprintf("[%d/%d] %s", number, total, commit.Short()), time.Now()
-	d.status.set(d.began, d.commit+": setting up")
+	d.status.set(d.began, d.commit+": setting up, and checking the base")
 }
 
 func (d *rehearsalDisplay) Prepared(replay rehearse.Replay) {
@@ -39,7 +42,15 @@ func (d *rehearsalDisplay) Prepared(replay rehearse.Replay) {
 	d.status.set(d.began, d.commit+": testing "+text.Line(replay.Subject, 100))
 }
 
-func (d *rehearsalDisplay) Ended(replay rehearse.Replay) { d.print(replay.Line()) }
+func (d *rehearsalDisplay) Ended(replay rehearse.Replay) {
+	d.print(replay.Line())
+	for _, sentence := range replay.Lacking {
+		if !slices.Contains(d.lacking, sentence) {
+			d.lacking = append(d.lacking, sentence)
+			d.print("          " + text.Line(sentence, 600) + "\n")
+		}
+	}
+}
 
 func (d *rehearsalDisplay) print(lines string) {
 	d.status.clear()

@@ -72,6 +72,7 @@ func TestRehearseTriesTheRecipeWhereNoCommitSuits(t *testing.T) {
 	story.Holds(t, rehearsal(t, clone.Dir, "").exits(0).stdout.String(), "only tried on HEAD", "Set-up and the check work.")
 	story.Holds(t, rehearsal(t, clone.Dir, "|--check|none").exits(1).stdout.String(), "check setting")
 	story.Holds(t, rehearsal(t, clone.Dir, "|--last|0").exits(2).stderr.String(), "--last")
+	story.Holds(t, rehearsal(t, clone.Dir, "|--check|sleep 600|--timeout|2s").exits(1).stdout.String(), "timeout setting")
 }
 
 func TestAnInterruptedRehearsalLeavesNothingBehind(t *testing.T) {

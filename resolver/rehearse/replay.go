@@ -29,9 +29,19 @@ type Replay struct {
 	Remedy   string        `json:"remedy,omitempty"`
 	Duration time.Duration `json:"duration_ns"`
 	Recipe   recipe.Recipe `json:"recipe"`
+	// PassedOver are the other recipes that were tried.
+	PassedOver []Trial `json:"passed_over,omitempty"`
 	// Lacking names what the checkout and the sandboxes had to do without.
 	Lacking []string     `json:"lacking,omitempty"`
 	Proof   proof.Report `json:"proof"`
+}
+
+// Trial is a recipe that does not work on a commit's parent. Reason follows the word "because".
+type Trial struct {
+	Recipe  recipe.Recipe `json:"recipe"`
+	Reason  string        `json:"reason"`
+	Command string        `json:"command,omitempty"`
+	Output  string        `json:"output,omitempty"`
 }
 
 // player replays the commits of one rehearsal.
@@ -66,7 +76,11 @@ func (p player) replay(ctx context.Context, commit Commit) (replay Replay, err e
 
 	limited, cancel := context.WithTimeout(ctx, p.Settings.Timeout)
 	defer cancel()
-	replay, err = p.prove(limited, place, repo, commit)
+	if replay, err = prepare(limited, place, repo, commit); err != nil {
+		return Replay{}, err
+	}
+	p.display.Prepared(replay)
+	replay, err = prove(limited, place, replay, repo.TreeOf(commit.ID))
 	replay.Duration = time.Since(began)
 	return replay, err
 }
@@ -88,20 +102,33 @@ func (p player) openSite(ctx context.Context, repo *git.Repository, base, scratc
 	return place, err
 }
 
-func (p player) prove(ctx context.Context, place *site.Site, repo *git.Repository, commit Commit) (Replay, error) {
-	written, err := repo.Commit(commit.ID)
-	if err != nil {
+// prepare waits until the site has chosen the recipe for a commit.
+func prepare(ctx context.Context, place *site.Site, repo *git.Repository, commit Commit) (Replay, error) {
+	written, read := repo.Commit(commit.ID)
+	change, compared := repo.Compare(context.WithoutCancel(ctx), commit.base(), commit.ID)
+	if err := errors.Join(read, compared); err != nil {
+		return Replay{}, err
+	}
+	choice, err := place.Choose(ctx, change.Paths())
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) { // the proof says that time ran out
 		return Replay{}, err
 	}
 	subject, _, _ := strings.Cut(written.Message, "\n")
-	replay := Replay{Commit: commit, Subject: subject, Recipe: place.Commands()}
-	p.display.Prepared(replay)
+	replay := Replay{Commit: commit, Subject: subject, Recipe: choice.Recipe}
+	for _, trial := range choice.PassedOver {
+		replay.PassedOver = append(replay.PassedOver, Trial{trial.Recipe, trial.Reason, trial.Command, trial.Output})
+	}
+	return replay, nil
+}
 
+// prove gives a prepared replay its verdict.
+func prove(ctx context.Context, place *site.Site, replay Replay, tree string) (Replay, error) {
+	commit := replay.Commit
 	testCommand := proof.WholeCheck
 	if lacksParent(commit) {
 		testCommand = ""
 	}
-	report, err := place.Prove(ctx, commit.base(), written.Tree, testCommand)
+	report, err := place.Prove(ctx, commit.base(), tree, testCommand)
 	replay.Proof, replay.Verdict, replay.Reason = report, report.Verdict, report.Reason
 	replay.Ready, replay.Lacking = report.Ready(), lacking(place)
 	if report.Verdict == proof.Unverified {
@@ -113,7 +140,7 @@ func (p player) prove(ctx context.Context, place *site.Site, repo *git.Repositor
 }
 
 func lacking(place *site.Site) []string {
-	var sentences []string
+	sentences := slices.Clone(place.UnmetVersions())
 	if err := place.HistoryError(); err != nil {
 		sentences = append(sentences, fmt.Sprintf("Git saw one commit and no tags: %v.", err))
 	}

@@ -29,6 +29,10 @@ func (r Replay) RecipeText() string {
 	for _, step := range recipe.NotRun {
 		lines += fmt.Sprintf("  Not run: %q, from %s, because %s\n", step.Name, step.From, step.Reason)
 	}
+	for _, trial := range r.PassedOver {
+		from := cmp.Or(trial.Recipe.CheckFrom, trial.Recipe.SetupFrom, "the repository's files")
+		lines += fmt.Sprintf("  Passed over: the recipe from %s, because %s\n", from, trial.Reason)
+	}
 	return lines
 }
 
@@ -61,9 +65,6 @@ func (r Result) Advice() string {
 	advice := fmt.Sprintf("The recipe does not work on %s.\n", newest.Short())
 	if problem := newest.Proof.Problem; problem != nil && strings.TrimSpace(problem.Output) != "" {
 		advice += indent(text.Middle(problem.Output, outputShown))
-	}
-	for _, sentence := range newest.Lacking {
-		advice += sentence + "\n"
 	}
 	return advice + newest.Remedy + "\nSettings go in " + config.File + ", and need no commit to be rehearsed.\n"
 }
