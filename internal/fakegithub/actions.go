@@ -81,6 +81,9 @@ func (p *Pull) FailCI(log string) *Run {
 	return p.repo.CompleteRun(RunSpec{Head: p.headRepo.Owner + ":" + p.Head, Actor: p.Author, Jobs: []Job{job}})
 }
 
+// JobID is the id of one of the run's jobs.
+func (run *Run) JobID(index int) int64 { return run.Jobs[index].id }
+
 func (run *Run) workflowID() int64 { return int64(crc32.ChecksumIEEE([]byte(run.Workflow)) >> 4) }
 
 func (run *Run) path() string { return ".github/workflows/" + slugOf(run.Workflow) + ".yml" }

@@ -17,7 +17,7 @@ type Permissions map[string]string
 func BotPermissions() Permissions {
 	return Permissions{
 		"metadata": "read", "contents": "write", "issues": "write",
-		"pull_requests": "write", "actions": "read",
+		"pull_requests": "write", "actions": "read", "checks": "read", "statuses": "read",
 	}
 }
 

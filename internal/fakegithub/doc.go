@@ -29,9 +29,9 @@
 //	Commits       Repo.Commit, Push (modes, symlinks, submodules, LFS, deletions, force), DeleteBranch
 //	Rules         Repo.Protect, RequireSignatures, AddRule, BlockSecret, ForbidDrafts, ForbidActionsPulls
 //	People        Repo.Grant, Server.DeleteUser; a login ending in [bot] is a bot
-//	Issues        Repo.OpenIssue, Attach; Issue.AddLabel, Comment, Edit, Rename, Close; Comment.Edit
+//	Issues        Repo.OpenIssue, Attach, AttachFile; Issue.AddLabel, Comment, Edit, Rename, Close, AddSubIssue
 //	Pulls         Repo.OpenPull; Pull.Review, Merge, DeleteFork; Thread.Reply, Resolve
-//	CI            Pull.FailCI, Repo.CompleteRun
+//	CI            Pull.FailCI, Repo.CompleteRun, Report
 //	Credentials   Server.UserToken, Repo.ActionsToken, Server.NewApp, App.Install, Installation.Token
 //	Variables     Server.Env, App.Env, Event.ActionEnv
 //	Webhooks      what an act returns, or its Event field; Server.Events, EventsOf;
@@ -67,7 +67,7 @@
 //
 // [Routes] lists the REST operations; others get 404, and fail a test that
 // uses githubtest. GraphQL takes any query over the fields in graphql_*.go.
-// There are no teams, checks or refs/pull/N/merge. Nothing is really signed:
+// There are no teams and no refs/pull/N/merge. Nothing is really signed:
 // "verified" is a mark on commits that a story pushes or that a bot makes
 // through the API. One refused ref refuses its whole push. Signed links are on
 // the server's own host, and webhooks go to loopback only. All Apps of a process share one key. Conflicts and

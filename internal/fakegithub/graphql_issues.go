@@ -83,7 +83,7 @@ func labelNode(l *label) node {
 // issueNode is an Issue or a PullRequest.
 func (c *call) issueNode(i *Issue) node {
 	const interfaces = " Node Comment Reactable Labelable Closable UniformResourceLocatable" +
-		" RepositoryNode IssueOrPullRequest"
+		" RepositoryNode IssueOrPullRequest SearchResultItem"
 	timeline := func(args object) []timelineItem { return c.timeline(i, args) }
 	fields := c.postFields(&i.Post).with(object{
 		"number": i.Number, "title": i.Title, "state": strings.ToUpper(i.State),
@@ -96,7 +96,7 @@ func (c *call) issueNode(i *Issue) node {
 	if i.pull != nil {
 		return node{"PullRequest" + interfaces, fields.with(c.pullFields(i.pull))}
 	}
-	return node{"Issue" + interfaces, fields}
+	return node{"Issue" + interfaces, fields.with(c.relativeFields(i))}
 }
 
 type timelineItem struct {

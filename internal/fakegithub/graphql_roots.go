@@ -20,7 +20,8 @@ func (c *call) queryNode() node {
 			}
 			return nil, unresolved("a Repository with the name '%s'", name)
 		}),
-		"node": resolver(func(args object) (any, error) { return c.nodeByID(args.text("id")) }),
+		"search": resolver(c.search),
+		"node":   resolver(func(args object) (any, error) { return c.nodeByID(args.text("id")) }),
 	}}
 }
 

@@ -21,6 +21,9 @@ type Issue struct {
 	closedAt time.Time
 	comments []*Comment
 	timeline []*timelineEvent
+
+	parent    *Issue
+	subIssues []*Issue
 }
 
 type label struct {

@@ -43,6 +43,7 @@ type Repo struct {
 	issues         []*Issue // by number, from 1; pull requests too
 	runs           []*Run
 	running        []runningRun
+	checks         []Check
 	activity       []activity
 	rules          rules
 	slowChecks     atomic.Int64

@@ -47,6 +47,17 @@ func listJobs(c *call) (any, error) {
 	return object{"total_count": len(run.Jobs), "jobs": page(c, run.Jobs, run.jobJSON)}, nil
 }
 
+func getJob(c *call) (any, error) {
+	for _, run := range c.repo.runs {
+		for _, job := range run.Jobs {
+			if decimal(job.id) == c.params["job_id"] {
+				return run.jobJSON(job), nil
+			}
+		}
+	}
+	return nil, notFound()
+}
+
 // getJobLog needs the permission even in a public repository.
 func getJobLog(c *call) (any, error) {
 	if c.who.user == nil || c.who.isIntegration() && !c.who.permissions.allow("actions", "read") {

@@ -144,6 +144,15 @@ func getSignatureProtection(c *call) (any, error) {
 	return object{"url": c.URL + c.http.URL.EscapedPath(), "enabled": false}, nil
 }
 
+func listCommits(c *call) (any, error) {
+	const maxListed = 300
+	sha := c.repo.SHA(cmp.Or(c.query("sha"), c.repo.DefaultBranch))
+	if sha == "" {
+		return nil, notFound()
+	}
+	return page(c, c.repo.log("-"+decimal(maxListed), sha), c.repo.commitJSON), nil
+}
+
 func getCommit(c *call) (any, error) {
 	commit, ok := c.repo.commit(c.params["ref"])
 	switch {

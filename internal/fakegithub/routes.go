@@ -52,6 +52,9 @@ func repoRoutes() []route {
 		{"GET /rules/branches/{branch}...", "metadata:read", listRules},
 		{"GET /rulesets/{ruleset_id}", "metadata:read", getRuleset},
 		{"GET /activity", "contents:read", listActivity},
+		{"GET /commits", "contents:read", listCommits},
+		{"GET /commits/{ref}/check-runs", "checks:read", listCheckRuns},
+		{"GET /commits/{ref}/status", "statuses:read", getCombinedStatus},
 		{"GET /commits/{ref}...", "contents:read", getCommit},
 		{"GET /compare/{basehead}...", "contents:read", compareCommits},
 
@@ -116,6 +119,7 @@ func repoRoutes() []route {
 		{"POST /actions/runs/{run_id}/cancel", "actions:write", cancelRun},
 		{"GET /actions/runs/{run_id}/jobs", "actions:read", listJobs},
 		{"GET /actions/runs/{run_id}/attempts/{attempt_number}/jobs", "actions:read", listJobs},
+		{"GET /actions/jobs/{job_id}", "actions:read", getJob},
 		{"GET /actions/jobs/{job_id}/logs", "actions:read", getJobLog},
 	}
 }

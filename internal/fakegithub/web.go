@@ -16,7 +16,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 )
 
-const attachments = "/user-attachments/assets/"
+const attachments, attachedFiles = "/user-attachments/assets/", "/user-attachments/files/"
 
 // signedLink is a URL that needs no credentials, and expires.
 type signedLink struct {
@@ -54,7 +54,9 @@ func (c *call) serveWeb() error {
 	case c.query("jwt") != "":
 		return c.followLink(c.query("jwt"))
 	case strings.HasPrefix(c.Path, attachments):
-		return c.redirectToImage()
+		return c.redirectToUpload(strings.TrimPrefix(c.Path, attachments))
+	case strings.HasPrefix(c.Path, attachedFiles):
+		return c.redirectToUpload(strings.TrimPrefix(c.Path, attachedFiles))
 	case strings.HasSuffix(c.Path, "/settings/apps/new") && c.Method == http.MethodPost:
 		return c.registerManifest()
 	}
@@ -79,6 +81,15 @@ func (r *Repo) Attach(name string, content []byte) string {
 	return r.server.URL + attachments + img.id
 }
 
+// AttachFile uploads a file that is no image, and returns its URL. In a private
+// repository no token can fetch it, since GitHub wants a browser's session.
+func (r *Repo) AttachFile(name string, content []byte) string {
+	defer r.server.lock()()
+	file := &image{repo: r, id: decimal(r.server.newID()), name: name, content: content}
+	r.server.images[file.id+"/"+name] = file
+	return r.server.URL + attachedFiles + file.id + "/" + escapePath(name)
+}
+
 func (s *Server) newGUID() string { return fmt.Sprintf("6f1c2a90-7b3e-4d58-9c41-%012x", s.newID()) }
 
 func (img *image) signedURL() string {
@@ -91,9 +102,9 @@ func (img *image) signedURL() string {
 	return fmt.Sprintf("%s/private-user-images/%d/1-%s%s?jwt=%s", s.URL, img.repo.ID, img.id, ext, token)
 }
 
-func (c *call) redirectToImage() error {
+func (c *call) redirectToUpload(id string) error {
 	defer c.lock()()
-	img := c.images[strings.TrimPrefix(c.Path, attachments)]
+	img := c.images[id]
 	if img == nil || img.repo.Private {
 		return notFound()
 	}
