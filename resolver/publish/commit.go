@@ -83,7 +83,7 @@ func fitMessage(rules github.Rules, message, title string, number int) string {
 		types = []string{"", "chore: ", "fix: "}
 	}
 	underTitle := markdown.Title(title, markdown.Options{}) + "\n\n" + message
-	underNumber := fmt.Sprintf("Work on #%d\n\n%s", number, message)
+	underNumber := fmt.Sprintf("Work on %s\n\n%s", workedOn(number), message)
 	for _, plain := range []string{message, underTitle, underNumber} {
 		forms := []string{plain}
 		first, size := utf8.DecodeRuneInString(plain)

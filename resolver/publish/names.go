@@ -15,10 +15,7 @@ func (p Publisher) Names() Names { return Names(p.Settings.BranchPrefix) }
 // Issue names the nth branch for an issue, from 1. A later one follows a closed
 // pull request whose branch holds a person's commit.
 func (n Names) Issue(number, nth int) string {
-	if nth == 1 {
-		return fmt.Sprintf("%sissue-%d", n, number)
-	}
-	return fmt.Sprintf("%sissue-%d-%d", n, number, nth)
+	return Nth(fmt.Sprintf("%sissue-%d", n, number), nth)
 }
 
 // IssueOf is the reverse of Issue.

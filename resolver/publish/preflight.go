@@ -55,7 +55,7 @@ func (p Publisher) Preflight(ctx context.Context, task record.Task) (record.Task
 // RequireTarget fails if a commit with such a message could not be pushed to
 // the target of a task that has been through Preflight.
 func (p Publisher) RequireTarget(task record.Task, message string) error {
-	return p.require(task.Target, message, "push to")
+	return p.require(task.Target, p.signedOff(message), "push to")
 }
 
 func (p Publisher) require(branch record.Branch, message, action string) error {

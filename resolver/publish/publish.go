@@ -76,7 +76,7 @@ func (p Publisher) Push(ctx context.Context, work Work, message string) (Pushed,
 			outcome, err := p.SaveFailing(ctx, work)
 			return Pushed{Outcome: outcome, Work: work}, err
 		}
-		commit, refusal := p.push(ctx, work.Task, work.Task.Target, work.Tree, message, work.Task.Parents())
+		commit, refusal := p.push(ctx, work.Task, work.Task.Target, work.Tree, p.signedOff(message), work.Task.Parents())
 		if refusal == nil {
 			p.DropUnfinished(ctx, work.Task)
 			outcome := record.Outcome{Kind: record.Pushed, Proof: work.Verdict()}

@@ -45,7 +45,15 @@ func (p Publisher) unfinishedMessage(task record.Task, tree string) string {
 	if task.Updating {
 		subject = unfinishedMerge
 	}
-	return fmt.Sprintf("%s on #%d %s\n\n%s", subject, p.Number, skipCI, unfinishedTrailer(tree))
+	return fmt.Sprintf("%s on %s %s\n\n%s%s", subject, workedOn(p.Number), skipCI, p.signOff(), unfinishedTrailer(tree))
+}
+
+// workedOn names an issue or pull request. A workflow's prompt has no number.
+func workedOn(number int) string {
+	if number == 0 {
+		return "a workflow's task"
+	}
+	return fmt.Sprintf("#%d", number)
 }
 
 // SaveUnfinished pushes work that must not count as delivered, in a commit that
@@ -75,7 +83,11 @@ func (p Publisher) SaveFailing(ctx context.Context, work Work) (record.Outcome, 
 // SaveIfEnded looks at the issue or pull request once more before delivery. If it
 // is no longer open, or cannot be read, the work is saved and there is an outcome.
 func (p Publisher) SaveIfEnded(ctx context.Context, work Work) (*record.Outcome, error) {
-	ended, err := p.Ended(ctx, cmp.Or(work.Task.Pull, p.Number))
+	number := cmp.Or(work.Task.Pull, p.Number)
+	if number == 0 {
+		return nil, nil
+	}
+	ended, err := p.Ended(ctx, number)
 	if err != nil {
 		outcome, saving := p.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Failed, Reason: err.Error()})
 		return &outcome, errors.Join(err, saving)
@@ -119,6 +131,9 @@ func (p Publisher) pushUnfinished(ctx context.Context, work Work) (string, error
 
 // SpareBranch returns one that nobody else can be using. Its rules are taken to be those of the usual one.
 func (p Publisher) SpareBranch(usual record.Branch) record.Branch {
+	if p.Number == 0 {
+		return record.Branch{Name: string(p.Names()) + "task-" + p.RunID, Rules: usual.Rules}
+	}
 	return record.Branch{Name: p.Names().Issue(p.Number, 1) + "-" + p.RunID, Rules: usual.Rules}
 }
 
