@@ -211,7 +211,7 @@ func TestImagesAreSniffedOrSkippedWithANote(t *testing.T) {
 	if images := run.Model.Requests()[0].Messages[0].Images; len(images) != 1 || images[0].MediaType != "image/png" {
 		t.Errorf("%+v", images)
 	}
-	story.Holds(t, run.Summary(s.Issue), "An image was skipped")
+	story.Holds(t, run.Summary(s.Issue), "answered with status 404")
 }
 
 func TestRateLimitsAreWaitedOut(t *testing.T) {

@@ -24,6 +24,10 @@ type Facts struct {
 	Issue      Issue
 	// Closes are the issues that a pull request closes, and Linked others that are referred to.
 	Closes, Linked []Issue
+	// Parent holds the issue of which this one is a part, if there is one.
+	Parent, SubIssues []Issue
+	Quoted            []github.Quoted
+	Unread            []Unread
 	// Sender gave Instruction with the command.
 	Sender, Instruction string
 	// Note and EarlierFiles tell of the work that this run continues.
@@ -39,10 +43,10 @@ type Facts struct {
 
 // Issue is an issue as its readers see it.
 type Issue struct {
-	Number              int
-	Title, Author, Body string
-	Comments            []Comment
-	IsPullRequest       bool
+	Number                int
+	Title, Author, Body   string
+	Comments              []Comment
+	IsPullRequest, Closed bool
 }
 
 // Tag names the element that holds the issue in a prompt.
@@ -60,16 +64,16 @@ type Comment struct{ Author, Body string }
 // model's context.
 func (f *Facts) SetIssues(issue github.Issue, linked []github.Issue, contextTokens int) {
 	budget := min(maxIssueBytes, contextTokens)
-	f.Issue = fit(issue, budget*3/4)
+	f.Issue = Fit(issue, budget*3/4)
 	for _, other := range linked {
-		f.Linked = append(f.Linked, fit(other, budget/4/len(linked)))
+		f.Linked = append(f.Linked, Fit(other, budget/4/len(linked)))
 	}
 }
 
-// fit shortens the longest comments, and then drops those in the middle.
-func fit(issue github.Issue, budget int) Issue {
+// Fit shortens the longest comments, and then drops those in the middle.
+func Fit(issue github.Issue, budget int) Issue {
 	fitted := Issue{
-		Number: issue.Number, IsPullRequest: issue.IsPullRequest,
+		Number: issue.Number, IsPullRequest: issue.IsPullRequest, Closed: issue.Closed,
 		Title: markdown.VisiblePlain(issue.Title), Author: issue.Author.Login,
 	}
 	comments := slices.DeleteFunc(slices.Clone(issue.Comments), func(comment github.Comment) bool {
@@ -102,11 +106,15 @@ func fit(issue github.Issue, budget int) Issue {
 // Paths lists the first files of a change.
 func Paths(change git.Change) []string {
 	var paths []string
-	for i, file := range change.Files {
-		if i == maxPaths {
-			return append(paths, fmt.Sprintf("and %d more", len(change.Files)-i))
-		}
+	for _, file := range change.Files {
 		paths = append(paths, file.Path)
 	}
-	return paths
+	return abridged(paths, maxPaths)
+}
+
+func abridged(names []string, limit int) []string {
+	if len(names) <= limit {
+		return names
+	}
+	return append(names[:limit:limit], fmt.Sprintf("and %d more", len(names)-limit))
 }

@@ -2,7 +2,9 @@ package briefing
 
 import (
 	"io/fs"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/briefing/repomap"
@@ -10,13 +12,18 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
 
+// permalinkLines finds line numbers that are those of another commit, and so say nothing of the agent's files.
+var permalinkLines = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(/blob/[0-9a-f]{7,64}/[^\s#]+)#L\d+`)
+})
+
 // Overview is the map of the agent's files, with the code that a request points at.
 func Overview(files fs.FS, instruction string, issue github.Issue, contextTokens int) string {
 	said := []string{instruction, issue.Title, markdown.Visible(issue.Body)}
 	for _, comment := range issue.Comments {
 		said = append(said, markdown.Visible(comment.Body))
 	}
-	overview := repomap.Of(files, strings.Join(said, "\n"))
+	overview := repomap.Of(files, permalinkLines().ReplaceAllString(strings.Join(said, "\n"), "$1"))
 	// Quoted code may take an eighth of the context, at four bytes a token.
 	room := contextTokens / 2
 	var fitting []repomap.Excerpt
@@ -32,6 +39,6 @@ func Overview(files fs.FS, instruction string, issue github.Issue, contextTokens
 
 // Previous shows the conversation of a pull request for the same issue that has ended.
 func Previous(conversation github.Issue, merged bool, contextTokens int) string {
-	fitted := fit(conversation, min(maxIssueBytes, contextTokens)/3)
+	fitted := Fit(conversation, min(maxIssueBytes, contextTokens)/3)
 	return prompts.Render("task/previous", map[string]any{"Pull": fitted, "Merged": merged})
 }

@@ -27,10 +27,14 @@ type Pull struct {
 	Reviews     []Comment
 	Threads     []Thread
 
-	// Workflow has failed in Jobs, and in MoreJobs that are not shown.
+	// OwnReviews are the summaries of the bot's reviews, and Findings its open threads.
+	OwnReviews []Comment
+	Findings   []Thread
+
+	// Jobs fail on the head, and so do MoreJobs, which are only named. Workflow is the one to repair.
 	Workflow string
 	Jobs     []Job
-	MoreJobs int
+	MoreJobs []string
 }
 
 // Thread is a review thread as its readers see it.
@@ -43,6 +47,7 @@ type Thread struct {
 
 // Job is a failed job, with the part of its log that tells why.
 type Job struct {
+	ID        int64
 	Name, Log string
 	Steps     []string
 }
@@ -54,7 +59,7 @@ func MaxThreads(contextTokens int) int { return min(max(contextTokens/600, 10), 
 // SetClosed adds the issues that the pull request closes.
 func (p *Pull) SetClosed(issues []github.Issue, contextTokens int) {
 	for _, issue := range issues {
-		p.Closes = append(p.Closes, fit(issue, min(maxIssueBytes, contextTokens)/3/len(issues)))
+		p.Closes = append(p.Closes, Fit(issue, min(maxIssueBytes, contextTokens)/3/len(issues)))
 		p.Linked = slices.DeleteFunc(p.Linked, func(linked Issue) bool { return linked.Number == issue.Number })
 	}
 }
@@ -80,6 +85,38 @@ func (p *Pull) SetDiscussion(discussion github.Discussion, budget int, author fu
 		})
 	}
 	p.shorten(min(budget, maxThreadBytes))
+}
+
+// SetFindings is SetDiscussion for the bot's own reviews and threads.
+func (p *Pull) SetFindings(own github.Discussion, budget int, author func(github.Post) string) {
+	var shown Pull
+	shown.SetDiscussion(own, budget, author)
+	p.OwnReviews, p.Findings = shown.Reviews, shown.Threads
+}
+
+// AddJob adds a failed job with the part of its log that is shown. Another service's check has its summary instead.
+func (p *Pull) AddJob(job github.Job, log string) {
+	shown := Job{ID: job.ID, Name: line(job.Name), Log: Clean(log)}
+	for _, step := range job.FailedSteps {
+		shown.Steps = append(shown.Steps, line(step))
+	}
+	p.Jobs = append(p.Jobs, shown)
+}
+
+// NameJobs adds failed jobs for whose logs there is no room.
+func (p *Pull) NameJobs(jobs []github.Job) {
+	for _, job := range jobs {
+		p.MoreJobs = append(p.MoreJobs, JobName(job))
+	}
+	p.MoreJobs = abridged(p.MoreJobs, maxPaths)
+}
+
+// JobName has the id by which the model can ask for the job's log.
+func JobName(job github.Job) string {
+	if job.ID == 0 {
+		return line(job.Name)
+	}
+	return fmt.Sprintf("%s (job %d)", line(job.Name), job.ID)
 }
 
 func (p *Pull) shorten(budget int) {

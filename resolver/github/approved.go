@@ -13,8 +13,7 @@ import (
 const maxLateAuthors = 30
 
 // Approved is AsOf, after asking GitHub who of those that commented later has
-// write access. The bot's own comments are kept. It makes no call if nobody
-// commented later.
+// write access. The bot's own comments are kept.
 func (c *Client) Approved(
 	ctx context.Context, issue Issue, at time.Time,
 ) (approved Issue, leftOut []string, err error) {
@@ -25,17 +24,19 @@ func (c *Client) Approved(
 			late = append(late, login)
 		}
 	}
-	trusted := map[string]bool{}
-	if len(late) > 0 {
-		self, err := c.Identity(ctx)
-		if err != nil {
-			return Issue{}, nil, err
-		}
-		trusted, err = c.Writers(ctx, late)
-		if err != nil {
-			return Issue{}, nil, err
-		}
-		trusted[self.Login] = true
+	self, err := c.Identity(ctx)
+	if err != nil {
+		return Issue{}, nil, err
+	}
+	trusted, err := c.Writers(ctx, late)
+	if err != nil {
+		return Issue{}, nil, err
+	}
+	trusted[self.Login] = true
+	if issue.IsPullRequest && self.Is(issue.Author) {
+		// Only the bot and writers can change the title and the text of its own pull request.
+		issue.Comments, leftOut = CommentsAsOf(issue.Comments, at, trusted)
+		return issue, leftOut, nil
 	}
 	approved, leftOut = issue.AsOf(at, trusted)
 	return approved, leftOut, nil

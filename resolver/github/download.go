@@ -27,6 +27,7 @@ func (e Endpoints) servesAttachments(u *url.URL) bool {
 		"user-images.githubusercontent.com",
 		"private-user-images.githubusercontent.com",
 		"raw.githubusercontent.com",
+		"objects.githubusercontent.com",
 		"github-production-user-asset-6210df.s3.amazonaws.com",
 	}, strings.ToLower(u.Host))
 }

@@ -19,15 +19,14 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
-	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
 
 // These keep a request within what every model provider accepts.
 const (
-	maxImages    = 10
-	maxAllImages = 15_000_000
-	imageTimeout = 20 * time.Second
+	maxImages         = 10
+	maxAllImages      = 15_000_000
+	attachmentTimeout = 20 * time.Second
 )
 
 const uuidLength = 36
@@ -39,14 +38,14 @@ type Image struct {
 	Data      []byte
 }
 
-// Images fetches the images that the issue's description and comments show, and
-// those of further posts. Call it soon after reading them, since the addresses of
-// private images expire within minutes. skipped says, for each image that is not
-// returned, which and why.
-func (c *Client) Images(ctx context.Context, issue Issue, more ...Post) (images []Image, skipped []string) {
-	wanted := attachmentsOf(append(issue.posts(), more...))
+// images fetches those that posts show. The addresses of private ones expire
+// within minutes of reading the posts.
+func (c *Client) images(ctx context.Context, posts []Post) (images []Image, skipped []Unread) {
+	wanted := attachmentsOf(posts)
 	if len(wanted) > maxImages {
-		skipped = append(skipped, fmt.Sprintf("%d images beyond the first %d", len(wanted)-maxImages, maxImages))
+		for _, a := range wanted[maxImages:] {
+			skipped = append(skipped, Unread{a.written, fmt.Sprintf("only the first %d images are read", maxImages)})
+		}
 		wanted = wanted[:maxImages]
 	}
 	fetched, failures := make([]Image, len(wanted)), make([]error, len(wanted))
@@ -62,7 +61,7 @@ func (c *Client) Images(ctx context.Context, issue Issue, more ...Post) (images 
 			err = fmt.Errorf("the images together exceed %d MB", maxAllImages/1_000_000)
 		}
 		if err != nil {
-			skipped = append(skipped, fmt.Sprintf("the image %s (%v)", text.Line(wanted[i].written, 200), err))
+			skipped = append(skipped, Unread{wanted[i].written, err.Error()})
 		} else {
 			images = append(images, fetched[i])
 		}
@@ -109,7 +108,7 @@ func (a attachment) address() string {
 }
 
 func (c *Client) fetchImage(ctx context.Context, a attachment) (Image, error) {
-	ctx, cancel := context.WithTimeout(ctx, imageTimeout)
+	ctx, cancel := context.WithTimeout(ctx, attachmentTimeout)
 	defer cancel()
 	body, err := download(ctx, a.address(), attachmentTransport{c})
 	if err != nil {

@@ -26,11 +26,10 @@ type Rename struct {
 }
 
 const (
-	issueFields = `number title closed ` + postFields + `
-		comments(first: 100, after: $comments) { ` + pageInfoFields + ` nodes { ` + commentFields + ` } }
-		timelineItems(first: 100, after: $events, itemTypes: [RENAMED_TITLE_EVENT]) { ` + pageInfoFields + ` nodes {
-			... on RenamedTitleEvent { createdAt actor ` + actorFields + ` previousTitle }
-		} }`
+	renameFields = `timelineItems(first: 100, after: $events, itemTypes: [RENAMED_TITLE_EVENT]) { ` + pageInfoFields + `
+		nodes { ... on RenamedTitleEvent { createdAt actor ` + actorFields + ` previousTitle } } }`
+	issueFields = `number title closed ` + postFields + ` ` + renameFields + `
+		comments(first: 100, after: $comments) { ` + pageInfoFields + ` nodes { ` + commentFields + ` } }`
 	eitherFields = `__typename ... on Issue { ` + issueFields + ` } ... on PullRequest { ` + issueFields + ` }`
 	issueQuery   = `query($owner: String!, $name: String!, $number: Int!, $comments: String, $events: String) {
 		repository(owner: $owner, name: $name) { issueOrPullRequest(number: $number) {
@@ -45,6 +44,7 @@ type issueNode struct {
 	Number        int
 	Title         string
 	Closed        bool
+	Repository    repositoryNode
 	Comments      connection[commentNode]
 	TimelineItems connection[eventNode]
 }

@@ -96,7 +96,8 @@ func TestLinkedIssues(t *testing.T) {
 	for i := range 5 {
 		w.repo.OpenIssue("bob", fmt.Sprint("Issue ", i+1), "Text")
 	}
-	opened := w.repo.OpenIssue("bob", "Bug", "Like #2 and #404, not other/repo#1, `#3` <!-- #4 --> #6, nor the future #7.")
+	opened := w.repo.OpenIssue("bob", "Bug", "Like #2 and #404, not other/repo#1, `#3` <!-- #4 --> #6, nor the future #7. "+
+		"[fix #1]("+w.URL+"/other/repo/pull/1), <a href=\""+w.URL+"/other/repo/pull/3\">#3</a>, [above](#4)")
 	opened.Comment("bob", "See "+w.repo.URL+"/issues/5.")
 	at := w.Now()
 	w.Advance(time.Minute)
@@ -105,12 +106,13 @@ func TestLinkedIssues(t *testing.T) {
 
 	issue := must(w.client.Issue(t.Context(), opened.Number))
 	var got []string
-	equal(t, w.calls(func() {
-		for _, linked := range must(w.client.LinkedIssues(t.Context(), issue, at)) {
-			got = append(got, linked.Title+": "+linked.Body)
-		}
-	}), 1)
+	var linked Linked
+	equal(t, w.calls(func() { linked = w.client.Linked(t.Context(), issue, at) }), 2)
+	for _, other := range linked.Issues {
+		got = append(got, other.Title+": "+other.Body)
+	}
 	equal(t, got, []string{"Issue 2: Text", "Issue 5: Text"})
+	equal(t, linked.Unread, []Unread{{"other/repo#1", outOfReach}, {w.URL + "/other/repo/pull/1", outOfReach}, {w.URL + "/other/repo/pull/3", outOfReach}})
 }
 
 func picture(width int) []byte {
@@ -138,13 +140,14 @@ func TestImages(t *testing.T) {
 	for _, skip := range skips {
 		text += "![](" + skip[0] + ")\n"
 	}
-	images, skipped := w.client.Images(t.Context(), must(w.client.Issue(t.Context(), w.repo.OpenIssue("bob", "Look", text).Number)))
-	equal(t, images, []Image{{URL: good, MediaType: "image/png", Data: picture(2)}})
+	linked := w.client.Linked(t.Context(), must(w.client.Issue(t.Context(), w.repo.OpenIssue("bob", "Look", text).Number)), w.Now())
+	skipped := linked.Unread
+	equal(t, linked.Images, []Image{{URL: good, MediaType: "image/png", Data: picture(2)}})
 	if len(skipped) != len(skips) {
 		t.Fatalf("skipped %q", skipped)
 	}
 	for i, note := range skipped {
-		if !strings.Contains(note, skips[i][1]) || strings.Contains(note, "jwt") {
+		if !strings.Contains(note.Why, skips[i][1]) || strings.Contains(note.Why, "jwt") {
 			t.Errorf("%q should say %q", note, skips[i][1])
 		}
 	}

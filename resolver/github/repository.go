@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	gh "github.com/google/go-github/v66/github"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -83,8 +84,13 @@ func (c *Client) Writers(ctx context.Context, logins []string) (map[string]bool,
 // File reads a file of up to 1 MB from the default branch. If there is none, the
 // error matches ErrNotFound.
 func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
+	return c.fileAt(ctx, "", path)
+}
+
+func (c *Client) fileAt(ctx context.Context, ref, path string) ([]byte, error) {
 	action := "read " + path + " in " + c.FullName()
-	file, _, _, err := c.rest.Repositories.GetContents(ctx, c.owner, c.name, path, nil)
+	at := &gh.RepositoryContentGetOptions{Ref: ref}
+	file, _, _, err := c.rest.Repositories.GetContents(ctx, c.owner, c.name, path, at)
 	if err != nil {
 		return nil, explain(err, action, "contents: read")
 	}

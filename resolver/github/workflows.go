@@ -21,14 +21,23 @@ type WorkflowRun struct {
 	HeadSHA    string
 	HeadBranch string
 	Failed     bool
+	CreatedAt  time.Time
+	// Actor set it off, and Fork says that it ran another repository's code.
+	Actor Actor
+	Fork  bool
 }
 
-// Job is a failed job of a workflow run.
+// Job is a job of a workflow run, or without an ID, a check by another service.
 type Job struct {
 	ID          int64
+	RunID       int64
 	Name        string
 	URL         string
 	FailedSteps []string
+	// Summary is what another service says of its check.
+	Summary string
+	// Late says that the log may hold what a stranger wrote after the request.
+	Late bool
 }
 
 func failed(conclusion string) bool { return conclusion == "failure" || conclusion == "timed_out" }
@@ -39,10 +48,36 @@ func (c *Client) WorkflowRun(ctx context.Context, id int64) (WorkflowRun, error)
 	if err != nil {
 		return WorkflowRun{}, explain(err, fmt.Sprintf("read workflow run %d", id), "actions: read")
 	}
+	return workflowRun(run), nil
+}
+
+func workflowRun(run *gh.WorkflowRun) WorkflowRun {
+	actor := &actorNode{Type: run.GetActor().GetType(), Login: run.GetActor().GetLogin()}
 	return WorkflowRun{
 		ID: run.GetID(), WorkflowID: run.GetWorkflowID(), Name: run.GetName(), URL: run.GetHTMLURL(),
 		HeadSHA: run.GetHeadSHA(), HeadBranch: run.GetHeadBranch(), Failed: failed(run.GetConclusion()),
-	}, nil
+		CreatedAt: run.GetCreatedAt().Time, Actor: actor.actor(),
+		Fork: run.GetHeadRepository().GetID() != run.GetRepository().GetID(),
+	}
+}
+
+// Job reads a job of this repository, however it ended.
+func (c *Client) Job(ctx context.Context, id int64) (Job, error) {
+	job, _, err := c.rest.Actions.GetWorkflowJobByID(ctx, c.owner, c.name, id)
+	if err != nil {
+		return Job{}, explain(err, fmt.Sprintf("read job %d", id), "actions: read")
+	}
+	return workflowJob(job), nil
+}
+
+func workflowJob(job *gh.WorkflowJob) Job {
+	var steps []string
+	for _, step := range job.Steps {
+		if failed(step.GetConclusion()) {
+			steps = append(steps, step.GetName())
+		}
+	}
+	return Job{ID: job.GetID(), RunID: job.GetRunID(), Name: job.GetName(), URL: job.GetHTMLURL(), FailedSteps: steps}
 }
 
 // FailedJobs lists the jobs that failed or timed out in a run's latest attempt.
@@ -57,16 +92,9 @@ func (c *Client) FailedJobs(ctx context.Context, runID int64) ([]Job, error) {
 	})
 	var jobs []Job
 	for _, job := range all {
-		if !failed(job.GetConclusion()) {
-			continue
+		if failed(job.GetConclusion()) {
+			jobs = append(jobs, workflowJob(job))
 		}
-		var steps []string
-		for _, step := range job.Steps {
-			if failed(step.GetConclusion()) {
-				steps = append(steps, step.GetName())
-			}
-		}
-		jobs = append(jobs, Job{ID: job.GetID(), Name: job.GetName(), URL: job.GetHTMLURL(), FailedSteps: steps})
 	}
 	return jobs, explain(err, fmt.Sprintf("list the jobs of workflow run %d", runID), "actions: read")
 }
@@ -94,19 +122,18 @@ func (c *Client) JobLog(ctx context.Context, jobID int64, read func(io.Reader) e
 // FailedOnBase names the jobs that failed in the newest finished run of the same
 // workflow on another commit. It gives none if that run passed or there was none.
 func (c *Client) FailedOnBase(ctx context.Context, run WorkflowRun, baseSHA string) (jobs []string, err error) {
-	runs, _, err := c.rest.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.name,
-		&gh.ListWorkflowRunsOptions{HeadSHA: baseSHA, ListOptions: gh.ListOptions{PerPage: pageSize}})
+	runs, err := c.workflowRuns(ctx, gh.ListWorkflowRunsOptions{HeadSHA: baseSHA}, pageSize)
 	if err != nil {
-		return nil, explain(err, "list the workflow runs of "+baseSHA, "actions: read")
+		return nil, err
 	}
-	newest := slices.IndexFunc(runs.WorkflowRuns, func(other *gh.WorkflowRun) bool {
+	newest := slices.IndexFunc(runs, func(other *gh.WorkflowRun) bool {
 		decided := other.GetConclusion() == "success" || failed(other.GetConclusion())
 		return other.GetWorkflowID() == run.WorkflowID && decided
 	})
-	if newest < 0 || !failed(runs.WorkflowRuns[newest].GetConclusion()) {
+	if newest < 0 || !failed(runs[newest].GetConclusion()) {
 		return nil, nil
 	}
-	failures, err := c.FailedJobs(ctx, runs.WorkflowRuns[newest].GetID())
+	failures, err := c.FailedJobs(ctx, runs[newest].GetID())
 	for _, job := range failures {
 		jobs = append(jobs, job.Name)
 	}

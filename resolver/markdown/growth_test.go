@@ -43,6 +43,7 @@ var costly = []property.Shape{
 var readers = map[string]func(string){
 	"Visible":  func(s string) { Visible(s) },
 	"Prose":    func(s string) { Prose(s) },
+	"Targets":  func(s string) { Targets(s) },
 	"Images":   func(s string) { Images(s) },
 	"Harmless": func(s string) { Harmless(s, Options{}) },
 	"Shorten":  func(s string) { Shorten(s, len(s)/2) },

@@ -1,8 +1,11 @@
 package markdown
 
 import (
+	"strings"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/util"
+	"golang.org/x/net/html"
 )
 
 // Prose gives a copy of text, byte for byte as long, in which only the writer's
@@ -38,15 +41,40 @@ func Prose(text string) string {
 	return string(prose)
 }
 
-// WithoutCode gives text with the content of code spans and blocks blanked.
-func WithoutCode(text string) string {
+// Targets gives text in which only what can refer to something is left. Code is
+// blanked, and so are the words of a link, which goes by its address.
+func Targets(text string) string {
+	d := parse(withHTML(), text)
 	blanked := []byte(text)
-	for i, r := range parse(withHTML(), text).roles {
+	blank := func(start, end int) { copy(blanked[start:end], strings.Repeat(" ", end-start)) }
+	for i, r := range d.roles {
 		if r == roleCode {
 			blanked[i] = ' '
 		}
 	}
-	return string(blanked)
+	links := 0
+	_ = ast.Walk(d.root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		switch words, isText := n.(*ast.Text); {
+		case n.Kind() == ast.KindLink && entering:
+			links++
+		case n.Kind() == ast.KindLink:
+			links--
+		case isText && links > 0:
+			blank(words.Segment.Start, words.Segment.Stop)
+		}
+		return ast.WalkContinue, nil
+	})
+	wordsBegin := -1
+	for at, token := range d.markup() {
+		if token.Data == "a" && token.Type == html.StartTagToken {
+			wordsBegin = at.end
+		} else if token.Data == "a" && wordsBegin >= 0 {
+			blank(wordsBegin, at.start)
+			wordsBegin = -1
+		}
+	}
+	// An address that begins with # is a place on the same page.
+	return strings.NewReplacer("](#", "]( ", `href="#`, `href=" `).Replace(string(blanked))
 }
 
 // Images lists the addresses of the images that text shows, each once.

@@ -16,6 +16,7 @@ type Status string
 // The answers that a thread can get.
 const (
 	Fixed    Status = "fixed"
+	Answered Status = "answered"
 	Declined Status = "declined"
 	Question Status = "question"
 )
@@ -23,14 +24,14 @@ const (
 // Answer is the model's word on one thread.
 type Answer struct {
 	ID     int64  `json:"id" jsonschema:"the thread's id"`
-	Status Status `json:"status" enum:"fixed,declined,question"`
+	Status Status `json:"status" enum:"fixed,answered,declined,question"`
 	Reply  string `json:"reply" jsonschema:"a sentence or two"`
 }
 
 // Faults lists, by thread, why a set of answers will not do.
 type Faults struct {
 	Missing, Unknown, Repeated, Unexplained []int64
-	// Unchanged are called fixed, though no file has changed.
+	// Unchanged are called fixed, though nothing has changed.
 	Unchanged []int64
 }
 
@@ -57,7 +58,7 @@ func Check(asks []Ask, answers []Answer, changed bool) *Faults {
 		given[answer.ID]++
 	}
 	for _, ask := range asks {
-		if given[ask.Thread] == 0 {
+		if given[ask.Thread] == 0 && !ask.Optional {
 			f.Missing = append(f.Missing, ask.Thread)
 		}
 	}
@@ -80,7 +81,7 @@ func Tally(answers []Answer) string {
 		counts[answer.Status]++
 	}
 	var parts []string
-	for _, status := range []Status{Fixed, Declined, Question} {
+	for _, status := range []Status{Fixed, Answered, Declined, Question} {
 		if counts[status] > 0 {
 			words := strings.Replace(string(status), "question", "with a question", 1)
 			parts = append(parts, fmt.Sprint(counts[status], " ", words))

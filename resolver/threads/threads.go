@@ -76,6 +76,24 @@ type Ask struct {
 	NodeID string `json:"node_id"`
 	// Comment is the last one that the answer covers.
 	Comment int64 `json:"comment"`
+	// Optional is set for a finding of the bot's own, which gets an answer only if the model acts on it.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Required returns the asks that people are waiting for.
+func Required(asks []Ask) []Ask {
+	return slices.DeleteFunc(slices.Clone(asks), func(ask Ask) bool { return ask.Optional })
+}
+
+// Offer returns the optional ask for a thread that the bot began.
+func (p Participants) Offer(finding github.Thread) Ask {
+	ask := Ask{Thread: finding.ID, NodeID: finding.NodeID, Optional: true}
+	for _, comment := range finding.Comments {
+		if p.Own(comment.Post) {
+			ask.Comment = comment.ID
+		}
+	}
+	return ask
 }
 
 const replyMarker = markdown.MarkerPrefix + " reply-to=%d -->"
@@ -97,7 +115,7 @@ func (p Participants) Open(all []github.Thread, only []int64) []Ask {
 		}
 		for _, comment := range slices.Backward(thread.Comments) {
 			if comment.ID > answered && p.person(comment.Post) || answered == 0 && p.Counts(comment.Post) {
-				asks = append(asks, Ask{thread.ID, thread.NodeID, comment.ID})
+				asks = append(asks, Ask{Thread: thread.ID, NodeID: thread.NodeID, Comment: comment.ID})
 				break
 			}
 		}

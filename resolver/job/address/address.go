@@ -3,14 +3,12 @@ package address
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
-	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
@@ -34,22 +32,13 @@ func Admit(ctx context.Context, forge pull.ReviewsForge, request job.Request) (j
 	return Job{reviewed}, reviewed.Admit()
 }
 
-// threadsFinish has no question of its own: one belongs in its thread.
-type threadsFinish struct {
-	Summary     string           `json:"summary" jsonschema:"what changed and why, or the answer"`
-	Title       string           `json:"title,omitempty" jsonschema:"one imperative line"`
-	TestCommand string           `json:"test_command,omitempty" jsonschema:"runs your new test; fails without your change"`
-	Threads     []threads.Answer `json:"threads,omitempty" jsonschema:"one answer for each thread"`
-}
-
-// Command implements attempt.Arguments.
-func (f threadsFinish) Command() string { return f.TestCommand }
-
 // Brief implements job.Job.
 func (j Job) Brief(
 	ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts,
 ) (attempt.Brief, error) {
-	facts, images, err := j.Gather(ctx, scope, task, shared, task.MergeBase, pull.DiffBytes(scope))
+	who, asked := j.Participants(scope.Settings), threads.Required(task.Threads)
+	shown := j.toAnswer(who, asked)
+	facts, images, err := j.Gather(ctx, scope, task, shared, task.MergeBase, pull.DiffBytes(scope), pull.Posts(shown)...)
 	if err != nil {
 		return attempt.Brief{}, err
 	}
@@ -61,14 +50,19 @@ func (j Job) Brief(
 		}
 		facts.Conflicts, facts.EarlierFiles = merge.Conflicts, nil
 	}
-	who := j.Participants(scope.Settings)
-	shown := j.toAnswer(who, task.Threads)
 	facts.SetDiscussion(shown, scope.ContextTokens, who.Label)
-	images = append(images, job.Images(ctx, j.Forge, scope, github.Issue{}, pull.Posts(shown)...)...)
+	own := j.OpenFindings(who)
+	own.Threads = slices.DeleteFunc(own.Threads, func(thread github.Thread) bool {
+		return !slices.Contains(task.Threads, who.Offer(thread))
+	})
+	facts.SetFindings(own, scope.ContextTokens/4, who.Label)
+	offered := map[string]bool{
+		"Threads": len(task.Threads) > 0, "Asked": len(asked) > 0, "Own": j.IsOwn(string(scope.Settings.BranchPrefix)),
+	}
 	return attempt.Brief{
-		System:  prompts.Render("pull/address-system", len(task.Threads) > 0),
+		System:  prompts.Render("pull/address-system", offered),
 		Request: event.Message{Text: prompts.Render("pull/address", facts), Images: images},
-		Finish:  finishTool(scope.Git, task),
+		Finish:  j.finishTool(scope, task),
 	}, nil
 }
 
@@ -83,38 +77,4 @@ func (j Job) toAnswer(who threads.Participants, asks []threads.Ask) (shown githu
 		return review.ID != j.Request.Trigger.ReviewID && (j.Asked.Threads != nil || review.ID <= before)
 	})
 	return shown
-}
-
-func finishTool(repo *git.Repository, task record.Task) attempt.FinishTool {
-	if len(task.Threads) > 0 {
-		return attempt.NewFinishTool(func(ctx context.Context, finish threadsFinish, files attempt.ReadFiles) error {
-			return accept(ctx, repo, task, finish.Threads, files)
-		})
-	}
-	return attempt.NewFinishTool(func(ctx context.Context, finish attempt.Finish, files attempt.ReadFiles) error {
-		if finish.Question != "" || !task.Updating {
-			return nil
-		}
-		return accept(ctx, repo, task, nil, files)
-	})
-}
-
-// accept sends the model back if its answers or its files will not do.
-func accept(
-	ctx context.Context, repo *git.Repository, task record.Task, answers []threads.Answer, read attempt.ReadFiles,
-) error {
-	files, err := read(ctx)
-	if err != nil {
-		return err
-	}
-	conflicted, err := unresolved(ctx, repo, task, files.Tree)
-	if err != nil {
-		return err
-	}
-	faults := threads.Check(task.Threads, answers, files.Tree != repo.TreeOf(task.Parent))
-	if faults == nil && len(conflicted) == 0 {
-		return nil
-	}
-	facts := map[string]any{"Threads": faults, "Unresolved": conflicted, "HeldBack": files.Omitted}
-	return errors.New(prompts.Render("pull/faults", facts))
 }

@@ -3,7 +3,6 @@ package address
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,11 +12,14 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/job/pull"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
 )
+
+const maxNamed = 3
 
 // delivery is what became of the change.
 type delivery struct {
@@ -26,19 +28,28 @@ type delivery struct {
 	fix string
 	// head is the commit that was pushed to the pull request, if one was.
 	head string
+	// complete says that the pull request has the fix, which is not so of one that is only offered.
+	complete bool
 }
 
 // Deliver answers the threads only once the change, if there is one, can be
 // seen. Until then they stay open for the next run.
 func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (record.Outcome, error) {
+	var finish threadsFinish
+	if err := pull.Decode(work, &finish); err != nil {
+		return record.Outcome{}, err
+	}
 	if ended, err := scope.Publisher.SaveIfEnded(ctx, work); ended != nil {
 		return *ended, err
 	}
-	change, err := j.deliverChange(ctx, scope, work)
+	change, err := j.deliverChange(ctx, scope, work, finish.Requests)
 	if err != nil || change.Kind != record.Updated && change.Kind != record.Answered {
 		return change.Outcome, err
 	}
-	outcome, err := j.answer(ctx, scope, work, change)
+	outcome, err := j.Apply(ctx, scope, finish.Edit, change.Outcome)
+	if err == nil {
+		outcome, err = j.answer(ctx, scope, work, finish.Threads, change.edited(finish.Edit, outcome))
+	}
 	if interrupt.HandedOver(ctx, err) {
 		return outcome, err
 	}
@@ -47,29 +58,38 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 	return outcome, cmp.Or(described, err)
 }
 
-func (j Job) answer(ctx context.Context, scope job.Scope, work publish.Work, change delivery) (record.Outcome, error) {
-	outcome := change.Outcome
-	var finish threadsFinish
-	if work.Arguments != nil {
-		if err := json.Unmarshal(work.Arguments, &finish); err != nil {
-			return outcome, err
-		}
+// edited returns the delivery once the edit, if there is one, has been made.
+func (d delivery) edited(edit pull.Edit, outcome record.Outcome) delivery {
+	d.Outcome = outcome
+	switch parts := edit.Parts(); {
+	case parts == "":
+	case d.fix == "":
+		d.fix, d.complete = fmt.Sprintf("**Fixed** in %s.", parts), true
+	default:
+		d.fix += fmt.Sprintf(" This run also changed %s.", parts)
 	}
+	return d
+}
+
+func (j Job) answer(
+	ctx context.Context, scope job.Scope, work publish.Work, answers []threads.Answer, change delivery,
+) (record.Outcome, error) {
+	outcome := change.Outcome
 	// The model may have undone its change after its last finish.
-	answers := slices.DeleteFunc(finish.Threads, func(answer threads.Answer) bool {
+	answers = slices.DeleteFunc(answers, func(answer threads.Answer) bool {
 		return answer.Status == threads.Fixed && change.fix == ""
 	})
 	if err := j.reply(ctx, scope, work.Task.Threads, answers, change); err != nil {
 		outcome.Kind, outcome.Reason = record.Failed, "not every thread got its reply: "+err.Error()
 		return outcome, err
 	}
-	if open := len(work.Task.Threads) - len(answers); open > 0 {
+	if faults := threads.Check(work.Task.Threads, answers, true); faults != nil && len(faults.Missing) > 0 {
 		outcome.Kind = record.Stopped
-		outcome.Reason = fmt.Sprintf("the model left %d of the threads without an answer", open)
+		outcome.Reason = fmt.Sprintf("the model left %d of the threads without an answer", len(faults.Missing))
 		return outcome, nil
 	}
 	if len(answers) > 0 {
-		outcome.Reason = strings.TrimPrefix(outcome.Reason+". Threads: "+threads.Tally(answers), ". ")
+		outcome = outcome.Adding("Threads: " + threads.Tally(answers))
 	}
 	if j.Request.DryRun {
 		for _, answer := range answers {
@@ -79,10 +99,19 @@ func (j Job) answer(ctx context.Context, scope job.Scope, work publish.Work, cha
 	return j.Named(outcome), nil
 }
 
-func (j Job) deliverChange(ctx context.Context, scope job.Scope, work publish.Work) (delivery, error) {
+func (j Job) deliverChange(ctx context.Context, scope job.Scope, work publish.Work, asked Requests) (delivery, error) {
+	if asked.MergeBase && !work.Task.Updating {
+		var err error
+		work, err = withBase(ctx, scope, work)
+		if err != nil && !errors.Is(err, errUpToDate) {
+			stopped := record.Outcome{Kind: record.Stopped, Reason: "the base was not merged: " + err.Error()}
+			outcome, err := scope.Publisher.SaveUnfinished(ctx, work, stopped)
+			return delivery{Outcome: outcome}, err
+		}
+	}
 	task := work.Task
 	if work.Proof == nil {
-		if len(work.HeldBack()) > 0 && len(task.Threads) > 0 && work.Arguments != nil {
+		if len(work.HeldBack()) > 0 && len(threads.Required(task.Threads)) > 0 && work.Arguments != nil {
 			// The model was told so, and has declined what it could not do.
 			return delivery{Outcome: record.Outcome{Kind: record.Answered, Message: work.Summary}}, nil
 		}
@@ -96,23 +125,52 @@ func (j Job) deliverChange(ctx context.Context, scope job.Scope, work publish.Wo
 		reason := "conflict markers are left in " + strings.Join(conflicted, ", ")
 		outcome, err := scope.Publisher.SaveUnfinished(ctx, work, record.Outcome{Kind: record.Stopped, Reason: reason})
 		return delivery{Outcome: outcome}, err
+	case asked.Repair:
+		if held, err := j.SaveIfUnmended(ctx, scope, work); held != nil {
+			return delivery{Outcome: *held}, err
+		}
+	}
+	change, err := j.publish(ctx, scope, work)
+	if err != nil || change.fix == "" {
+		return change, err
+	}
+	if task.Updating {
+		change.Outcome = change.Adding(fmt.Sprintf("the branch now has all of %s", record.Code(j.Base)))
+	}
+	if asked.Repair {
+		change.Outcome = pull.AsRepair(change.Outcome, work)
+	}
+	if remaining := pull.StillFailing(work.Proof.Report); len(remaining) > 0 {
+		record.Tellf(scope.Log, "This failed before the change, and still fails: %s.", markdown.Names(remaining, maxNamed))
+	}
+	return change, nil
+}
+
+// publish pushes a change, or offers one that cannot be pushed.
+func (j Job) publish(ctx context.Context, scope job.Scope, work publish.Work) (delivery, error) {
+	task := work.Task
+	switch {
 	case j.Fork:
 		return j.offer(ctx, scope, work, "a fork")
 	case task.Target.Name == "":
 		return j.offer(ctx, scope, work, "the default branch")
 	}
-	pushed, err := j.Push(ctx, scope, work, j.message(work))
+	pushed, err := j.Push(ctx, scope, work, j.message(scope, work))
 	if git.RefusalOf(err) == git.RefusedProtection && !task.Updating {
 		return j.offer(ctx, scope, pushed.Work, "a protected branch")
 	}
-	return delivery{pushed.Outcome, fmt.Sprintf("**Fixed** in %s.", pushed.Commit), pushed.Commit}, err
+	if pushed.Kind != record.Updated {
+		return delivery{Outcome: pushed.Outcome}, err
+	}
+	return delivery{pushed.Outcome, fmt.Sprintf("**Fixed** in %s.", pushed.Commit), pushed.Commit, true}, err
 }
 
-func (j Job) message(work publish.Work) string {
+func (j Job) message(scope job.Scope, work publish.Work) string {
+	subject := work.Subject(fmt.Sprintf("Address the review of #%d", j.Number))
 	if work.Task.Updating {
-		return strings.TrimSpace(j.mergeSubject() + "\n\n" + work.Subject(""))
+		subject = j.mergeSubject()
 	}
-	return work.Subject(fmt.Sprintf("Address the review of #%d", j.Number))
+	return scope.Publisher.Message(work, subject, "")
 }
 
 func (j Job) mergeSubject() string {
@@ -148,7 +206,7 @@ func (j Job) replyTo(
 	_, err := publish.Do(ctx, writer, func(client *github.Client) (github.Posted, error) {
 		return client.Reply(ctx, j.Number, thread, ask.Marker(), answer.Text(change.fix))
 	})
-	if err != nil || change.Kind != record.Updated || answer.Status != threads.Fixed {
+	if err != nil || !change.complete || answer.Status != threads.Fixed {
 		return err
 	}
 	err = writer.Do(ctx, func(client *github.Client) error { return client.Resolve(ctx, thread) })

@@ -9,6 +9,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/threads"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -33,7 +34,7 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 			return job.Plan{}, err
 		}
 	}
-	if j.isAnswered(task) {
+	if j.isAnswered(task) && (j.Asked.Threads != nil || !j.hasOwnWork(ctx, scope, task)) {
 		return j.Settled(task, record.Answered, "all the feedback has been answered"), nil
 	}
 	task, err = scope.Publisher.Preflight(ctx, task)
@@ -54,6 +55,12 @@ func (j Job) withFeedback(task record.Task, settings config.Config, maxThreads i
 		notices = append(notices, record.Noticef(tooMany, more, record.Code(settings.Command)))
 	}
 	task.Threads = asks[:min(len(asks), maxThreads)]
+	for _, finding := range j.OpenFindings(who).Threads {
+		isAsked := slices.ContainsFunc(asks, func(ask threads.Ask) bool { return ask.Thread == finding.ID })
+		if !isAsked && len(task.Threads) < maxThreads {
+			task.Threads = append(task.Threads, who.Offer(finding))
+		}
+	}
 	if j.Asked.Threads != nil {
 		return task, notices
 	}
@@ -78,8 +85,8 @@ func lastRead(markers []record.Marker) (last record.LastRead) {
 // isAnswered says whether no thread is open, and no person has said more than
 // the bare command since the feedback was last acted on.
 func (j Job) isAnswered(task record.Task) bool {
-	if len(task.Threads) > 0 || j.Asked.Threads != nil {
-		return len(task.Threads) == 0
+	if asked := threads.Required(task.Threads); len(asked) > 0 || j.Asked.Threads != nil {
+		return len(asked) == 0
 	}
 	last := lastRead(j.About.Earlier)
 	actedOn := slices.ContainsFunc(j.About.Earlier, func(marker record.Marker) bool {
@@ -90,4 +97,12 @@ func (j Job) isAnswered(task record.Task) bool {
 	})
 	said := commented || j.Asked.Instruction != "" || task.Read.Review > last.Review
 	return actedOn && !said && task.Start == task.Parent
+}
+
+// hasOwnWork says whether a bare command has something to mend that nobody has
+// spoken of: a finding of the bot's that has had no answer, or a failing check.
+func (j Job) hasOwnWork(ctx context.Context, scope job.Scope, task record.Task) bool {
+	open := j.OpenFindings(j.Participants(scope.Settings)).Threads
+	unanswered := func(finding github.Thread) bool { return len(finding.Comments) == 1 }
+	return slices.ContainsFunc(open, unanswered) || j.IsRed(ctx, task)
 }

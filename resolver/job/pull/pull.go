@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,6 +30,8 @@ const maxClosedIssues, maxUnshownFiles = 5, 200
 // Forge is what these jobs read from GitHub.
 type Forge interface {
 	job.Issues
+	job.Links
+	Checks
 	PullRequest(ctx context.Context, number int) (github.PullRequest, error)
 	HeadAt(ctx context.Context, pull github.PullRequest, at time.Time) (string, error)
 }
@@ -39,6 +42,8 @@ type Pull struct {
 	Request job.Request
 	About   job.Subject
 	Forge   Forge
+	// Failed, if set, is shown instead of all the checks that fail on the head.
+	Failed []github.Job
 }
 
 // Read reads the pull request and its conversation.
@@ -106,28 +111,49 @@ func (p Pull) Push(ctx context.Context, scope job.Scope, work publish.Work, mess
 	return pushed, nil
 }
 
-// Gather completes the facts of a first message. The diff, of at most
-// diffBytes, is from the tree or commit since.
+// Gather completes the facts of a first message, with what more posts refer to.
+// The diff, of at most diffBytes, is from the tree or commit since.
 func (p Pull) Gather(
 	ctx context.Context, scope job.Scope, task record.Task, shared briefing.Facts, since string, diffBytes int,
+	more ...github.Post,
 ) (briefing.Pull, []llm.Image, error) {
-	shared, images := job.Gather(ctx, p.Forge, scope, p.About, shared)
-	facts := briefing.Pull{Facts: shared, Head: task.Before, MergeBase: task.MergeBase}
-	var closed []github.Issue
-	for _, number := range p.closes(scope.Publisher.Names()) {
-		issue, err := job.ReadSubject(ctx, p.Forge, p.Request, number)
-		if err != nil {
-			record.Tellf(scope.Log, "Issue #%d could not be read: %s", number, record.Plain(err.Error()))
-			continue
-		}
-		closed = append(closed, issue.Issue)
-		facts.Note = cmp.Or(shared.Note, issue.Note(), facts.Note)
+	facts := briefing.Pull{Head: task.Before, MergeBase: task.MergeBase}
+	var red failures
+	var reading sync.WaitGroup
+	reading.Go(func() { red = p.failures(ctx, scope, task) })
+	closed, note, unread := p.readClosed(ctx, scope)
+	for _, issue := range closed {
+		more = append(more, issue.Posts()...)
 	}
+	var images []llm.Image
+	facts.Facts, images = job.WithLinked(ctx, p.Forge, scope, p.About, shared, more...)
+	facts.Note = cmp.Or(facts.Note, note)
 	facts.SetClosed(closed, scope.ContextTokens)
 	options := diff.Options{MaxBytes: diffBytes, Attributes: task.Trusted}
 	shown, err := diff.Compare(ctx, scope.Git, since, task.Before, options)
 	facts.Diff = shown.Text(maxUnshownFiles)
+	reading.Wait()
+	for i, log := range red.logs {
+		facts.AddJob(red.jobs[i], log)
+	}
+	facts.NameJobs(red.jobs[len(red.logs):])
+	job.NameUnread(scope, &facts.Facts, slices.Concat(unread, red.unread)...)
 	return facts, images, err
+}
+
+// readClosed reads the issues that the pull request closes, and the last note that a run left on one.
+func (p Pull) readClosed(
+	ctx context.Context, scope job.Scope,
+) (closed []github.Issue, note string, unread []github.Unread) {
+	for _, number := range p.closes(scope.Publisher.Names()) {
+		issue, err := job.ReadSubject(ctx, p.Forge, p.Request, number)
+		if err != nil {
+			unread = append(unread, github.Unread{What: fmt.Sprint("#", number), Why: err.Error()})
+			continue
+		}
+		closed, note = append(closed, issue.Issue), cmp.Or(issue.Note(), note)
+	}
+	return closed, note, unread
 }
 
 // DiffBytes is how much of the diff a job that changes the pull request is shown.

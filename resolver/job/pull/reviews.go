@@ -2,10 +2,12 @@ package pull
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/findings"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/threads"
@@ -27,6 +29,8 @@ type Reviewed struct {
 	Writers map[string]bool
 	// Asked is all that the request asks for. An event may show only a part of a review.
 	Asked trigger.Scope
+	// History is what the bot's own reviews came to.
+	History findings.History
 }
 
 // ReadReviewed is Read with the reviews.
@@ -39,7 +43,7 @@ func ReadReviewed(ctx context.Context, forge ReviewsForge, request job.Request) 
 		if r.Discussion, err = forge.Discussion(ctx, request.Trigger.Number); err != nil {
 			return err
 		}
-		r.Writers, err = forge.Writers(ctx, speakers(r.Discussion))
+		r.Writers, err = forge.Writers(ctx, Speakers(r.Discussion))
 		return err
 	})
 	if request.Trigger.ReviewID != 0 {
@@ -49,10 +53,12 @@ func ReadReviewed(ctx context.Context, forge ReviewsForge, request job.Request) 
 		return Reviewed{}, err
 	}
 	r.Asked = rules.ScopeOf(request.Trigger, r.wholeReview(request.Trigger.ReviewID, r.IsOwn(rules.BranchPrefix)))
+	r.History = findings.Recall(r.Discussion.Reviews, r.About.Self, request.RunID)
 	return r, nil
 }
 
-func speakers(discussion github.Discussion) (logins []string) {
+// Speakers lists who has written in a discussion.
+func Speakers(discussion github.Discussion) (logins []string) {
 	for _, post := range Posts(discussion) {
 		logins = append(logins, post.Author.Login)
 	}
@@ -111,4 +117,23 @@ func (r Reviewed) Feedback(who threads.Participants) (reviews []github.Review) {
 		}
 	}
 	return reviews
+}
+
+// OpenFindings returns the bot's latest reviews, which hold the findings outside
+// the diff, and the unresolved threads that any of its reviews began.
+func (r Reviewed) OpenFindings(who threads.Participants) (own github.Discussion) {
+	const latest = 3
+	reviews := r.History.Reviews
+	own.Reviews = slices.DeleteFunc(slices.Clone(reviews[max(len(reviews)-latest, 0):]), func(review github.Review) bool {
+		return review.Hidden || review.State == github.ReviewDismissed
+	})
+	approved, _ := who.AsOf(r.Discussion.Threads, r.About.AskedAt())
+	for _, thread := range approved {
+		first := thread.Comments[0]
+		began := func(review github.Review) bool { return review.ID == first.ReviewID }
+		if !thread.Resolved && first.ID == thread.ID && slices.ContainsFunc(reviews, began) {
+			own.Threads = append(own.Threads, thread)
+		}
+	}
+	return own
 }

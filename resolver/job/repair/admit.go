@@ -80,11 +80,11 @@ func opener(markers []record.Marker) (last record.Marker) {
 }
 
 func read(ctx context.Context, forge Forge, request job.Request) (Job, error) {
-	j := Job{logs: forge}
+	var j Job
 	var failed []github.Job
 	var reading errgroup.Group
 	id := request.Trigger.WorkflowRunID
-	reading.Go(func() (err error) { j.Pull, err = pull.Read(ctx, forge, request); return err })
+	reading.Go(func() (err error) { j.Reviewed, err = pull.ReadReviewed(ctx, forge, request); return err })
 	reading.Go(func() (err error) { j.workflow, err = forge.WorkflowRun(ctx, id); return err })
 	reading.Go(func() (err error) { failed, err = forge.FailedJobs(ctx, id); return err })
 	if err := reading.Wait(); err != nil {
@@ -95,7 +95,7 @@ func read(ctx context.Context, forge Forge, request job.Request) (Job, error) {
 		if slices.Contains(onBase, each.Name) {
 			j.onBase = append(j.onBase, each.Name)
 		} else {
-			j.failed = append(j.failed, each)
+			j.Failed = append(j.Failed, each)
 		}
 	}
 	return j, err
@@ -120,11 +120,11 @@ func (j Job) admitted(rules trigger.Rules) (Job, error) {
 	case repairs >= maxRepairs:
 		return j, trigger.Ignored("the pull request has had its two repairs")
 	}
-	j.About.Counted = j.Request.Resumed || len(j.failed) > 0
+	j.About.Counted = j.Request.Resumed || len(j.Failed) > 0
 	j.About.Notices = nil // nobody has just asked, so nobody expects the latest comments to count
 	if j.About.Counted && repairs == maxRepairs-1 {
 		const last = "This is the last automatic repair. If CI fails again, comment %s with what to do."
 		j.About.Notices = []record.Notice{record.Noticef(last, record.Code(rules.Command))}
 	}
-	return j, j.Admit()
+	return j, j.Pull.Admit()
 }

@@ -20,14 +20,15 @@ func TestWhichFailuresAreRepairedAndCounted(t *testing.T) {
 		"the first":        {func(*Job) {}, nil, true},
 		"the second":       {func(j *Job) { j.About.Earlier = []record.Marker{counted, {}} }, nil, true},
 		"the third":        {func(j *Job) { j.About.Earlier = []record.Marker{counted, counted} }, trigger.Ignored("the pull request has had its two repairs"), false},
-		"only on the base": {func(j *Job) { j.failed = nil }, nil, false},
+		"only on the base": {func(j *Job) { j.Failed = nil }, nil, false},
 		"a person's":       {func(j *Job) { j.Author.Login = "ada" }, pull.ErrNotOwn, false},
 		"a fork's":         {func(j *Job) { j.Fork = true }, pull.ErrNotOwn, false},
 		"an old head":      {func(j *Job) { j.HeadSHA = "newer" }, errOldHead, false},
 		"resumed":          {func(j *Job) { j.HeadSHA, j.Request.Resumed = "newer", true }, nil, true},
 		"green by now":     {func(j *Job) { j.workflow.Failed = false }, trigger.NotFailed, false},
 	} {
-		j := Job{workflow: github.WorkflowRun{Failed: true}, failed: []github.Job{{}}}
+		j := Job{workflow: github.WorkflowRun{Failed: true}}
+		j.Failed = []github.Job{{}}
 		j.About.Self.Login, j.Author.Login = "fixer[bot]", "fixer[bot]"
 		j.Head, j.HeadSHA = "bot/issue-1", "head"
 		j.Request.Trigger = trigger.Trigger{HeadBranch: j.Head, HeadSHA: j.HeadSHA}

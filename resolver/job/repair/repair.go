@@ -2,48 +2,39 @@
 package repair
 
 import (
+	"cmp"
 	"context"
-	"io"
 	"strings"
-	"sync"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/prompts"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/github"
+	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
-	"github.com/issueresolver/issue-resolver/resolver/proof/joblog"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
-// The jobs of a matrix mostly fail alike, so a few tell all.
-const maxShownJobs, maxJobLogs = 6, 40_000
+const maxNamedJobs = 6
 
 // Forge is what the job reads from GitHub.
 type Forge interface {
-	pull.Forge
+	pull.ReviewsForge
 	job.Permissions
-	logs
 	FindPullRequest(ctx context.Context, head string) (*github.PullSummary, error)
 	WorkflowRun(ctx context.Context, id int64) (github.WorkflowRun, error)
 	FailedJobs(ctx context.Context, runID int64) ([]github.Job, error)
 	FailedOnBase(ctx context.Context, run github.WorkflowRun, baseSHA string) ([]string, error)
 }
 
-type logs interface {
-	JobLog(ctx context.Context, jobID int64, read func(io.Reader) error) error
-}
-
 // Job repairs a workflow.
 type Job struct {
-	pull.Pull
-	logs     logs
+	pull.Reviewed
 	workflow github.WorkflowRun
-	// failed are the workflow's jobs to repair, and onBase names those that fail without the pull request too.
-	failed []github.Job
+	// onBase names the jobs that fail without the pull request too. The others are in Failed.
 	onBase []string
 }
 
@@ -51,7 +42,7 @@ type Job struct {
 func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 	record.Tell(scope.Log, j.describeFailure())
 	switch {
-	case len(j.failed) > 0:
+	case len(j.Failed) > 0:
 	case len(j.onBase) > 0:
 		const reason = "the failure also happens on the base, without this pull request"
 		return j.Settled(record.Task{}, record.Answered, reason), nil
@@ -83,7 +74,7 @@ func (j Job) describeFailure() record.Notice {
 		return failure
 	}
 	var names []string
-	for _, name := range j.onBase[:min(len(j.onBase), maxShownJobs)] {
+	for _, name := range j.onBase[:min(len(j.onBase), maxNamedJobs)] {
 		names = append(names, record.Code(name))
 	}
 	const onBase = "%s These of its jobs fail on %s too: %s."
@@ -98,48 +89,45 @@ func (j Job) Brief(
 	if err != nil {
 		return attempt.Brief{}, err
 	}
-	shown := j.failed[:min(len(j.failed), maxShownJobs)]
-	facts.Workflow, facts.MoreJobs = j.workflow.Name, len(j.failed)-len(shown)
-	facts.Jobs = make([]briefing.Job, len(shown))
-	var reading sync.WaitGroup
-	for i, failed := range shown {
-		budget := max(min(maxJobLogs, scope.ContextTokens/2)/len(shown), joblog.MinBudget)
-		reading.Go(func() {
-			part := j.failingPart(ctx, scope, failed, budget)
-			facts.Jobs[i] = briefing.Job{Name: failed.Name, Steps: failed.FailedSteps, Log: part}
-		})
-	}
-	reading.Wait()
+	facts.Workflow = j.workflow.Name
+	who := j.Participants(scope.Settings)
+	facts.SetFindings(j.OpenFindings(who), scope.ContextTokens/4, who.Label)
 	return attempt.Brief{
 		System:  prompts.Render("pull/repair-system", nil),
 		Request: event.Message{Text: prompts.Render("pull/repair", facts), Images: images},
-		Finish:  attempt.NewFinishTool[attempt.Finish](nil),
+		Finish: attempt.NewFinishTool(func(_ context.Context, finish repairFinish, _ attempt.ReadFiles) error {
+			return j.CheckEdit(scope, finish.Edit)
+		}),
 	}, nil
 }
 
-// failingPart does without a log that cannot be read: the step's name may be enough.
-func (j Job) failingPart(ctx context.Context, scope job.Scope, failed github.Job, budget int) (part string) {
-	err := j.logs.JobLog(ctx, failed.ID, func(log io.Reader) (err error) {
-		part, err = joblog.FailingPart(log, budget)
-		return err
-	})
-	if err != nil {
-		record.Tellf(scope.Log, "The log of %s could not be read: %s", record.Code(failed.Name), record.Plain(err.Error()))
-	}
-	return part
+type repairFinish struct {
+	attempt.Finish
+	pull.Edit
 }
 
 // Deliver implements job.Job.
 func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (record.Outcome, error) {
-	if work.Proof == nil {
-		return j.Named(work.Unchanged()), nil
+	var finish repairFinish
+	if err := pull.Decode(work, &finish); err != nil {
+		return record.Outcome{}, err
 	}
 	if ended, err := scope.Publisher.SaveIfEnded(ctx, work); ended != nil {
 		return *ended, err
 	}
-	pushed, err := j.Push(ctx, scope, work, work.Subject("Repair "+j.workflow.Name))
-	if err != nil {
+	if work.Proof == nil {
+		return j.Apply(ctx, scope, finish.Edit, j.Named(work.Unchanged()))
+	}
+	if held, err := j.SaveIfUnmended(ctx, scope, work); held != nil {
+		return *held, err
+	}
+	pushed, err := j.Push(ctx, scope, work, scope.Publisher.Message(work, work.Subject("Repair "+j.workflow.Name), ""))
+	if err != nil || pushed.Kind != record.Updated {
 		return pushed.Outcome, err
 	}
-	return pushed.Outcome, j.Describe(ctx, scope, work, pushed.Commit)
+	outcome, err := j.Apply(ctx, scope, finish.Edit, pull.AsRepair(pushed.Outcome, pushed.Work))
+	if interrupt.HandedOver(ctx, err) {
+		return outcome, err
+	}
+	return outcome, cmp.Or(j.Describe(ctx, scope, work, pushed.Commit), err)
 }

@@ -27,7 +27,7 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 	if err := errors.Join(decoded, compared, read); err != nil {
 		return record.Outcome{}, err
 	}
-	arranged := findings.Arrange(finish.Findings, shown, head, j.history.Said)
+	arranged := findings.Arrange(finish.Findings, shown, head, j.History.Said)
 	if arranged.Repeats > 0 {
 		record.Tellf(scope.Log, "Findings that were left out, because an earlier review has them: %d.", arranged.Repeats)
 	}

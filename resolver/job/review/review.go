@@ -24,20 +24,29 @@ import (
 const maxReviewedDiff = 300_000
 
 // Job reviews a pull request.
-type Job struct {
-	pull.Reviewed
-	history findings.History
+type Job struct{ pull.Reviewed }
+
+// Forge is what the job reads from GitHub.
+type Forge interface {
+	pull.ReviewsForge
+	Compare(ctx context.Context, base, head string) (github.Comparison, error)
 }
 
 // Admit reads the pull request. The error is a trigger.Ignored if there is no call for a run.
-func Admit(ctx context.Context, forge pull.ReviewsForge, request job.Request) (job.Job, error) {
+func Admit(ctx context.Context, forge Forge, request job.Request) (job.Job, error) {
 	reviewed, err := pull.ReadReviewed(ctx, forge, request)
 	if err != nil {
 		return nil, err
 	}
 	reviewed.About.Verb = "review"
-	history := findings.Recall(reviewed.Discussion.Reviews, reviewed.About.Self, request.RunID)
-	return Job{reviewed, history}, reviewed.Admit()
+	j := Job{reviewed}
+	if err := j.Admit(); err != nil {
+		return nil, err
+	}
+	if j.unasked() && !request.Resumed && j.nothingIsNew(ctx, forge) {
+		return nil, errNothingNew
+	}
+	return j, nil
 }
 
 type reviewFinish struct {
@@ -63,7 +72,7 @@ func (reviewFinish) Command() string { return "" }
 
 // lastReviewed returns the head of the bot's last review, or "".
 func (j Job) lastReviewed() string {
-	if reviews := j.history.Reviews; len(reviews) > 0 {
+	if reviews := j.History.Reviews; len(reviews) > 0 {
 		return reviews[len(reviews)-1].CommitSHA
 	}
 	return ""
@@ -113,7 +122,7 @@ func (j Job) said(who threads.Participants, maxThreads int) github.Discussion {
 	for i := range newest {
 		newest[i].Hunk = ""
 	}
-	return github.Discussion{Reviews: slices.Concat(j.history.Reviews, j.Feedback(who)), Threads: newest}
+	return github.Discussion{Reviews: slices.Concat(j.History.Reviews, j.Feedback(who)), Threads: newest}
 }
 
 // seenBefore returns the files that the review of commit last saw, moved onto
