@@ -65,7 +65,11 @@ func (s *Server) handleDelivery(ctx context.Context, job *river.Job[delivery], l
 	}
 	log = log.With("repository", client.FullName(), "number", request.Number, "sender", request.Sender)
 	if request.Kind == trigger.Help {
-		return s.Pipeline.PostHelp(ctx, client, request.Trigger) // at once, also while a run is under way
+		err := s.Pipeline.PostHelp(ctx, client, request.Trigger) // at once, also while a run is under way
+		if err == nil {
+			log.Info("commands listed")
+		}
+		return err
 	}
 	return s.queueOrStop(ctx, request, log)
 }

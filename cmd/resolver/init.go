@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -141,6 +142,7 @@ Steps that remain:
 		{"RESOLVER_REVIEW_LABEL", settings.ReviewLabel, defaults.ReviewLabel},
 		{"RESOLVER_COMMAND", settings.Command, defaults.Command},
 		{"RESOLVER_BRANCH_PREFIX", string(settings.BranchPrefix), string(defaults.BranchPrefix)},
+		{"RESOLVER_AUTO_REVIEW", strconv.FormatBool(settings.AutoReview), strconv.FormatBool(defaults.AutoReview)},
 	} {
 		if name[1] != name[2] { // a workflow's conditions cannot read the settings file
 			c.printf("     gh variable set %s --body %s\n", name[0], shellWord(name[1]))
@@ -148,13 +150,13 @@ Steps that remain:
 	}
 	c.printf(`3. Turn on "Allow GitHub Actions to create and approve pull requests":
      %s/settings/actions
-4. Commit .github to the default branch, then label an issue %s.
+4. Commit .github to the default branch, then label an issue %s. Comment %s help there for the commands.
 
 CI waits for approval on the pull requests that Actions opens. To let it start unattended, run
 resolver app create, and set the variable RESOLVER_APP_ID and the secret RESOLVER_APP_PRIVATE_KEY.
 
 To see whether fixes can be proven in this repository, with no key and at no cost, run: resolver rehearse
-`, url, settings.Label)
+`, url, settings.Label, settings.Command)
 }
 
 // shellWord quotes a text for a command that people paste.

@@ -4,7 +4,9 @@
 # Variables: LLM_MODEL, and RESOLVER_APP_ID to act as an App. For other labels,
 # another command or another branch prefix, set RESOLVER_LABEL,
 # RESOLVER_REVIEW_LABEL, RESOLVER_COMMAND or RESOLVER_BRANCH_PREFIX, since the
-# conditions below cannot read .github/resolver.yml.
+# conditions below cannot read .github/resolver.yml. For the same reason,
+# RESOLVER_AUTO_REVIEW=true turns on reviews that nobody has to ask for, and
+# RESOLVER_TRUSTED_BOTS names the Apps whose labels count.
 name: resolver
 
 on:
@@ -12,8 +14,8 @@ on:
     types: [opened, labeled, unlabeled, closed]
   issue_comment:
     types: [created]
-  pull_request:
-    types: [opened, labeled, unlabeled, closed]
+  pull_request: # never pull_request_target, which would give secrets to runs that strangers start
+    types: [opened, reopened, ready_for_review, synchronize, labeled, unlabeled, closed]
   pull_request_review:
     types: [submitted]
   pull_request_review_comment:
@@ -34,7 +36,7 @@ jobs:
       && startsWith(github.event.workflow_run.head_branch, vars.RESOLVER_BRANCH_PREFIX || 'resolver/')
       && github.event.workflow_run.head_repository.id == github.event.repository.id
       ||
-      github.event.sender.type != 'Bot'
+      (github.event.sender.type != 'Bot' || vars.RESOLVER_TRUSTED_BOTS && github.event.issue && github.event.action == 'labeled')
       && (!github.event.pull_request || github.event.pull_request.head.repo.id == github.event.repository.id)
       && github.event.comment.body != format('{0} stop', vars.RESOLVER_COMMAND || '/resolver')
       && (
@@ -44,19 +46,24 @@ jobs:
         && contains(github.event.issue.body || github.event.pull_request.body, vars.RESOLVER_COMMAND || '/resolver')
         || contains(github.event.comment.body || github.event.review.body, vars.RESOLVER_COMMAND || '/resolver')
         || github.event.review.state == 'changes_requested' && startsWith(github.event.pull_request.head.ref, vars.RESOLVER_BRANCH_PREFIX || 'resolver/')
+        || vars.RESOLVER_AUTO_REVIEW == 'true' && github.event.pull_request && !github.event.pull_request.draft
+        && contains(fromJSON('["opened", "reopened", "ready_for_review", "synchronize"]'), github.event.action)
+        && github.event.pull_request.user.type != 'Bot'
       )
-    # One run at a time for each issue or pull request. The others wait, and none is cancelled.
+    # One run at a time for each issue or pull request. The others wait, and none is cancelled. Help never waits.
     concurrency:
-      group: resolver-${{ github.event.issue.number || github.event.pull_request.number || github.event.workflow_run.pull_requests[0].number || github.event.workflow_run.head_branch }}
+      group: resolver-${{ github.event.comment.body == format('{0} help', vars.RESOLVER_COMMAND || '/resolver') && format('help-{0}', github.event.comment.id) || github.event.issue.number || github.event.pull_request.number || github.event.workflow_run.pull_requests[0].number || github.event.workflow_run.head_branch }}
       cancel-in-progress: false
       queue: max
     runs-on: ubuntu-latest
     timeout-minutes: 60 # above the bot's own timeout, so that it has time to save its work
     permissions:
       actions: read
+      checks: read
       contents: write
       issues: write
       pull-requests: write
+      statuses: read
     steps:
       - uses: issueresolver/issue-resolver@main
         with:
@@ -68,6 +75,8 @@ jobs:
           review-label: ${{ vars.RESOLVER_REVIEW_LABEL }}
           command: ${{ vars.RESOLVER_COMMAND }}
           branch-prefix: ${{ vars.RESOLVER_BRANCH_PREFIX }}
+          auto-review: ${{ vars.RESOLVER_AUTO_REVIEW }}
+          trusted-bots: ${{ vars.RESOLVER_TRUSTED_BOTS }}
           state-dir: ${{ runner.temp }}/resolver-state
 
       - name: Keep the log and the patch

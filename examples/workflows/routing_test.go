@@ -3,6 +3,7 @@
 package workflows_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,6 +81,14 @@ func TestEachEventReachesTheRightJob(t *testing.T) {
 	s.Repo.Fork(story.Reporter).Commit(story.Reporter, "resolver/issue-1", "Mine", fakegithub.Files{"a": "a\n"})
 	fork := s.Repo.OpenPull(fakegithub.PullSpec{Author: story.Reporter, Head: story.Reporter + ":resolver/issue-1", Title: "Mine"})
 	review := own.Review(person, fakegithub.RequestChanges, "", fakegithub.Note{Path: "add.sh", Line: 1, Body: "Quote it."})
+	s.Repo.Commit(person, "topic", "Mine", fakegithub.Files{"a": "a\n"})
+	draft := s.Repo.OpenPull(fakegithub.PullSpec{Author: person, Head: "topic", Draft: true})
+	ready := draft.MarkReady(person)
+	pushed := s.GitHub.EventsOf(func() { s.Repo.Commit(person, "topic", "More", fakegithub.Files{"a": "b\n"}) })
+	push := pushed[slices.IndexFunc(pushed, func(e *fakegithub.Event) bool { return e.Action == "synchronize" })]
+	byApp := s.Repo.OpenIssue("sentry[bot]", "Crash", "").AddLabel("sentry[bot]", "fix-me")
+	help := s.Issue.Comment(person, "/resolver help")
+	autoReview := []string{"--var=RESOLVER_AUTO_REVIEW=true"}
 
 	for _, test := range []struct {
 		name, want string
@@ -90,6 +99,15 @@ func TestEachEventReachesTheRightJob(t *testing.T) {
 		{"another label", "", s.Issue.AddLabel(person, "bug"), nil},
 		{"a chosen label", "resolve/resolver-1", s.Issue.AddLabel(person, "Robot"), []string{"--var=RESOLVER_LABEL=robot"}},
 		{"a command", "resolve/resolver-1", s.Say("/resolver try again"), nil},
+		{"a plan", "resolve/resolver-1", s.Say("/resolver plan"), nil},
+		{"help", fmt.Sprint("resolve/resolver-help-", help.ID), help.Event, nil},
+		{"an App's label", "", byApp, nil},
+		{"a trusted App's label", "resolve/resolver-5", byApp, []string{"--var=RESOLVER_TRUSTED_BOTS=sentry"}},
+		{"a push", "", push, nil},
+		{"a push to review", "resolve/resolver-4", push, autoReview},
+		{"a draft", "", draft.Event, autoReview},
+		{"a draft made ready", "resolve/resolver-4", ready, autoReview},
+		{"a fork to review", "", fork.Event, autoReview},
 		{"talk", "", s.Say("Please stop by."), nil},
 		{"a stop", "stop", s.Say("/resolver stop"), nil},
 		{"what may be a stop", "resolve/resolver-1 stop", s.Say("/resolver stop subtracting"), nil},
