@@ -74,6 +74,12 @@ func (j Job) propose(
 		NewHead: task.Target.Head == "" && !j.request.Resumed,
 		Exists:  task.HasPull(),
 	}
+	if j.request.DryRun {
+		shown := record.Proposal{Title: title, Body: proposal.Body(""), Draft: proposal.Draft}
+		if err := record.Append(scope.Log, shown); err != nil {
+			return record.Outcome{}, err
+		}
+	}
 	opened, err := publish.Do(ctx, scope.Publisher.Writer, func(client *github.Client) (github.PullSummary, error) {
 		return client.EnsurePullRequest(ctx, proposal)
 	})
