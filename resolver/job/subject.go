@@ -9,8 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/issueresolver/issue-resolver/agentcore/llm"
-	"github.com/issueresolver/issue-resolver/resolver/briefing"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -24,8 +22,6 @@ type Issues interface {
 	Identity(ctx context.Context) (github.Identity, error)
 	Issue(ctx context.Context, number int) (github.Issue, error)
 	Approved(ctx context.Context, issue github.Issue, at time.Time) (github.Issue, []string, error)
-	LinkedIssues(ctx context.Context, issue github.Issue, at time.Time) ([]github.Issue, error)
-	Images(ctx context.Context, issue github.Issue, more ...github.Post) ([]github.Image, []string)
 }
 
 // ReadSubject reads an issue or pull request as it stood when the request was made.
@@ -97,33 +93,4 @@ func (s Subject) Note() string {
 		}
 	}
 	return ""
-}
-
-// Gather adds the subject and the issues that it links to to the facts, and
-// fetches its images. What cannot be fetched is named, and the run does without.
-func Gather(
-	ctx context.Context, forge Issues, scope Scope, subject Subject, facts briefing.Facts,
-) (briefing.Facts, []llm.Image) {
-	linked, err := forge.LinkedIssues(ctx, subject.Issue, subject.AskedAt())
-	if err != nil {
-		record.Tellf(scope.Log, "The linked issues could not be read: %s", record.Plain(err.Error()))
-	}
-	for i, other := range linked {
-		linked[i], _ = withoutStatus(other, subject.Self, "")
-	}
-	facts.SetIssues(subject.Issue, linked, scope.ContextTokens)
-	return facts, Images(ctx, forge, scope, subject.Issue)
-}
-
-// Images fetches those of an issue and of more posts, and names the ones that it skips.
-func Images(ctx context.Context, forge Issues, scope Scope, issue github.Issue, more ...github.Post) []llm.Image {
-	fetched, skipped := forge.Images(ctx, issue, more...)
-	for _, why := range skipped {
-		record.Tellf(scope.Log, "An image was skipped: %s", record.Plain(why))
-	}
-	var images []llm.Image
-	for _, image := range fetched {
-		images = append(images, llm.Image{MediaType: image.MediaType, Data: image.Data})
-	}
-	return images
 }

@@ -42,8 +42,11 @@ type App struct {
 }
 
 func (a App) manifest(redirect string) (map[string]any, error) {
+	permissions := Permissions()
+	// A run can do without these, which show it the checks of services other than Actions.
+	permissions["checks"], permissions["statuses"] = "read", "read"
 	manifest := map[string]any{
-		"url": homepage, "redirect_url": redirect, "public": false, "default_permissions": Permissions(),
+		"url": homepage, "redirect_url": redirect, "public": false, "default_permissions": permissions,
 	}
 	if a.Name != "" {
 		manifest["name"] = a.Name

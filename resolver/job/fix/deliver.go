@@ -28,18 +28,18 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 		return *ended, err
 	}
 	title := work.Subject("Fix: " + j.subject.Issue.Title)
-	pushed, err := scope.Publisher.Push(ctx, work, j.message(title))
+	pushed, err := scope.Publisher.Push(ctx, work, scope.Publisher.Message(work, title, j.closes()))
 	if pushed.Commit == "" || scope.Settings.PRType == "branch" && !work.Task.HasPull() {
 		return pushed.Outcome, err
 	}
 	return j.propose(ctx, scope, work, title, pushed)
 }
 
-func (j Job) message(title string) string {
+func (j Job) closes() string {
 	if j.request.Trigger.Cause == trigger.Prompted {
-		return title
+		return ""
 	}
-	return fmt.Sprintf("%s\n\nCloses #%d.", title, j.request.Trigger.Number)
+	return fmt.Sprintf("Closes #%d.", j.request.Trigger.Number)
 }
 
 // withOwnPull finds a pull request that the run opened before it was

@@ -19,6 +19,7 @@ import (
 // Forge is what the job reads from GitHub.
 type Forge interface {
 	job.Issues
+	job.Links
 	LastPullRequest(ctx context.Context, head string) (*github.PullSummary, error)
 	Discussion(ctx context.Context, number int) (github.Discussion, error)
 	State(ctx context.Context, number int) (github.State, error)
@@ -47,7 +48,7 @@ func (j Job) Subject() job.Subject { return j.subject }
 func (j Job) Brief(
 	ctx context.Context, scope job.Scope, task record.Task, facts briefing.Facts,
 ) (attempt.Brief, error) {
-	facts, images := job.Gather(ctx, j.forge, scope, j.subject, facts)
+	facts, images := job.WithLinked(ctx, j.forge, scope, j.subject, facts)
 	brief, err := BriefFor(scope, task, facts)
 	brief.Request.Text += j.describePrevious(ctx, scope, task.Previous)
 	brief.Request.Images = images

@@ -91,7 +91,8 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 	if task, err = scope.Publisher.Preflight(ctx, task); err != nil {
 		return job.Plan{}, err
 	}
-	return job.Plan{Task: task}, scope.Publisher.RequireTarget(task, j.message("Fix"))
+	message := scope.Publisher.Message(publish.Work{Task: task}, "Fix", j.closes())
+	return job.Plan{Task: task}, scope.Publisher.RequireTarget(task, message)
 }
 
 // chooseBranch takes the newest branch, or the next if that must stay as it is.
