@@ -65,7 +65,7 @@ func throughBoth(t *testing.T, settings map[string]string, script []llmtest.Step
 		for name, value := range settings {
 			s.Set(name, value)
 		}
-		tell(t, bot{s, model, startServer(s, env)})
+		tell(t, bot{s, model, serveInProcess(s, env)})
 	})
 }
 
@@ -84,8 +84,8 @@ func (o outcomes) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// startServer runs the server in this process, since the command refuses to run without a sandbox.
-func startServer(s *story.Story, model fakegithub.Env) (handle func(*fakegithub.Event) string) {
+// serveInProcess runs the server in this process, since the command refuses to run without a sandbox.
+func serveInProcess(s *story.Story, model fakegithub.Env) (handle func(*fakegithub.Event) string) {
 	t := s.T
 	app := s.GitHub.NewApp("resolver")
 	app.Install("acme")

@@ -155,7 +155,7 @@ func (j Job) inspect(ctx context.Context, scope job.Scope, name, base string) (b
 	if b.fork, err = scope.Git.MergeBase(ctx, heads[base], b.Head); err != nil {
 		return b, err
 	}
-	if b.commits, err = scope.Git.CommitsSince(ctx, heads[base], b.Head); err != nil {
+	if b.commits, err = scope.Git.CommitsAhead(ctx, heads[base], b.fork, b.Head); err != nil {
 		return b, err
 	}
 	b.tip = b.commits[b.Head]
