@@ -27,6 +27,7 @@ type Conversation struct {
 	log       *event.Log
 	secrets   *secret.Registry
 	budget    *budget.Budget
+	shared    *budget.Budget
 	tools     toolbox
 	owned     []io.Closer
 
@@ -65,6 +66,11 @@ func WithSecrets(secrets *secret.Registry) ConversationOption {
 	return func(c *Conversation) { c.secrets = secrets }
 }
 
+// WithBudget also holds the conversation to a budget that others share. Nil means none.
+func WithBudget(shared *budget.Budget) ConversationOption {
+	return func(c *Conversation) { c.shared = shared }
+}
+
 // NewConversation builds the agent's tools and replays the log, if it has events.
 func NewConversation(ctx context.Context, agent *Agent, options ...ConversationOption) (*Conversation, error) {
 	c := &Conversation{agent: agent, log: &event.Log{}, secrets: secret.NewRegistry()}
@@ -92,7 +98,8 @@ func (c *Conversation) open(ctx context.Context) error {
 	}
 	state, limits := c.State(), c.agent.spec.Limits
 	allowed := budget.Amount{Steps: limits.MaxIterations, Cost: limits.MaxCost}
-	c.budget = budget.New(allowed, budget.Amount{Steps: state.Steps, Cost: state.Cost, Guessed: state.CostGuessed})
+	spent := budget.Amount{Steps: state.Steps, Cost: state.Cost, Guessed: state.CostGuessed}
+	c.budget = budget.Within(c.shared, allowed, spent)
 	if c.parent != nil {
 		c.budget = c.parent.budget.Share(limits.MaxIterations)
 		c.interceptors = c.parent.interceptors

@@ -64,12 +64,15 @@ func New(limit, spent Amount) *Budget {
 	return &Budget{limit: limit, spent: spent, settled: make(chan struct{})}
 }
 
-// Share returns the budget of a sub-agent: at most steps calls, all paid from b.
-func (b *Budget) Share(steps int) *Budget {
-	share := New(Amount{Steps: steps}, Amount{})
-	share.parent = b
-	return share
+// Within is New for a budget whose calls are also paid from parent, unless that is nil.
+func Within(parent *Budget, limit, spent Amount) *Budget {
+	b := New(limit, spent)
+	b.parent = parent
+	return b
 }
+
+// Share returns the budget of a sub-agent: at most steps calls, all paid from b.
+func (b *Budget) Share(steps int) *Budget { return Within(b, Amount{Steps: steps}, Amount{}) }
 
 // Complete makes a model call of about promptTokens within the budget, or
 // returns *Exhausted. A call that fails counts only if it cost something.
@@ -85,7 +88,11 @@ func (b *Budget) Complete(
 	defer stop(nil)
 	if b.limit.Cost > 0 {
 		request.MaxOutputTokens = output // a model that stands in may have a higher limit of its own
+		tellShare := request.Wasted
 		request.Wasted = func(dollars float64) {
+			if tellShare != nil {
+				tellShare(dollars)
+			}
 			held += dollars
 			if err := b.waste(dollars); err != nil {
 				stop(err)

@@ -87,7 +87,7 @@ func (s *Site) Choose(ctx context.Context, changed []string) (Choice, error) {
 	return choice, err
 }
 
-func (s *Site) hasAlternatives() bool { return len(s.candidates) > 1 }
+func (s *Site) hasAlternatives() bool { return len(s.candidates) > 1 || s.mayDiscover() }
 
 // current returns the base that new layers and proofs start from.
 func (s *Site) current(ctx context.Context) (*base, error) {
@@ -164,7 +164,11 @@ func (s *Site) searchFrom(ctx context.Context, first *base, deadline time.Time) 
 			break
 		}
 	}
-	return s.adopt(best), nil
+	s.adopt(best)
+	if found := s.discover(ctx, best, deadline); found != nil {
+		return s.adopt(found), nil
+	}
+	return best, nil
 }
 
 // try runs a base's check on a commit. It returns nil if a test passes.

@@ -9,7 +9,7 @@ import (
 func (l *Layer) follow(ctx context.Context, o *opened) error {
 	l.following.Lock()
 	defer l.following.Unlock()
-	now, err := l.site.current(ctx)
+	now, err := l.base(ctx)
 	if err != nil || sameCommands(now.Recipe, l.told) {
 		return err
 	}

@@ -35,7 +35,9 @@ type LayerOptions struct {
 type Layer struct {
 	site    *Site
 	options LayerOptions
-	opened  *future[*opened]
+	// base returns what the layer should stand on by now.
+	base   func(context.Context) (*base, error)
+	opened *future[*opened]
 
 	// used is false while the agent has only read.
 	used atomic.Bool
@@ -61,8 +63,10 @@ type opened struct {
 }
 
 // NewLayer returns at once. The layer's sandbox starts when set-up has ended.
-func (s *Site) NewLayer(options LayerOptions) *Layer {
-	l := &Layer{site: s, options: options, told: s.candidates[0].Recipe}
+func (s *Site) NewLayer(options LayerOptions) *Layer { return s.newLayer(options, s.current) }
+
+func (s *Site) newLayer(options LayerOptions, on func(context.Context) (*base, error)) *Layer {
+	l := &Layer{site: s, options: options, base: on, told: s.candidates[0].Recipe}
 	l.opened = start(s, l.open)
 	return l
 }
@@ -75,7 +79,7 @@ func (l *Layer) open(ctx context.Context) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	on, err := s.current(ctx)
+	on, err := l.base(ctx)
 	if err != nil {
 		return nil, err
 	}

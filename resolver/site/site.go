@@ -33,6 +33,8 @@ type Options struct {
 	Setup, Check  string
 	SetupDeadline time.Time
 	Secrets       tool.Secrets
+	// Discover, if set, is called in the background if no detected recipe works and Check is empty.
+	Discover func(context.Context, *Discovery)
 }
 
 // SandboxError says that no sandbox can start as the settings describe it.
@@ -55,6 +57,10 @@ type Site struct {
 	// bases are the set-ups that have run. The freezing adds to them, and after it the search.
 	bases  []*base
 	search search
+	// discovering is held while Options.Discover runs, which endDiscovery cancels.
+	discovering      sync.Mutex
+	mayStillDiscover context.Context
+	endDiscovery     context.CancelFunc
 
 	worktree *future[*worktree.Worktree]
 	history  *future[string]
@@ -93,6 +99,7 @@ func Open(ctx context.Context, options Options) (*Site, error) {
 		return nil, SandboxError{err}
 	}
 	s.open, s.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	s.mayStillDiscover, s.endDiscovery = context.WithCancel(s.open)
 	s.kept = s.newTrees(s.open)
 	s.worktree = start(s, s.checkOut)
 	s.history = start(s, s.fetchHistory)
