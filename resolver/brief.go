@@ -2,6 +2,7 @@ package resolver
 
 import (
 	"context"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/briefing"
@@ -20,7 +21,7 @@ func brief(
 	if err != nil {
 		return attempt.Brief{}, err
 	}
-	brief, err := admitted.job.Brief(ctx, scope, task, briefing.Facts{
+	brief, err := jobBrief(ctx, request, admitted.job, scope, task, briefing.Facts{
 		Repository: subject.Trigger.FullName(), Sender: subject.Trigger.Sender, Instruction: subject.Trigger.Instruction,
 		Note: subject.Note(), EarlierFiles: briefing.Paths(earlier),
 		Commands: commands, Secrets: request.secrets.Names(),
@@ -34,6 +35,7 @@ func brief(
 	}
 	settings := scope.Settings.Protecting(task.Protected)
 	brief.System += "\n\n" + briefing.Sandbox(settings, !admitted.forgetSetupHosts)
-	brief.Overview = briefing.Overview(files, subject.Trigger.Instruction, subject.Issue, scope.ContextTokens)
+	overview := briefing.Overview(files, subject.Trigger.Instruction, subject.Issue, scope.ContextTokens)
+	brief.Overview = strings.TrimSpace(overview + "\n" + brief.Overview)
 	return brief, nil
 }
