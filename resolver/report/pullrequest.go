@@ -43,7 +43,7 @@ func (r *Run) PullRequestBody(current string, d Description) string {
 	}
 	told, last := cutPart(below, proofBegin, proofEnd)
 	warnings := r.warnings(d.Draft)
-	details := paragraphs(shownProof{r.Proof}.details(d.Commit), bullets(r.leftOut()))
+	details := paragraphs(shownProof{r.Proof}.details(d.Commit), bullets(r.leftOut()), discovered(r.Discovered))
 	details = markdown.Shorten(details, maxBody-maxMessage)
 	carried := Carried{TestCommand: d.TestCommand, HeldBack: r.Change.HeldBack}
 	evidence := paragraphs(proofBegin, "---", details, r.footer(), carried.encode(), proofEnd)

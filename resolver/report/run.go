@@ -24,6 +24,7 @@ type Run struct {
 	Change      record.Change
 	Proof       *record.Proof
 	Outcome     *record.Outcome
+	Discovered  record.Discovered
 	Tasks       []tasks.Task
 	Timeline    []Entry
 
@@ -79,6 +80,8 @@ func (r *Run) applyFact(e event.Event) {
 		r.Change = change
 	} else if evidence, ok := record.Read[record.Proof](e); ok {
 		r.Proof = &evidence
+	} else if found, ok := record.Read[record.Discovered](e); ok {
+		r.Discovered = found
 	} else if outcome, ok := record.Read[record.Outcome](e); ok {
 		r.Outcome = &outcome
 	} else if steering, ok := record.Read[record.Steering](e); ok {
