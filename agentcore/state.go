@@ -65,6 +65,9 @@ type replay struct {
 func (r *replay) apply(e event.Event) {
 	r.seen++
 	r.state.Add(e)
+	if e.Branch != 0 {
+		return // it is another conversation's, and only its cost counts here
+	}
 	r.history.Apply(e)
 	r.detector.Apply(e)
 	switch payload := e.Payload.(type) {

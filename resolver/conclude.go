@@ -42,8 +42,11 @@ func (p *Pipeline) conclude(ctx context.Context, request Request, end ending, er
 	outcome.Message = request.secrets.Mask(outcome.Message)
 	result := Result{Outcome: outcome}
 	result.CheckpointUnsaved = !end.collected() && !outcome.Withheld && hasCheckpoint(ctx, request)
-	if _, endedBefore := record.Last[record.Outcome](log); result.CheckpointUnsaved && !endedBefore {
-		record.Tell(log, publish.PatchPlace(request.ID, request.LogURL))
+	if _, endedBefore := record.Last[record.Outcome](log); !endedBefore {
+		noticeSteering(log, outcome)
+		if result.CheckpointUnsaved {
+			record.Tell(log, publish.PatchPlace(request.ID, request.LogURL))
+		}
 	}
 	header, shown := record.Last[record.Header](log)
 	if !shown {
@@ -100,7 +103,7 @@ func hasCheckpoint(ctx context.Context, request Request) bool {
 	if request.Checkpoint == nil || !request.resumed {
 		return false
 	}
-	saved, _ := request.Checkpoint.Load(ctx)
+	saved, _ := attempt.SavedWork(ctx, request.Checkpoint, request.Log)
 	return saved != nil
 }
 
@@ -116,11 +119,12 @@ func lastMarker(request Request, end ending, outcome record.Outcome) record.Mark
 	}
 	marker.Outcome, marker.Delivered = outcome.Kind, outcome.Succeeded()
 	marker.Counted = marker.Counted && (outcome.Kind != record.Ignored || request.resumed)
+	marker.Steered = attempt.Heard(request.Log)
 	if marker.Delivered && outcome.Kind != record.Asked {
 		marker.Read = end.task.Read
 	}
 	if end.collected() {
-		marker.Note = text.Middle(request.secrets.Mask(note(request.Log, *end.result, outcome)), maxNote)
+		marker.Note = text.Middle(request.secrets.Mask(note(attempt.ChosenLog(request.Log), *end.result, outcome)), maxNote)
 	}
 	return marker
 }

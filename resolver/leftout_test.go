@@ -114,14 +114,14 @@ func (l *lastWords) Append(e event.Event) error {
 	return nil
 }
 
-func (l *lastWords) Save(_ context.Context, change []byte) error {
+func (l *lastWords) Save(_ context.Context, _ int, change []byte) error {
 	if !l.dead {
 		l.change = change
 	}
 	return nil
 }
 
-func (l *lastWords) Load(context.Context) ([]byte, error) { return l.change, nil }
+func (l *lastWords) Load(context.Context, int) ([]byte, error) { return l.change, nil }
 
 func TestAResumedRunHasWhatAProcessWroteAndNamesWhatItLost(t *testing.T) {
 	t.Parallel()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/budget"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/secret"
@@ -18,6 +19,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/discover"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/state"
@@ -47,6 +49,8 @@ type Pipeline struct {
 	Restrict func(settings *config.Config, request trigger.Trigger) error
 	// CacheDir, if set, keeps git mirrors and dependencies from run to run.
 	CacheDir string
+	// Recipes, if set, keeps the set-up and the check that a model has found for a repository.
+	Recipes discover.Memory
 }
 
 // Request is one run.
@@ -54,6 +58,8 @@ type Request struct {
 	// ID names the run's folder and its status comment. See state.NewRunID.
 	ID      string
 	Trigger trigger.Trigger
+	// Merged holds the acts that Trigger was made of by trigger.Merge, if there were several.
+	Merged []trigger.Trigger
 	// Log takes the run's events. If it holds some, the run is resumed.
 	Log *event.Log
 	// LogURL is where people can find the log and the patch.
@@ -74,6 +80,8 @@ type Request struct {
 
 	source  source
 	secrets *secret.Registry
+	// budget holds all of the run's conversations together to max-cost.
+	budget *budget.Budget
 	// resumed says that an earlier worker got as far as planning the task.
 	resumed bool
 }

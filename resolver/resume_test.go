@@ -35,12 +35,12 @@ func (m *mortalStore) Append(e event.Event) error {
 	return nil
 }
 
-func (m *mortalStore) Save(_ context.Context, change []byte) error {
+func (m *mortalStore) Save(_ context.Context, _ int, change []byte) error {
 	m.change = change
 	return nil
 }
 
-func (m *mortalStore) Load(context.Context) ([]byte, error) { return m.change, nil }
+func (m *mortalStore) Load(context.Context, int) ([]byte, error) { return m.change, nil }
 
 // fixByTurn fixes the bug from wherever the history stands, as a real model would.
 func fixByTurn(request llm.Request) (llm.Response, error) {

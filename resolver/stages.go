@@ -6,6 +6,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/budget"
+	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
@@ -60,6 +62,7 @@ func (p *Pipeline) stages(ctx context.Context, request Request, open *resources)
 	if err != nil {
 		return end, err
 	}
+	request.budget = runBudget(scope)
 	planned, err := plan(preparing, admitted, scope) // where the work starts and may go
 	end.task = planned.Task
 	if err != nil || planned.Outcome != nil {
@@ -71,23 +74,25 @@ func (p *Pipeline) stages(ctx context.Context, request Request, open *resources)
 		return end, err
 	}
 	defer noticeLacking(request.Log, place)
-	brief, err := brief(preparing, request, admitted, scope, end.task, place.Commands()) // the first message
+	brief, err := brief(preparing, request, admitted, scope, end.task, place.Recipe()) // the first message
 	if err != nil {
 		return end, err
 	}
-	try, err := attempt.Start(starting, p.attemptOptions(request, scope, place, end.task, brief, began))
+	attempts, err := attempt.StartAll(starting, p.attemptOptions(request, scope, place, end.task, brief, began))
 	if err != nil {
 		return end, err
 	}
-	open.add(try.Close)
-	result, err := try.Run(ctx) // conversation, change, proof
+	open.add(attempts.Close)
+	stopSteering := p.takeSteering(ctx, request, admitted, brief)
+	best, result, err := attempts.Best(ctx) // conversations, changes, proofs
+	stopSteering()
 	end.result = &result
 	if err != nil {
 		return end, err
 	}
-	end.Outcome, err = p.deliver(ctx, admitted.job, scope, publish.Work{Task: end.task, Result: result, Attempt: try})
+	end.Outcome, err = p.deliver(ctx, admitted.job, scope, publish.Work{Task: end.task, Result: result, Attempt: best})
 	if ctx.Err() == nil {
-		_ = try.Close() // so that the summary tells of the end hooks
+		_ = attempts.Close() // so that the summary tells of the end hooks
 	}
 	return end, err
 }
@@ -130,6 +135,13 @@ func plan(ctx context.Context, admitted admission, scope job.Scope) (job.Plan, e
 	return planned, record.Append(scope.Log, planned.Task)
 }
 
+// runBudget is max-cost, of which a resumed run has spent some.
+func runBudget(scope job.Scope) *budget.Budget {
+	spent := event.Sum(scope.Log.Since(0))
+	limit := budget.Amount{Cost: float64(scope.Settings.MaxCost)}
+	return budget.New(limit, budget.Amount{Cost: spent.Cost, Guessed: spent.CostGuessed})
+}
+
 func (p *Pipeline) attemptOptions(
 	request Request, scope job.Scope, place *site.Site, task record.Task, brief attempt.Brief, began time.Time,
 ) attempt.Options {
@@ -138,6 +150,7 @@ func (p *Pipeline) attemptOptions(
 		Site: place, Git: scope.Git, Task: task, Brief: brief,
 		Settings: scope.Settings, Model: p.Model, Secrets: request.secrets,
 		Log: request.Log, Deadline: began.Add(scope.Settings.Timeout),
+		Budget:     request.budget,
 		Checkpoint: request.Checkpoint,
 		SavePatch:  func(patch []byte) error { return folder.SavePatch(request.ID, patch) },
 	}

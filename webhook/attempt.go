@@ -147,14 +147,16 @@ func (a *attempt) overBudget(ctx context.Context) (reason string, err error) {
 }
 
 // Save implements attempt.Checkpoint.
-func (a *attempt) Save(_ context.Context, change []byte) error {
-	return a.persist(func(ctx context.Context) error { return a.server.store.SaveCheckpoint(ctx, a.Claim, change) })
+func (a *attempt) Save(_ context.Context, number int, change []byte) error {
+	return a.persist(func(ctx context.Context) error {
+		return a.server.store.SaveCheckpoint(ctx, a.Claim, number, change)
+	})
 }
 
 // Load implements attempt.Checkpoint.
-func (a *attempt) Load(context.Context) (change []byte, err error) {
+func (a *attempt) Load(_ context.Context, number int) (change []byte, err error) {
 	err = a.persist(func(ctx context.Context) (err error) {
-		change, err = a.server.store.File(ctx, a.Run, store.Checkpoint)
+		change, err = a.server.store.File(ctx, a.Run, store.CheckpointOf(number))
 		return err
 	})
 	return change, err

@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver"
+	attempts "github.com/issueresolver/issue-resolver/resolver/attempt"
 	"github.com/issueresolver/issue-resolver/resolver/git"
 )
 
@@ -27,7 +29,11 @@ func (s *Server) saveCheckpointAsPatch(a *attempt) (saved bool) {
 }
 
 func (s *Server) checkpointAsPatch(ctx context.Context, a *attempt) ([]byte, error) {
-	saved, err := a.Load(ctx)
+	events, _, err := a.readLog()
+	if err != nil {
+		return nil, err
+	}
+	saved, err := attempts.SavedWork(ctx, a, event.NewLog(nil, events))
 	if saved == nil {
 		return nil, err
 	}

@@ -64,8 +64,8 @@ func TestALabelThatIsDeliveredThriceBecomesOnePullRequest(t *testing.T) {
 func TestRequestsDuringARunAreMergedIntoTheNextButNotAStrangers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).start().midRun()
-	r.settle(r.Say("/resolver mind the zebra \x00"))
-	r.settle(r.Say("/resolver mind the okapi"))
+	r.settle(r.sayAndEdit("/resolver mind the zebra \x00"))
+	r.settle(r.sayAndEdit("/resolver mind the okapi"))
 	r.GitHub.Advance(2 * time.Second) // what was said up to a request is part of the issue
 	r.settle(r.Issue.Comment("stranger", "/resolver mind the skunk").Event)
 	r.settle(r.Issue.Comment("stranger", "/resolver stop").Event)

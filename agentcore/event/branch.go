@@ -2,8 +2,8 @@ package event
 
 // Branch returns a log for one of several conversations that are kept in l, with
 // the events that it has had so far. Each of its events is also added to l, under
-// the branch's number, which must be above zero. So l stays the whole history and
-// the whole bill. Take a branch once, and hold no conversation in l itself.
+// the branch's number, which must not be zero. So l stays the whole history and
+// the whole bill. Add events through only one of the logs returned for a number.
 func (l *Log) Branch(number int) *Log {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -59,7 +59,7 @@ func (a *Attempt) newAgent(ctx context.Context, leftOut *leftOutNews) (*agentcor
 		// An agent whose files are discarded cannot mend what a stop hook objects to.
 		spec.Hooks.Hooks = slices.DeleteFunc(spec.Hooks.Hooks, func(h hook.Hook) bool { return h.Event == hook.Stop })
 	} else {
-		options = append(options, agentcore.WithInterceptor(leftOut))
+		options = append(options, agentcore.WithInterceptor(leftOut), agentcore.WithInterceptor(a.steering))
 		for name, factory := range builtin.Factories() {
 			options = append(options, agentcore.WithFactory(name, a.layer.Watched(factory)))
 		}

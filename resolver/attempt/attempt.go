@@ -1,5 +1,5 @@
 // Package attempt holds one conversation about a task, in a layer of its own,
-// and proves the change that comes of it.
+// and proves the change that comes of it. Of several attempts it chooses the best.
 package attempt
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
+	"github.com/issueresolver/issue-resolver/agentcore/budget"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/intercept"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -22,8 +23,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
-// Options are all that an attempt needs. Attempts on one site can run side by
-// side if each has its own Log, Checkpoint and SavePatch.
+// Options are all that an attempt needs.
 type Options struct {
 	Site     *site.Site
 	Git      *git.Repository
@@ -34,6 +34,8 @@ type Options struct {
 	Secrets  *secret.Registry
 	// Log takes the conversation. If it holds one, that goes on.
 	Log *event.Log
+	// Budget, if set, is shared with the run's other conversations.
+	Budget *budget.Budget
 	// Deadline is when the run's timeout ends.
 	Deadline time.Time
 
@@ -41,6 +43,19 @@ type Options struct {
 	Checkpoint Checkpoint
 	// SavePatch keeps the change where a person can find it.
 	SavePatch func(patch []byte) error
+
+	// number is that of one of several attempts, and 0 for an only one.
+	number int
+}
+
+// conversationEnd keeps a quarter of the time, ten minutes at most, for the proof.
+func (o Options) conversationEnd() time.Time {
+	return o.Deadline.Add(-min(o.Settings.Timeout/4, 10*time.Minute))
+}
+
+// proofEnd leaves a little of the time for publishing.
+func (o Options) proofEnd() time.Time {
+	return o.Deadline.Add(-min(o.Settings.Timeout/20, 30*time.Second))
 }
 
 // Brief is what a job asks of the model.
@@ -63,25 +78,27 @@ type Attempt struct {
 	options      Options
 	layer        *site.Layer
 	conversation *agentcore.Conversation
+	steering     *steering
 	close        func() error
 	// cancelled is the context of Run, whose end also ends a later proof.
 	cancelled context.Context
 }
 
-// Start briefs the model, or takes up the conversation in the log with its files.
-func Start(ctx context.Context, options Options) (*Attempt, error) {
+// start briefs the model, or takes up the conversation in the log with its files. run is the whole run's log.
+func start(ctx context.Context, options Options, run *event.Log) (*Attempt, error) {
 	options.Settings = options.Settings.Protecting(options.Task.Protected)
 	restored, err := restore(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	a := &Attempt{options: options}
+	a.steering = &steering{attempt: a, run: run}
 	saved := &saver{options: options, tree: cmp.Or(restored, options.Git.TreeOf(options.Task.Start))}
 	leftOut := &leftOutNews{log: options.Log, files: a.files, toldAt: map[screen.Omission]int{}}
 	setup := &setupNews{log: options.Log}
 	a.layer = options.Site.NewLayer(site.LayerOptions{
 		Head: options.Task.Parent, Start: options.Task.Start, Resume: restored,
-		SetupFailed: setup.failed,
+		SetupFailed: setup.failed, RecipeChanged: setup.changed,
 		Changed: func(ctx context.Context, export site.Export) error {
 			omitted, err := saved.save(ctx, export)
 			leftOut.update(omitted)
@@ -93,7 +110,8 @@ func Start(ctx context.Context, options Options) (*Attempt, error) {
 		return nil, err
 	}
 	a.conversation, err = agentcore.NewConversation(ctx, agent,
-		agentcore.WithWorkspace(a.layer), agentcore.WithLog(options.Log), agentcore.WithSecrets(options.Secrets))
+		agentcore.WithWorkspace(a.layer), agentcore.WithLog(options.Log), agentcore.WithSecrets(options.Secrets),
+		agentcore.WithBudget(options.Budget))
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +152,7 @@ func noticeNotLoaded(log *event.Log) {
 const (
 	causeOverview = intercept.CausePrefix + "map"
 	causeSetup    = "set-up"
+	causeRecipe   = "recipe"
 	causeFinish   = "finish"
 	causeProof    = "proof"
 	causeUnsaved  = "unsaved"
@@ -142,7 +161,7 @@ const (
 // sent counts messages in the log, so that a resumed run agrees.
 func sent(log *event.Log, cause string) (count int) {
 	for _, e := range log.Since(0) {
-		if message, ok := e.Payload.(event.Message); ok && message.Cause == cause {
+		if message, ok := e.Payload.(event.Message); ok && e.Branch == 0 && message.Cause == cause {
 			count++
 		}
 	}

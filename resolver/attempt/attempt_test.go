@@ -45,7 +45,7 @@ func TestAttemptsOnOneSiteDoNotSeeEachOther(t *testing.T) {
 
 	var attempts sync.WaitGroup
 	for name, verdict := range map[string]proof.Verdict{"add.sh": proof.Failing, "README": proof.Checked} {
-		try, err := attempt.Start(ctx, attempt.Options{
+		try, err := attempt.StartAll(ctx, attempt.Options{
 			Site: place, Git: repo, Task: record.Task{Trusted: head, Frozen: head, Start: head, Before: head, Parent: head},
 			Brief:    attempt.Brief{Request: event.Message{Text: "Go."}, Finish: attempt.NewFinishTool[attempt.Finish](nil)},
 			Settings: config.Merge(), Secrets: secrets, Log: &event.Log{}, Deadline: time.Now().Add(time.Hour),
@@ -55,7 +55,7 @@ func TestAttemptsOnOneSiteDoNotSeeEachOther(t *testing.T) {
 		check(err)
 		attempts.Go(func() {
 			defer try.Close()
-			result, err := try.Run(ctx)
+			_, result, err := try.Best(ctx)
 			change, _ := repo.Compare(ctx, head, result.Tree)
 			if err != nil || result.Verdict() != verdict || !slices.Equal(change.Paths(), []string{name}) {
 				t.Errorf("the attempt at %s has %v: %+v, %v", name, change.Paths(), result, err)

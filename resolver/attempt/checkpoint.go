@@ -12,11 +12,22 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/site/screen"
 )
 
-// Checkpoint holds the latest state of one attempt's files.
+// Checkpoint holds the latest state of each attempt's files. An only attempt has the number 0.
 type Checkpoint interface {
-	Save(ctx context.Context, change []byte) error
+	Save(ctx context.Context, attempt int, change []byte) error
 	// Load returns nil if nothing was saved.
-	Load(ctx context.Context) ([]byte, error)
+	Load(ctx context.Context, attempt int) ([]byte, error)
+}
+
+// SavedWork returns the checkpoint of a run's chosen attempt, or else of the first that has one, or nil.
+func SavedWork(ctx context.Context, checkpoint Checkpoint, run *event.Log) ([]byte, error) {
+	for _, number := range numbersIn(run) {
+		saved, err := checkpoint.Load(ctx, number)
+		if saved != nil || err != nil {
+			return saved, err
+		}
+	}
+	return nil, nil
 }
 
 // restore returns the tree of the last checkpoint, or "" if there is none.
@@ -24,7 +35,7 @@ func restore(ctx context.Context, o Options) (string, error) {
 	if o.Checkpoint == nil {
 		return "", nil
 	}
-	saved, err := o.Checkpoint.Load(ctx)
+	saved, err := o.Checkpoint.Load(ctx, o.number)
 	if err != nil || saved == nil {
 		return "", err
 	}
@@ -70,7 +81,7 @@ func (s *saver) write(ctx context.Context, change git.Change) error {
 	if err != nil {
 		return err
 	}
-	return o.Checkpoint.Save(ctx, saved)
+	return o.Checkpoint.Save(ctx, o.number, saved)
 }
 
 // unsaved is the agent's work that the last checkpoint lacks.

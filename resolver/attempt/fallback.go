@@ -53,7 +53,7 @@ func (a *Attempt) keep(ctx context.Context, result Result) error {
 // best returns the last round's result and error, unless the fallback is better.
 func (a *Attempt) best(ctx context.Context, last Result, failure error) (Result, error) {
 	log := a.options.Log
-	kept, exists := record.Last[fallback](log)
+	kept, exists := lastSinceSteered[fallback](log)
 	if !exists {
 		return last, failure
 	}
@@ -104,7 +104,6 @@ func whyWorse(later, earlier Result) string {
 	case later.hasOnlyTests() && !earlier.hasOnlyTests():
 		return "undid it, and left only tests."
 	}
-	verdicts := []proof.Verdict{proof.Failing, proof.Unverified, proof.Checked, proof.Proven}
 	switch order := cmp.Compare(slices.Index(verdicts, later.Verdict()), slices.Index(verdicts, earlier.Verdict())); {
 	case order < 0:
 		return "was " + string(later.Verdict()) + ": " + later.Proof.Reason

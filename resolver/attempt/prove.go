@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
@@ -70,13 +69,12 @@ func (a *Attempt) prove(ctx context.Context, task record.Task, result Result) (*
 	return &evidence, record.Append(o.Log, evidence)
 }
 
-// test leaves a little of the run's time for publishing.
 func (a *Attempt) test(ctx context.Context, before, tree, testCommand string) (record.Proof, error) {
 	o := a.options
 	if err := record.Append(o.Log, record.Proving); err != nil {
 		return record.Proof{}, err
 	}
-	ctx, cancel := context.WithDeadline(ctx, o.Deadline.Add(-min(o.Settings.Timeout/20, 30*time.Second)))
+	ctx, cancel := context.WithDeadline(ctx, o.proofEnd())
 	defer cancel()
 	evidence, err := o.Site.Prove(ctx, before, tree, testCommand)
 	return record.Proof{Report: evidence, Before: before, Tree: tree}, err

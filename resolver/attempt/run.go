@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/budget"
@@ -36,7 +35,7 @@ func (a *Attempt) Run(ctx context.Context) (Result, error) {
 }
 
 func (a *Attempt) work(ctx context.Context) (Result, error) {
-	if _, decided := record.Last[fellBack](a.options.Log); decided {
+	if _, decided := lastSinceSteered[fellBack](a.options.Log); decided {
 		return a.fallBack(ctx)
 	}
 	result, message, err := a.round(ctx, Result{}, event.Message{})
@@ -84,10 +83,14 @@ func (a *Attempt) round(ctx context.Context, earlier Result, message event.Messa
 	return result, message, err
 }
 
-// converse keeps a quarter of the time, ten minutes at most, for the proof.
 func (a *Attempt) converse(ctx context.Context, message event.Message) (agentcore.State, error) {
 	if message.Text != "" {
 		if err := a.conversation.SendContext(ctx, message); err != nil {
+			return agentcore.State{}, err
+		}
+	}
+	if a.conversation.State().Status != event.Finished {
+		if _, err := a.steering.send(ctx); err != nil {
 			return agentcore.State{}, err
 		}
 	}
@@ -99,7 +102,7 @@ func (a *Attempt) converse(ctx context.Context, message event.Message) (agentcor
 		Limit:  budget.Timeout,
 		Detail: fmt.Sprintf("too little of the limit of %s is left to go on and still run the tests", timeout),
 	}
-	ctx, cancel := context.WithDeadlineCause(ctx, a.options.Deadline.Add(-min(timeout/4, 10*time.Minute)), late)
+	ctx, cancel := context.WithDeadlineCause(ctx, a.options.conversationEnd(), late)
 	defer cancel()
 	return a.conversation.Run(ctx)
 }

@@ -30,9 +30,22 @@ func (a attempt) runID(instance Instance) (string, error) {
 	return id, a.write("run", []byte(id))
 }
 
-func (a attempt) Save(_ context.Context, change []byte) error { return a.write("change", change) }
-func (a attempt) Load(context.Context) ([]byte, error)        { return a.read("change") }
-func (a attempt) forget() error                               { return os.RemoveAll(string(a)) }
+func (a attempt) Save(_ context.Context, number int, change []byte) error {
+	return a.write(changeFile(number), change)
+}
+
+func (a attempt) Load(_ context.Context, number int) ([]byte, error) {
+	return a.read(changeFile(number))
+}
+
+func changeFile(number int) string {
+	if number == 0 {
+		return "change"
+	}
+	return fmt.Sprint("change-", number)
+}
+
+func (a attempt) forget() error { return os.RemoveAll(string(a)) }
 
 func (a attempt) read(name string) ([]byte, error) {
 	data, err := os.ReadFile(filepath.Join(string(a), name))

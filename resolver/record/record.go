@@ -25,10 +25,10 @@ func Append(log *event.Log, fact Fact) error {
 	return log.Append(event.Note{Topic: fact.Topic(), Data: data})
 }
 
-// Read returns the fact in an event, if it is one of this type.
+// Read returns the fact in an event, if it is one of this type. The facts of a branch are read from its own log.
 func Read[F Fact](e event.Event) (fact F, ok bool) {
 	note, isNote := e.Payload.(event.Note)
-	if !isNote || note.Topic != fact.Topic() {
+	if !isNote || e.Branch != 0 || note.Topic != fact.Topic() {
 		return fact, false
 	}
 	err := json.Unmarshal(note.Data, &fact)

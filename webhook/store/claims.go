@@ -19,9 +19,11 @@ var ErrLost = errors.New("another worker has the run")
 // Claim is one worker's right to one run, until someone raises the run's epoch.
 // Anyone may, once the lease has run out.
 type Claim struct {
-	Run      string
-	Epoch    int64
-	Trigger  trigger.Trigger
+	Run     string
+	Epoch   int64
+	Trigger trigger.Trigger
+	// Merged holds the acts that Trigger was made of, if there were several.
+	Merged   []trigger.Trigger
 	Delivery string
 	// Deaths counts the workers that died with the run.
 	Deaths int
@@ -68,7 +70,8 @@ func (s *Store) Claim(ctx context.Context, lease time.Duration) (*Claim, error) 
 	if err != nil || !found {
 		return nil, err
 	}
-	claim.Trigger, claim.Damage = request.trigger()
+	stored, damage := request.read()
+	claim.Trigger, claim.Merged, claim.Damage = stored.Trigger, stored.Merged, damage
 	return &claim, nil
 }
 

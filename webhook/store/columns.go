@@ -20,13 +20,13 @@ type storedRequest struct {
 	number           int
 }
 
-// trigger names the issue or pull request even if the rest is damaged.
-func (r storedRequest) trigger() (trigger.Trigger, error) {
-	var t trigger.Trigger
+// read names the issue or pull request even if the rest is damaged.
+func (r storedRequest) read() (storedTrigger, error) {
+	var t storedTrigger
 	if err := json.Unmarshal([]byte(r.json), &t); err != nil {
 		owner, name, _ := strings.Cut(r.repository, "/")
 		known := trigger.Trigger{Owner: owner, Repository: name, Number: r.number}
-		return known, fmt.Errorf("%w: this run's request cannot be read: %w", ErrDamaged, err)
+		return storedTrigger{Trigger: known}, fmt.Errorf("%w: this run's request cannot be read: %w", ErrDamaged, err)
 	}
 	return t, nil
 }

@@ -93,9 +93,17 @@ func (s *Store) ReadableEvents(ctx context.Context, run string) ([]event.Event, 
 	return events, err
 }
 
-// SaveCheckpoint replaces a claimed run's checkpoint.
-func (s *Store) SaveCheckpoint(ctx context.Context, c *Claim, change []byte) error {
-	put := func(tx session) error { return putFile(tx, c.Run, Checkpoint, change) }
+// CheckpointOf names the checkpoint of one of a run's attempts. An only attempt has the number 0.
+func CheckpointOf(attempt int) File {
+	if attempt == 0 {
+		return Checkpoint
+	}
+	return File(fmt.Sprint(Checkpoint, "-", attempt))
+}
+
+// SaveCheckpoint replaces the checkpoint of one of a claimed run's attempts.
+func (s *Store) SaveCheckpoint(ctx context.Context, c *Claim, attempt int, change []byte) error {
+	put := func(tx session) error { return putFile(tx, c.Run, CheckpointOf(attempt), change) }
 	_, err := s.fenced(ctx, c, put, `epoch = epoch`)
 	return err
 }

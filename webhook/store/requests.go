@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/state"
@@ -62,16 +63,18 @@ func (s *Store) Enqueue(ctx context.Context, r Request) (id string, err error) {
 
 func enqueue(tx session, r Request) (string, error) {
 	id := RunPrefix + state.NewRunID()
-	var waiting Request
+	var queued Request
+	var stored storedTrigger
 	found, err := find(tx.row(`SELECT id, request, delivery, arrival FROM runs
 		WHERE state = 'queued' AND repository = $1 AND number = $2 AND kind = $3`,
-		r.repository(), r.Number, string(r.Kind)), &id, asJSON{&waiting.Trigger}, &waiting.Delivery, &waiting.Arrival)
+		r.repository(), r.Number, string(r.Kind)), &id, asJSON{&stored}, &queued.Delivery, &queued.Arrival)
 	if err != nil {
 		return "", err
 	} else if found {
-		r = merge(waiting, r)
+		queued.Trigger = stored.Trigger
+		r, stored.Merged = merge(queued, stored.Merged, r)
 	}
-	request, err := json.Marshal(r.Trigger)
+	request, err := json.Marshal(storedTrigger{r.Trigger, stored.Merged})
 	if err != nil {
 		return "", err
 	}
@@ -88,20 +91,26 @@ func enqueue(tx session, r Request) (string, error) {
 		id, string(request), r.Delivery, r.At.UnixMilli(), r.Arrival, r.repository(), r.Number, string(r.Kind))
 }
 
-// merge keeps the later request, which approves the newer text, with the
-// instructions of both.
-func merge(earlier, later Request) Request {
-	if later.At.Before(earlier.At) || later.At.Equal(earlier.At) && later.Arrival < earlier.Arrival {
-		earlier, later = later, earlier
+// storedTrigger is a run's request as it is stored. Merged keeps the acts apart, if there
+// are several, since one of them may yet steer the run that is under way.
+type storedTrigger struct {
+	trigger.Trigger
+	Merged []trigger.Trigger `json:"merged,omitempty"`
+}
+
+// merge adds an act to those of a queued run, whose last has the delivery and the arrival of queued.
+func merge(queued Request, acts []trigger.Trigger, added Request) (Request, []trigger.Trigger) {
+	if len(acts) == 0 {
+		acts = []trigger.Trigger{queued.Trigger}
 	}
-	if earlier.Instruction != later.Instruction {
-		later.Instruction = strings.TrimSpace(earlier.Instruction + "\n\n" + later.Instruction)
+	last, place := added, len(acts)
+	if added.At.Before(queued.At) || added.At.Equal(queued.At) && added.Arrival < queued.Arrival {
+		last = queued
+		place = slices.IndexFunc(acts, func(act trigger.Trigger) bool { return !act.At.Before(added.At) })
 	}
-	if earlier.ReviewID != 0 || later.ReviewID != 0 || earlier.ThreadID != 0 || later.ThreadID != 0 {
-		// Either may be about one thread only; together they are about all.
-		later.ReviewID, later.ThreadID, later.CommentID = 0, 0, 0
-	}
-	return later
+	acts = slices.Insert(acts, place, added.Trigger)
+	last.Trigger = trigger.Merge(acts)
+	return last, acts
 }
 
 // Stop cancels the runs on an issue or pull request that were asked for before it.

@@ -78,7 +78,7 @@ func scanRun(rows *sql.Rows) (Run, error) {
 		&r.ID, &request.json, &request.repository, &request.number, &r.Kind, &r.Title, &r.Delivery,
 		&r.State, &r.Outcome, &r.Proof, &r.Reason, &r.PullRequest, &r.Cost, &r.CostGuessed,
 		asTime{&r.QueuedAt}, asTime{&r.StartedAt}, asTime{&r.EndedAt}, &r.Version)
-	t, _ := request.trigger() // the run's own reason tells of any damage
+	t, _ := request.read() // the run's own reason tells of any damage
 	r.Repository = t.Owner + "/" + t.Repository
 	r.Number = t.Number
 	r.Sender = t.Sender

@@ -165,12 +165,12 @@ func fencing(w world) {
 	paid := event.Event{Time: time.UnixMilli(1).UTC(), Payload: event.SideCall{Purpose: "a\x00b", Cost: 0.5}}
 	must(w.Append(ctx, old, paid))
 	must(w.Append(ctx, old, paid))
-	ok(w.SaveCheckpoint(ctx, old, []byte("\x00\xff")))
+	ok(w.SaveCheckpoint(ctx, old, 0, []byte("\x00\xff")))
 
 	heir := w.claim()
 	w.equal([]any{heir.Run, heir.Deaths}, []any{id, 1})
 	_, appending := w.Append(ctx, old, event.Event{Seq: 1, Payload: paid.Payload})
-	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, []byte("x")), w.Release(ctx, old), w.End(ctx, old, record.Outcome{}, nil)} {
+	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, 0, []byte("x")), w.Release(ctx, old), w.End(ctx, old, record.Outcome{}, nil)} {
 		w.equal(errors.Is(err, store.ErrLost), true)
 	}
 	w.equal(must(w.Renew(ctx, time.Hour, old, heir)), map[*store.Claim]string{heir: ""})
