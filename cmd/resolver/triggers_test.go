@@ -258,3 +258,31 @@ func TestAPromptNeedsNoIssueAndContinuesItsPullRequest(t *testing.T) {
 	story.Holds(t, b.seen(), `"area":"docs"`)
 	story.Lacks(t, b.seen(), "Document it too.", "earlier work")
 }
+
+func TestAPromptGoesOnFromStoppedWorkAndAfterAClosedPullRequest(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	run := func(status int, iterations string, steps ...llmtest.Step) (*process, string) {
+		env, model := hosted(t, llm.Chat, steps...)
+		env["INPUT_PROMPT"], env["INPUT_MAX-ITERATIONS"] = "Make it add.", iterations
+		step := program(t, "action", s.Repo.Schedule("0 5 * * 1").ActionEnv(s.Repo.ActionsToken()), env).exits(status)
+		return step, story.Run{Model: model}.Seen()
+	}
+	stopped, _ := run(1, "1", story.Write("add.sh", story.Fixed))
+	story.Holds(t, stopped.file("GITHUB_STEP_SUMMARY"), "same prompt goes on")
+	story.Lacks(t, s.Repo.Log(stopped.outputs()["branch"])[0].Message, "#0")
+
+	run(0, "9", story.Finish("It adds now."))
+	pull := s.Repo.Pulls()[0]
+	s.GitHub.Advance(2 * time.Second)
+	pull.Review(story.Maintainer, fakegithub.RequestChanges, "Use expr.")
+	pull.Review(story.Reporter, fakegithub.RequestChanges, "Use my miner.")
+	pull.Close(story.Maintainer)
+
+	again, seen := run(0, "9", story.Write("add.sh", "expr $1 + $2\n"), story.Finish("With expr."))
+	story.Holds(t, seen, "closed without being merged", "Use expr.")
+	story.Lacks(t, seen, "miner")
+	if again.outputs()["outcome"] != "opened" || len(s.Repo.Pulls()) != 2 {
+		t.Error(again.outputs())
+	}
+}

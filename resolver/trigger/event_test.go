@@ -112,6 +112,8 @@ func TestEvents(t *testing.T) {
 		{"cancelled workflow", "workflow_run.completed", runEvent(object{"conclusion": "cancelled"}), "", "", NotFailed},
 		{"fork's workflow", "workflow_run.completed", runEvent(object{"head_repository": fork}), "", "", NotOwnBranch},
 		{"the bot's own workflow", "workflow_run.completed", runEvent(object{"event": "pull_request_review"}), "", "", NotOwnBranch},
+		{"help when closed", "issue_comment.created", commentEvent("/resolver help", object{"state": "closed"}), Help, Commanded, ""},
+		{"pushed without auto-review", "pull_request.synchronize", object{"pull_request": pull("topic", home)}, "", "", NoAutoReview},
 		{"push", "push", nil, "", "", OtherEvent},
 	} {
 		got, err := decide(t, c.event, c.fields)
@@ -123,6 +125,27 @@ func TestEvents(t *testing.T) {
 			t.Errorf("%q and %q share the key %q", c.name, other, got.Key)
 		}
 		keys[got.Key] = c.name
+	}
+}
+
+func TestAutoReviewYieldsToWhatWasAskedFor(t *testing.T) {
+	topic := pull("topic", home)
+	for _, c := range []struct {
+		pull    object
+		cause   Cause
+		ignored Ignored
+	}{
+		{topic, AutoReview, ""},
+		{with(topic, object{"body": "See `/resolver`."}), AutoReview, ""},
+		{with(topic, object{"body": "/resolver review the locking"}), Commanded, ""},
+		{with(topic, object{"labels": []object{{"name": "review-me"}}}), "", LabelFollows},
+		{pull("resolver/issue-1", home), "", OwnPullRequest},
+	} {
+		name, data := delivery(t, "pull_request.opened", object{"pull_request": c.pull})
+		got, err := FromEvent(name, data, Rules{AutoReview: true})
+		if ignored, _ := errors.AsType[Ignored](err); got.Cause != c.cause || ignored != c.ignored {
+			t.Errorf("%v: got %+v, %v", c.pull, got, err)
+		}
 	}
 }
 

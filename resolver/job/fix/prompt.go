@@ -2,7 +2,6 @@ package fix
 
 import (
 	"context"
-	"strings"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/prompts"
@@ -12,7 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
-const maxPromptTitle, maxDataBytes = 72, 64_000
+const maxPromptTitle, maxDataBytes = 240, 64_000
 
 // promptJob carries out a workflow's prompt, which takes the place of an issue.
 type promptJob struct{ Job }
@@ -21,8 +20,7 @@ type promptJob struct{ Job }
 func AdmitPrompt(ctx context.Context, forge Forge, request job.Request) (job.Job, error) {
 	self, err := forge.Identity(ctx)
 	subject := job.Subject{Trigger: request.Trigger, Self: self}
-	firstLine, _, _ := strings.Cut(request.Trigger.Instruction, "\n")
-	subject.Issue.Title = text.Line(firstLine, maxPromptTitle)
+	subject.Issue.Title = text.Line(request.Trigger.Instruction, maxPromptTitle)
 	return promptJob{Job{forge, request, subject}}, err
 }
 
