@@ -79,7 +79,7 @@ func (p *Pipeline) admit(ctx context.Context, request Request, open *resources) 
 func (p *Pipeline) read(ctx context.Context, request Request) (job.Job, error) {
 	var checking errgroup.Group
 	checking.Go(func() error { return llm.Check(ctx, p.Model) })
-	j, err := request.source.admit(ctx, request)
+	j, err := admitRemaining(ctx, request)
 	modelErr := checking.Wait()
 	return j, cmp.Or(err, modelErr)
 }

@@ -87,7 +87,7 @@ func (s *Server) runClaimed(a *attempt) error {
 
 func (s *Server) runPipeline(a *attempt, log *event.Log) (resolver.Result, error) {
 	request := resolver.Request{
-		ID: a.Run, Trigger: a.Trigger, Log: log,
+		ID: a.Run, Trigger: a.Trigger, Merged: a.Merged, Log: log,
 		Checkpoint: a, MayWrite: a.mayWrite, Postpone: a.postpone,
 	}
 	err := a.persist(func(ctx context.Context) (err error) {
