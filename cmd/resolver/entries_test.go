@@ -1,15 +1,8 @@
 package main
 
 import (
-	"context"
-	"log/slog"
-	"maps"
-	"net"
 	"regexp"
-	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -17,7 +10,6 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/story"
-	"github.com/issueresolver/issue-resolver/webhook"
 )
 
 // delivered is all that a maintainer gets, less what names the run or the bot.
@@ -48,7 +40,7 @@ func TestTheActionTheCommandAndTheServerDeliverTheSame(t *testing.T) {
 		"fix": func(s *story.Story, model fakegithub.Env) {
 			program(s.T, "fix|acme/calc#1", s.GitHub.Env(s.Repo.ActionsToken()), model).exits(0)
 		},
-		"serve": labelOnAServer,
+		"serve": func(s *story.Story, model fakegithub.Env) { serveInProcess(s, model)(s.Label()) },
 	}
 	got := map[string]delivered{}
 	for name, enter := range entries {
@@ -62,41 +54,4 @@ func TestTheActionTheCommandAndTheServerDeliverTheSame(t *testing.T) {
 	if diff := cmp.Diff(got["action"], got["fix"]) + cmp.Diff(got["action"], got["serve"]); diff != "" {
 		t.Error(diff)
 	}
-}
-
-// labelOnAServer runs the server in this process, since the command refuses to run without a sandbox.
-func labelOnAServer(s *story.Story, model fakegithub.Env) {
-	t := s.T
-	app := s.GitHub.NewApp("resolver")
-	app.Install("acme")
-	env := app.Env()
-	maps.Copy(env, model)
-	pipeline, err := newPipeline(func(name string) string { return env[name] }, s.Pipeline.Settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	ctx, stop := context.WithCancel(t.Context())
-	var serving sync.WaitGroup
-	defer serving.Wait()
-	defer stop()
-	server, err := webhook.New(ctx, webhook.Options{
-		Pipeline: *pipeline, Secret: app.WebhookSecret, Workers: 1, Accounts: []string{"acme"},
-		Limits: webhook.DefaultLimits(), Logger: slog.New(slog.DiscardHandler),
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	serving.Go(func() { _ = server.Serve(ctx, listener) })
-	app.SetWebhook(fakegithub.Webhook{URL: "http://" + listener.Addr().String() + "/webhook"})
-	app.Deliver(s.Label())
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if comments := s.Issue.Comments(); len(comments) > 0 && !strings.HasPrefix(comments[0].Body, "⏳") {
-			return
-		}
-	}
-	t.Fatal("the run never ended")
 }

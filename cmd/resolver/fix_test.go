@@ -24,7 +24,7 @@ func TestFixAfterADryRun(t *testing.T) {
 	story.Holds(t, program(t, "log", home).exits(0).stdout.String(), "no runs")
 
 	dry := program(t, "fix|"+s.Issue.URL+"#issuecomment-1|--dry-run", s.GitHub.Env(s.GitHub.UserToken("stranger")), model, home).exits(0)
-	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "would open this")
+	story.Holds(t, dry.stdout.String(), "+"+story.Fixed, "would open this draft pull request.**\n\n# Fix: add subtracts", "It adds now.")
 	if said := strings.ToLower(dry.stdout.String() + dry.stderr.String()); strings.Contains(said, "opened") || strings.Contains(said, "<!--") {
 		t.Errorf("the dry run claims too much, or shows markers:\n%s", said)
 	}
