@@ -18,7 +18,11 @@ const (
 // toolsBin is the folder under HOME for programs that set-up installs.
 const toolsBin = ".local/bin"
 
-const preCommit = ".openhands/pre-commit.sh"
+const (
+	setupScript   = ".openhands/setup.sh"
+	preCommit     = ".openhands/pre-commit.sh"
+	manifestsName = "the manifests"
+)
 
 // project is how one package is prepared and checked, from the repository's root.
 type project struct {
@@ -28,15 +32,15 @@ type project struct {
 	builds bool
 }
 
-// Candidates lists the recipes to try on the base, best first. There is always one.
-func Candidates(fsys fs.FS, changed []string) []Recipe { return []Recipe{Detect(fsys, changed)} }
-
 // Detect finds the recipe for the packages that hold the changed paths. Where
 // those name none it takes the root, or else the first 8 packages in the 200
 // folders nearest to it, 3 levels down at most. It reads only the folders that
 // it needs, so the size of the tree does not matter.
 func Detect(fsys fs.FS, changed []string) Recipe {
-	t := newTree(fsys)
+	return Provide(fsys, fromManifests(newTree(fsys), changed))
+}
+
+func fromManifests(t *tree, changed []string) Recipe {
 	projects := changedProjects(t, changed)
 	if !checkable(projects) {
 		projects = searchProjects(t)
@@ -54,15 +58,28 @@ func Detect(fsys fs.FS, changed []string) Recipe {
 		recipe.Builds = recipe.Builds || p.builds
 		maps.Copy(recipe.Folders, p.folders)
 	}
+	if setups != nil {
+		recipe.SetupFrom = manifestsName
+	}
 	if t.has(".openhands", "setup.sh") {
-		setups = []string{scriptCommand(t, ".openhands/setup.sh")}
-		recipe.Builds = true
+		setups = []string{scriptCommand(t, setupScript)}
+		recipe.SetupFrom, recipe.Builds = setupScript, true
+	}
+	recipe.Setup = join(setups)
+	recipe.Check, recipe.CheckFrom = withHook(t, checks, manifestsName)
+	return recipe
+}
+
+// withHook makes one check of some parts and the repository's own hook, and says where it came from.
+func withHook(t *tree, checks []string, source string) (check, from string) {
+	var sources []string
+	if checks != nil {
+		sources = append(sources, source)
 	}
 	if t.has(".openhands", "pre-commit.sh") {
-		checks = append(checks, scriptCommand(t, preCommit))
+		checks, sources = append(checks, scriptCommand(t, preCommit)), append(sources, preCommit)
 	}
-	recipe.Setup, recipe.Check = join(setups), join(checks)
-	return recipe
+	return join(checks), strings.Join(sources, " and ")
 }
 
 // scriptCommand runs a script that may lack its executable bit, or have been

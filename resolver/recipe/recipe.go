@@ -46,10 +46,13 @@ type NotRun struct {
 	Reason string `json:"reason"`
 }
 
-// Script returns command behind lines that export Path and Folders.
+// Script returns command behind lines that turn to Versions, and export Path and Folders.
 func (r Recipe) Script(command string) string {
 	inHome := func(folder string) string { return `"$HOME"/` + Quote(folder) }
 	var script strings.Builder
+	if len(r.Versions) > 0 {
+		script.WriteString(useToolchains)
+	}
 	if len(r.Path) > 0 {
 		script.WriteString("export PATH=")
 		for _, folder := range r.Path {
@@ -77,6 +80,9 @@ func (r Recipe) Covers(other Recipe) bool {
 
 // Outdates reports whether r's set-up must run, where done's has and these paths have changed since.
 func (r Recipe) Outdates(done Recipe, changed []string) bool {
+	if !maps.Equal(r.Versions, done.Versions) {
+		return true
+	}
 	return r.Setup != "" && (!done.Covers(r) || AffectSetup(changed) || r.Builds && len(changed) > 0)
 }
 
