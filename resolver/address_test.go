@@ -35,7 +35,7 @@ func TestEveryThreadGetsOneAnswerUntilAPersonReplies(t *testing.T) {
 	story.Holds(t, strings.Join(replies, "\n"), "**Fixed** in "+head.SHA, "**Not changed.**\n\nAll scripts", "What is wrong?")
 	story.Lacks(t, replies[0], " @everyone")
 	story.Holds(t, first.Summary(pull.Issue), "1 fixed, 1 declined, 1 with a question", "**1 file** (+1 −1)")
-	if now := pull.Threads(); !now[0].Resolved || now[1].Resolved || now[2].Resolved || head.Parents[0] != pull.HeadSHA || head.Message != "Really multiply" {
+	if now := pull.Threads(); !now[0].Resolved || now[1].Resolved || now[2].Resolved || head.Parents[0] != pull.HeadSHA || head.Message != "Really multiply\n\nDone as asked." {
 		t.Errorf("%+v, %+v", now, head)
 	}
 
@@ -58,7 +58,7 @@ func TestAFinishThatWillNotDoGoesBack(t *testing.T) {
 	one, two := remark(pull, story.Maintainer, 2, "This adds."), remark(pull, story.Maintainer, 3, "Why echo?")
 	fixed, declined := answer(one, threads.Fixed, "Done."), answer(two, threads.Declined, "It is the result.")
 	run := s.Run(command(pull, "/resolver"), finishThreads(fixed, declined), multiply, finishThreads(fixed), finishThreads(fixed, declined)).Want(record.Updated)
-	story.Holds(t, run.Seen(), fmt.Sprintf("decline them with the reason: [%d]", fixed.ID), fmt.Sprintf("have no answer: [%d]", declined.ID))
+	story.Holds(t, run.Seen(), fmt.Sprintf("give them another status: [%d]", fixed.ID), fmt.Sprintf("have no answer: [%d]", declined.ID))
 	wantReplies(t, pull, 1, 1)
 }
 

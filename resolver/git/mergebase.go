@@ -67,23 +67,3 @@ func (r *Repository) onServer(ids ...string) []string {
 	}
 	return fetched
 }
-
-// CommitsSince returns the commits of head that base lacks, by their ids.
-func (r *Repository) CommitsSince(ctx context.Context, base, head string) (map[string]Commit, error) {
-	fork, err := r.MergeBase(ctx, base, head)
-	if err != nil {
-		return nil, err
-	}
-	ids, err := r.git(ctx, "rev-list", head, "--not", base, fork)
-	if err != nil {
-		return nil, err
-	}
-	commits := map[string]Commit{}
-	for _, id := range strings.Fields(ids) {
-		commits[id], err = r.Commit(id)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return commits, nil
-}

@@ -29,7 +29,7 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 	}
 	task, notices := j.withFeedback(task, scope.Settings, briefing.MaxThreads(scope.ContextTokens))
 	record.Tell(scope.Log, notices...)
-	if j.Asked.Threads == nil && j.Request.Trigger.Cause != trigger.ChangesRequested {
+	if j.Asked.Threads == nil {
 		if task, err = withMerge(ctx, scope, task); err != nil {
 			return job.Plan{}, err
 		}
