@@ -31,19 +31,21 @@ func (p *Pipeline) openSite(
 		Setup: string(settings.Setup), Check: string(settings.Check),
 		History:       historyFor(request, admitted.fetched, task),
 		SetupDeadline: time.Now().Add(settings.Timeout / 2),
+		Discover:      p.discoverer(request, admitted, scope),
 	})
 	if err != nil {
 		return nil, asSettingError(err)
 	}
 	open.add(place.Close)
-	if request.Trigger.Kind == trigger.Review {
-		return place, nil
+	if kind := request.Trigger.Kind; kind == trigger.Review || kind == trigger.Plan {
+		return place, nil // there will be no proof, so no recipe needs choosing
 	}
 	return place, place.CheckBase(task.Before)
 }
 
 // noticeLacking names what the checkout and the sandboxes had to do without.
 func noticeLacking(log *event.Log, place *site.Site) {
+	place.EndDiscovery() // so that the summary has all of its cost
 	noticeNoHistory(log, place.HistoryError())
 	noticePassedOver(log, place.Choice())
 	for _, missing := range place.Missing() {

@@ -93,6 +93,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	s.Pipeline.Recipes = s.store
 	s.queue, err = s.newQueue()
 	if err != nil {
 		return nil, errors.Join(err, s.store.Close())

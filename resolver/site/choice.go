@@ -54,9 +54,6 @@ type search struct {
 // Recipe returns the recipe for the repository as a whole, as far as the choice has come. It does not wait.
 func (s *Site) Recipe() recipe.Recipe { return s.Choice().Recipe }
 
-// Commands is Recipe.
-func (s *Site) Commands() recipe.Recipe { return s.Recipe() }
-
 // Choice returns what is known by now.
 func (s *Site) Choice() Choice {
 	s.search.mu.Lock()
