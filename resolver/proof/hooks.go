@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/workspace"
@@ -27,7 +28,7 @@ type hooks struct {
 
 func installHooks(ctx context.Context, sandbox workspace.Workspace) (hooks, error) {
 	// HOME, because temporary folders are often mounted without the right to execute.
-	script := `set -e; cd "$(mktemp -d "${HOME:-/tmp}/.proof.XXXXXX")"; mkdir bin reports; : >started` + "\n"
+	script := `set -e; cd "$(mktemp -d "${HOME:-/tmp}/.proof.XXXXXX")"; mkdir bin reports others; : >started` + "\n"
 	script += writeFile("shim.sh", shim())
 	for _, runner := range recipe.Runners() {
 		for name, content := range runner.Files {
@@ -82,10 +83,11 @@ func (h hooks) reports(ctx context.Context) (results.Set, error) {
 
 // treeReports reads what runners wrote into the tree since installHooks, as Java's build tools do.
 func (h hooks) treeReports(ctx context.Context) (results.Set, error) {
-	const find = `find "$PWD" \( -name node_modules -o -name .git \) -prune -o -type f -newer %s \( \
+	const find = `find %s "$PWD" \( -name node_modules -o -name .git \) -prune -o -type f -newer %s \( \
 	-path '*-reports/TEST-*.xml' -o -path '*/test-results/*.xml' -o -name '*junit*.xml' -o -name 'report.xml' \
+	-o -path '*/.proof.*/others/*' -o -path '*/Testing/Temporary/LastTest.log' \
 \) -print0 2>/dev/null | sort -z || true`
-	return h.collect(ctx, fmt.Sprintf(find, recipe.Quote(h.dir+"/started")))
+	return h.collect(ctx, fmt.Sprintf(find, recipe.Quote(h.dir+"/others"), recipe.Quote(h.dir+"/started")))
 }
 
 // collect reads the reports that a script lists.
@@ -95,7 +97,11 @@ func (h hooks) collect(ctx context.Context, script string) (results.Set, error) 
 	if err != nil {
 		return tests, err
 	}
-	for name := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == 0 }) {
+	names := strings.FieldsFunc(list, func(r rune) bool { return r == 0 })
+	// A log only adds what no report has named.
+	isLog := func(name string) int { return strings.Count(path.Ext(name), ".log") }
+	slices.SortStableFunc(names, func(a, b string) int { return isLog(a) - isLog(b) })
+	for _, name := range names {
 		file, err := h.sandbox.Open(ctx, name)
 		if err != nil {
 			return tests, fmt.Errorf("read a test report: %w", err)

@@ -24,6 +24,7 @@ type language struct {
 	missing  files                    // new code and its test, which cannot load before
 	commands []string                 // other ways to run the test "add"
 	brief    bool                     // only the right fix, for a second package manager
+	whole    bool                     // also the mistakes that are judged alike for every runner
 }
 
 // setUp gives a rig with the detected commands, in real sandboxes.
@@ -35,7 +36,8 @@ func setUp(t *testing.T, base files) *rig {
 func (l language) run(t *testing.T) {
 	t.Parallel()
 	old := l.test("old", "add(2, 2) == 5")
-	r := setUp(t, l.base.with(l.code("a - b")).with(l.test("zero", "add(5, 0) == 5")).with(old))
+	base := l.base.with(l.code("a - b")).with(l.test("zero", "add(5, 0) == 5")).with(old)
+	r := setUp(t, base)
 	fix := l.code("a + b").with(l.test("add", "add(1, 2) == 3"))
 	fixed, preexisting := []string{l.name("add")}, []string{l.name("old")}
 	deletion := maps.Clone(fix)
@@ -44,13 +46,16 @@ func (l language) run(t *testing.T) {
 	}
 	stories := []story{
 		{name: "a right fix", change: fix, command: l.command, verdict: proof.Proven, fixed: fixed, preexisting: preexisting},
+		{name: "a test of new code", change: l.missing, command: l.command, verdict: proof.Checked, cause: proof.NewCode, preexisting: preexisting},
 		{name: "a wrong fix behind a masked status", change: fix.with(l.code("a * b")), command: l.command + " | tail -1; true", verdict: proof.Failing, cause: proof.TestFails, preexisting: preexisting},
 		{name: "a vacuous test", change: fix.with(l.test("add", "add(0, 0) == 0")), command: l.command, verdict: proof.Checked, cause: proof.PassesBefore, preexisting: preexisting},
 		{name: "a deleted failing test", change: deletion, command: l.command, verdict: proof.Checked, cause: proof.HiddenFailure, fixed: fixed, flags: "deleted-test"},
-		{name: "a test of new code", change: l.missing, command: l.command, verdict: proof.Checked, cause: proof.NewCode, preexisting: preexisting},
 	}
-	if l.brief {
+	switch {
+	case l.brief:
 		stories = stories[:1]
+	case !l.whole:
+		stories = stories[:3]
 	}
 	for _, command := range l.commands {
 		other := stories[0]
@@ -96,7 +101,8 @@ const setuptools = "[build-system]\nrequires = [\"setuptools\"]\nbuild-backend =
 
 func TestPytest(t *testing.T) {
 	l := pytest(files{"pyproject.toml": pyproject + setuptools}, "src/")
-	l.commands = []string{"python -c 'import six' && PYTHONPATH=src python -m pytest -q -k test_add; pytest -k zero"}
+	l.whole = true
+	l.commands = []string{"python -c 'import six' && PYTHONPATH=src python -m pytest -q -k test_add; pytest -k zero", "pytest -k test_add --junitxml=/tmp/own.xml"}
 	l.run(t)
 }
 
@@ -116,7 +122,7 @@ func TestUV(t *testing.T) {
 	l.run(t)
 }
 
-func TestUnittest(t *testing.T) {
+func unittest() language {
 	l := pytest(files{"tests/__init__.py": ""}, "")
 	l.test = func(name, ok string) files {
 		return files{"tests/test_" + name + ".py": "import unittest\nfrom calc import add\n\n\nclass Case(unittest.TestCase):\n    def test_" + name +
@@ -125,6 +131,11 @@ func TestUnittest(t *testing.T) {
 	l.name = func(test string) string { return "tests.test_" + test + ".Case.test_" + test }
 	l.missing["tests/test_add.py"] = strings.Replace(l.test("add", "ONE")["tests/test_add.py"], "import add", "import ONE", 1)
 	l.command = "PYTHONPATH=. python -m unittest tests.test_add"
+	return l
+}
+
+func TestUnittest(t *testing.T) {
+	l := unittest()
 	// pytest would report the subtests in its own way.
 	l.base["manage.py"] = "import unittest\n\nunittest.main(None, argv=['test', 'discover'])\n"
 	l.run(t)

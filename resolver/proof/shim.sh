@@ -6,6 +6,7 @@
 declare -r program=${0##*/} bin=${0%/*}
 declare -r proof=${bin%/*}
 declare -r report=$proof/reports/$$-$RANDOM
+declare -a kept=()
 
 # Version managers look the program up again, and must not find this file.
 PATH=":$PATH:"
@@ -19,12 +20,26 @@ end() {
 	exit "$1"
 }
 
-# record KIND PATTERN ARGUMENTS...: what the tests themselves start is not reported.
+# unhook: what the tests themselves start is not reported.
+unhook() {
+	unset RESOLVER_PROOF GTEST_OUTPUT
+	PYTEST_ADDOPTS=${PYTEST_ADDOPTS/--junitxml=\"$proof\/reports\/pytest.xml\"/}
+}
+
+# without PATTERN ARGUMENTS...: sets kept to the arguments that do not match.
+without() {
+	local argument
+	kept=()
+	for argument in "${@:2}"; do
+		[[ $argument =~ $1 ]] || kept+=("$argument")
+	done
+}
+
+# record KIND PATTERN ARGUMENTS...: the program's output is the report.
 record() {
 	local -r kind=$1 failure=$2
 	shift 2
-	unset RESOLVER_PROOF
-	PYTEST_ADDOPTS=${PYTEST_ADDOPTS/--junitxml=\"$proof\/reports\/pytest.xml\"/}
+	unhook
 	"$program" "$@" | tee "$report.$kind"
 	end "${PIPESTATUS[0]}" "$failure" "$report.$kind"
 }

@@ -52,7 +52,7 @@ func TestDetect(t *testing.T) {
 		"a library":     {files{"pyproject.toml": "[build-system]\n[project.optional-dependencies]\ntest = ['a']\n"}, "", "-e '.[test]'", pytestAll},
 		"setup.cfg":     {files{"setup.py": "", "setup.cfg": "[options.extras_require]\ntesting =\n  a\n"}, "", "-e '.[testing]'", pytestAll},
 		"an app":        {files{"pyproject.toml": "[project]\ndependencies = ['a>=1']\n[dependency-groups]\ndev = ['b']\n"}, "", "pytest b 'a>=1'", pytestAll},
-		"tox":           {files{"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  freezegun\n  py27: mock\n  a>=1\ncommands = b\n[testenv:docs]\ndeps = c\n"}, "", "pytest freezegun 'a>=1' -e", pytestAll},
+		"tox":           {files{"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  freezegun\n  py27: mock\n  a>=1\n[testenv:docs]\ndeps = c\n"}, "", "pytest freezegun 'a>=1' -e", pytestAll},
 		"bare Python":   {files{"tests/test_a.py": ""}, "", "pip install -q pytest", pytestAll},
 		"uv":            {files{"pyproject.toml": "[project]\n[dependency-groups]\ntest = []\n", "uv.lock": ""}, "", "uv sync --frozen --inexact --group test", pytestAll},
 		"Poetry":        {files{"pyproject.toml": "[tool.poetry]\n"}, "", "rm -f poetry.lock", "poetry run " + pytestAll},

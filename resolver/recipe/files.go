@@ -12,7 +12,7 @@ func IsSource(name string) bool { return languageOf(name).extensions != nil }
 
 // IsCode reports whether a file is a program or a script, in any common language.
 func IsCode(name string) bool {
-	const others = ".c .cc .cpp .cs .ex .exs .h .hpp .lua .php .pl .pm .rb .sh .bash .swift"
+	const others = ".cs .ex .exs .lua .php .pl .pm .rb .sh .bash .swift"
 	return IsSource(name) || IsMakefile(name) || oneOf(path.Ext(name), others)
 }
 

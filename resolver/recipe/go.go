@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"io"
 	"path"
 	"strings"
 
@@ -32,9 +31,7 @@ var golang = language{
 	runner: Runner{
 		Programs: []string{"go"},
 		Shim:     goShim,
-		Reports: map[string]Reader{
-			".go": func(tests *results.Set, report io.Reader, _ string) error { return tests.ReadGo(report) },
-		},
+		Reports:  map[string]Reader{".go": rootless((*results.Set).ReadGo)},
 	},
 }
 
@@ -42,14 +39,15 @@ var golang = language{
 const goShim = `
 local -a start=()
 if [[ $1 == -C ]]; then start+=("$1" "$2") && shift 2; fi
+if [[ " $* " =~ ^\ (run|tool)\ .*gotestsum ]]; then
+	# It finds go ahead of this file.
+	GOTESTSUM_JSONFILE=$report.go go "${start[@]}" "$@"
+	end $? '"Action":"fail"' "$report.go"
+fi
 [[ $1 == test ]] || exec go "${start[@]}" "$@"
 shift
 if [[ $1 == -C ]]; then start+=("$1" "$2") && shift 2; fi
-local -a kept=()
-local argument
-for argument; do
-	[[ $argument == -failfast ]] || kept+=("$argument")
-done
+without '^-failfast$' "$@"
 record go '"Action":"fail"' "${start[@]}" test -json -count=1 "${kept[@]}"
 `
 

@@ -12,8 +12,12 @@ var languages = []language{
 	golang,
 	python,
 	node,
+	bun,
+	deno,
 	rust,
 	java,
+	cmake,
+	meson,
 	bats,
 	others,
 }

@@ -11,6 +11,7 @@ var makefiles = []string{"GNUmakefile", "makefile", "Makefile"}
 // IsMakefile reports whether Make would read a file.
 func IsMakefile(name string) bool { return matches(name, makefiles...) }
 
+// makeProject turns to just where Make has no target for the tests.
 func makeProject(t *tree, dir string) (project, bool) {
 	for _, name := range makefiles {
 		if !t.has(dir, name) {
@@ -24,7 +25,7 @@ func makeProject(t *tree, dir string) (project, bool) {
 		}
 		break
 	}
-	return project{}, false
+	return justProject(t, dir)
 }
 
 func makeTargets(makefile string) []string {

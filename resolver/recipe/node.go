@@ -3,6 +3,7 @@ package recipe
 import (
 	"cmp"
 	_ "embed"
+	"path"
 	"slices"
 	"strings"
 
@@ -29,22 +30,22 @@ var node = language{
 		},
 		{files: []string{"pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml"}},
 	},
-	lockFiles:     []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"},
+	lockFiles:     nodeLockFiles,
 	vendorFolders: []string{"node_modules"},
 
-	testFolders: []string{"__tests__", "__snapshots__", "__mocks__"},
+	testFolders: []string{"__tests__", "__snapshots__", "__mocks__", "tap-snapshots"},
 	testConfigStems: []string{
 		"jest.config", "jest.setup", "vitest.config", "vitest.setup", "vitest.workspace", ".mocharc",
-		"karma.conf", "ava.config", "playwright.config",
+		"karma.conf", "ava.config", ".taprc", "playwright.config",
 	},
 	certainTests: []string{"*.snap"},
 	syntax: testSyntax{
-		definition: `^[ \t]*(?:await )?(?:t\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*` +
+		definition: `^[ \t]*(?:await )?(?:t\.|Deno\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*` +
 			"(?:\"(.+?)\"|'(.+?)'|`(.+?)`)" + `\s*,`,
 		assertion: `\bassert[\w.]*\(|\bexpect\(|\.should\b|\bt\.(is|ok|true|throws|\w*[eE]qual)\(`,
 	},
 	products: products{
-		caches:   []string{".nyc_output", ".next", ".turbo", ".parcel-cache"},
+		caches:   []string{".nyc_output", ".next", ".turbo", ".parcel-cache", ".tap"},
 		installs: []string{"node_modules"},
 		files: []string{
 			"coverage-final.json", "coverage-[0-9]*-[0-9]*.json", ".eslintcache", "npm-debug.log",
@@ -59,9 +60,15 @@ export NODE_OPTIONS="$NODE_OPTIONS --require \"$RESOLVER_PROOF/node-hook.cjs\""`
 		Files:    map[string]string{"node-hook.cjs": nodeHook, "node-reporter.mjs": nodeReporter},
 		Programs: []string{"node"},
 		Shim:     nodeShim,
-		Reports:  map[string]Reader{".jest": (*results.Set).ReadJest, ".records": (*results.Set).ReadRecords},
+		Reports: map[string]Reader{
+			".jest":    (*results.Set).ReadJest,
+			".records": (*results.Set).ReadRecords,
+			".tap":     rootless((*results.Set).ReadTAPFile),
+		},
 	},
 }
+
+var nodeLockFiles = []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock"}
 
 var (
 	//go:embed hooks/node-hook.cjs
@@ -95,20 +102,50 @@ end $? '"status":"(failed|broken)"' "$report.records"
 
 func nodeProject(t *tree, dir string) (project, bool) {
 	if !t.has(dir, "package.json") {
-		return project{}, false
+		return denoProject(t, dir)
+	}
+	manifest := t.document(dir, "package.json")
+	if t.has(dir, denoConfigs...) && !manifest.has("scripts.test") {
+		return denoProject(t, dir)
 	}
 	root := nodeRoot(t, dir)
 	manager, install := nodeInstall(t, root)
+	if manager != "bun run" && runsBun(t, dir) {
+		install = nodeTool("bun", "bun@1") + " && " + install
+	}
 	p := project{setup: inFolder(root, install), builds: nodeBuilds(t, root)}
-	manifest := t.document(dir, "package.json")
 	switch script := manifest.text("scripts.test"); {
+	case root != dir && onlyBuilds(t, dir) && namesRunner(t, root): // the root's tests are this package's
 	case manifest == nil, // the package manager will say what is wrong with it
 		script != "" && !strings.Contains(script, "no test specified"):
 		p.check = inFolder(dir, manager+" test")
+	case manager == "bun run" && dir == root && !manifest.has("workspaces"):
+		p.check = inFolder(dir, "bun test")
 	case script == "" && t.hasSuffix(dir, ".test.js"):
 		p.check = inFolder(dir, "node --test")
 	}
 	return p, true
+}
+
+// scriptWords returns the words of a package's script, and of those that it starts.
+func scriptWords(t *tree, dir, name string) []string {
+	return strings.Fields(strings.Join(nodeScripts(t, dir, name), " "))
+}
+
+// namesRunner reports whether a package's test script starts a known test runner.
+func namesRunner(t *tree, dir string) bool {
+	return slices.ContainsFunc(scriptWords(t, dir, "test"), func(word string) bool {
+		return oneOf(path.Base(word), "jest vitest mocha ava tap tape uvu jasmine karma --test")
+	})
+}
+
+// onlyBuilds reports whether a package's test script compiles, and starts nothing that could be a test.
+func onlyBuilds(t *tree, dir string) bool {
+	words := scriptWords(t, dir, "test")
+	among := func(list string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return oneOf(word, list) })
+	}
+	return among("build tsc vue-tsc tsd rollup tsup") && !among("node tsx bun deno") && !namesRunner(t, dir)
 }
 
 // nodeBuilds reports whether installing runs or copies any of the repository's own code.
@@ -156,7 +193,7 @@ func nodeScripts(t *tree, dir, command string) []string {
 // nodeRoot finds where a package's dependencies are installed: beside its own
 // lock file, or at the top of its workspace.
 func nodeRoot(t *tree, dir string) string {
-	if t.has(dir, "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock") {
+	if t.has(dir, nodeLockFiles...) || t.has(dir, bunLockFiles...) {
 		return dir
 	}
 	for folder := range upwards(dir) {
@@ -178,6 +215,8 @@ func nodeInstall(t *tree, root string) (manager, install string) {
 		return "pnpm", pnpmInstall(t, root, version)
 	case manager == "yarn", manager == "" && t.has(root, "yarn.lock"):
 		return "yarn", yarnInstall(t, root, version)
+	case manager == "bun", manager == "" && t.has(root, bunLockFiles...):
+		return "bun run", bunInstall(t, root, version) // "bun test" is not the script
 	case t.has(root, "package-lock.json", "npm-shrinkwrap.json"):
 		return "npm", "npm ci --no-audit --no-fund"
 	}

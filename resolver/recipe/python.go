@@ -23,17 +23,17 @@ var python = language{
 			dependencyKeys: []string{
 				"build-system", "project.dependencies", "project.optional-dependencies", "dependency-groups",
 				"tool.uv", "tool.poetry.dependencies", "tool.poetry.dev-dependencies", "tool.poetry.group",
-				"tool.poetry.source",
+				"tool.poetry.source", "tool.pdm.dev-dependencies",
 			},
-			testKeys: []string{"tool.pytest", "tool.tox"},
+			testKeys: []string{"tool.pytest", "tool.tox", "tool.hatch.envs", "tool.pdm.scripts"},
 		},
 		{files: []string{"setup.cfg"}, testWords: []string{"addopts", "testpaths"}},
 		{files: []string{"setup.py", "Pipfile", "*requirements*.txt", "constraints*.txt", "requirements/*.txt"}},
 	},
-	lockFiles: []string{"uv.lock", "poetry.lock", "Pipfile.lock"},
+	lockFiles: []string{"uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"},
 
 	collectsByName: true,
-	testConfigs:    []string{"pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "noxfile.py"},
+	testConfigs:    []string{"pytest.ini", ".pytest.ini", "pytest.toml", "tox.ini", "tox.toml", "noxfile.py"},
 	isTest:         func(name string) bool { return hasTestName(name) && !matches(name, "*_spec.py") },
 	certainTests:   []string{"conftest.py"},
 	syntax: testSyntax{
@@ -46,7 +46,7 @@ var python = language{
 			".eggs", ".ipynb_checkpoints",
 		},
 		installs:      []string{".venv", "*.egg-info"},
-		files:         []string{".coverage", ".coverage.*", "*.pyc", "*.pyo"},
+		files:         []string{".pdm-python", ".coverage", ".coverage.*", "*.pyc", "*.pyo"},
 		marks:         []string{"pyvenv.cfg"},
 		outputFolders: pythonOutputFolders,
 		generated:     []string{"*_pb2.py", "*_pb2_grpc.py"},
@@ -68,6 +68,7 @@ const (
 	// venv is the Python environment, under HOME.
 	venv     = ".resolver/venv"
 	venvPath = `"$HOME/` + venv + `"`
+	makeVenv = "{ [ -e " + venvPath + " ] || python3 -m venv " + venvPath + "; }"
 	// testGroups are the usual names of the extras and groups that tests need.
 	testGroups = "test tests testing dev"
 )
@@ -77,10 +78,8 @@ func pythonProject(t *tree, dir string) (project, bool) {
 		return project{}, false
 	}
 	manifest := t.document(dir, "pyproject.toml")
-	check := "python -m pytest --continue-on-collection-errors"
-	if t.has(dir, "manage.py") && !t.has(dir, "pytest.ini", "conftest.py") && !manifest.has("tool.pytest") {
-		check = "python manage.py test"
-	}
+	check := cmp.Or(ownRunner(t, dir, manifest), "python -m pytest --continue-on-collection-errors")
+	task, hasTask := pythonTask(t, dir, manifest)
 	p := project{builds: pythonBuilds(t, dir, manifest)}
 	switch {
 	case usesUV(t, dir, manifest):
@@ -89,6 +88,13 @@ func pythonProject(t *tree, dir string) (project, bool) {
 	case t.has(dir, "poetry.lock") || manifest.has("tool.poetry"):
 		p.setup = poetrySetup(t, dir)
 		check = "poetry run " + check
+	case usesPDM(t, dir, manifest) && !t.plain:
+		p.setup, p.folders = pdmSetup(), map[string]string{"VIRTUAL_ENV": venv}
+		if manifest.has("tool.pdm.scripts.test") {
+			check = "PDM_IGNORE_SAVED_PYTHON=1 pdm run test"
+		}
+	case hasTask && !t.plain:
+		p.setup, check = task.setup+removeEggInfo(t, dir), task.check
 	default:
 		p.setup = pipSetup(t, dir, manifest)
 	}
@@ -109,8 +115,6 @@ func pythonBuilds(t *tree, dir string, manifest document) bool {
 }
 
 var (
-	toxDeps          = regexp.MustCompile(`(?m)^deps *=.*(\n[ \t]+.*)*`)
-	plainRequirement = regexp.MustCompile(`^\w[\w.\[\]-]* *([<>=!~][\w.,<>=!~* ]+)?$`)
 	localRequirement = regexp.MustCompile(`(?m)^\s*(\.|-e|--editable|-r|[\w-]+/)|file:`)
 	buildStep        = regexp.MustCompile(`ext-modules|cmdclass|hooks|poetry\.build|(?m)^build *=|backend-path` +
 		`|scm|rust|[cC]ython|file:|\bpath *=|uv\.workspace`)
@@ -187,12 +191,11 @@ func poetrySetup(t *tree, dir string) string {
 	if !t.has(dir, "poetry.lock") {
 		setup += " && rm -f poetry.lock"
 	}
-	setup += ` && poetry run python -m pip install -q pytest && mkdir -p "$HOME/.resolver"`
-	return setup + ` && { [ -e ` + venvPath + ` ] || ln -s "$(poetry env info --path)" ` + venvPath + "; }"
+	return setup + " && poetry run python -m pip install -q pytest && " + linkEnvironment(`"$(poetry env info --path)"`)
 }
 
 func pipSetup(t *tree, dir string, manifest document) string {
-	arguments := append([]string{"pytest"}, toxRequirements(t.text(dir, "tox.ini"))...)
+	arguments := append([]string{"pytest"}, taskRequirements(t, dir, manifest)...)
 	for _, name := range requirementFiles(t, dir) {
 		arguments = append(arguments, "-r", name)
 	}
@@ -208,8 +211,7 @@ func pipSetup(t *tree, dir string, manifest document) string {
 		arguments = append(arguments, manifest.strings("dependency-groups."+group)...)
 	}
 	cleanup := ""
-	// An application's pyproject.toml lists dependencies but often cannot be built.
-	if t.has(dir, "setup.py") || manifest.has("build-system") || (manifest.has("project") && t.has(dir, "src")) {
+	if isInstallable(t, dir, manifest) {
 		target := "."
 		if extras != nil {
 			target += "[" + strings.Join(extras, ",") + "]"
@@ -222,22 +224,12 @@ func pipSetup(t *tree, dir string, manifest document) string {
 	for i, argument := range arguments {
 		arguments[i] = Quote(argument)
 	}
-	return "{ [ -e " + venvPath + " ] || python3 -m venv " + venvPath + "; } && " +
-		venvPath + "/bin/python -m pip install -q " + strings.Join(arguments, " ") + cleanup
+	return makeVenv + " && " + venvPath + "/bin/python -m pip install -q " + strings.Join(arguments, " ") + cleanup
 }
 
-// toxRequirements returns the packages that tox gives every environment.
-func toxRequirements(tox string) []string {
-	_, section, _ := strings.Cut(tox, "[testenv]\n")
-	section, _, _ = strings.Cut(section, "\n[")
-	_, deps, _ := strings.Cut(toxDeps.FindString(section), "=")
-	var requirements []string
-	for line := range strings.Lines(deps) {
-		if line = strings.TrimSpace(line); plainRequirement.MatchString(line) {
-			requirements = append(requirements, line)
-		}
-	}
-	return requirements
+// isInstallable is false for an application, whose pyproject.toml lists dependencies but often cannot be built.
+func isInstallable(t *tree, dir string, manifest document) bool {
+	return t.has(dir, "setup.py") || manifest.has("build-system") || (manifest.has("project") && t.has(dir, "src"))
 }
 
 func namesExtra(setup, extra string) bool {
@@ -268,11 +260,13 @@ func removeEggInfo(t *tree, dir string) string {
 
 // pythonTool installs a missing program apart from the project's packages.
 func pythonTool(name string) string {
+	// PDM's own ranges admit releases of its dependencies that break it.
+	distribution := cmp.Or(map[string]string{"just": "rust-just", "pdm": "pdm[locked]"}[name], name)
 	home := `"$HOME/.resolver/` + name + `"`
 	bin := `"$HOME/` + toolsBin + `"`
 	install := strings.Join([]string{
 		"python3 -m venv " + home,
-		home + "/bin/pip install -q " + name,
+		home + "/bin/pip install -q " + Quote(distribution),
 		"mkdir -p " + bin,
 		"ln -sf " + home + "/bin/" + name + " " + bin,
 		"hash -r",

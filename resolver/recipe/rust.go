@@ -1,7 +1,6 @@
 package recipe
 
 import (
-	"io"
 	"path"
 	"regexp"
 	"slices"
@@ -39,9 +38,7 @@ var rust = language{
 	runner: Runner{
 		Programs: []string{"cargo"},
 		Shim:     cargoShim,
-		Reports: map[string]Reader{
-			".cargo": func(tests *results.Set, report io.Reader, _ string) error { return tests.ReadCargo(report) },
-		},
+		Reports:  map[string]Reader{".cargo": rootless((*results.Set).ReadCargo)},
 	},
 }
 
@@ -53,8 +50,20 @@ var rustTestModule = sync.OnceValue(func() *regexp.Regexp {
 })
 
 const cargoShim = `
+if [[ " $* " =~ \ nextest\ (run|r)\  ]]; then
+	local argument added=
+	printf '[profile.default.junit]\npath = "%s"\n' "$report.xml" >"$proof/$$.toml"
+	for argument; do
+		case $argument in --fail-fast | --no-fail-fast | --max-fail=*) ;; *) kept+=("$argument") ;; esac
+		if [[ ! $added && $argument =~ ^(run|r)$ ]]; then
+			added=1 && kept+=(--no-fail-fast "--tool-config-file=resolver:$proof/$$.toml")
+		fi
+	done
+	unhook
+	cargo "${kept[@]}"
+	end $? '<(failure|error)' "$report.xml"
+fi
 [[ " $* " == *" test "* || $1 == t ]] || exec cargo "$@"
-local -a kept=()
 local argument tested=
 for argument; do
 	# These would take the names of the tests out of the output.

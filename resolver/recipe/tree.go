@@ -22,9 +22,11 @@ const maxFileSize = 8 << 20
 type tree struct {
 	fsys    fs.FS
 	folders map[string][]fs.DirEntry
+	// plain passes over task files, for a recipe to try where theirs does not work.
+	plain bool
 }
 
-func newTree(fsys fs.FS) *tree { return &tree{fsys, map[string][]fs.DirEntry{}} }
+func newTree(fsys fs.FS) *tree { return &tree{fsys: fsys, folders: map[string][]fs.DirEntry{}} }
 
 func (t *tree) list(dir string) []fs.DirEntry {
 	entries, known := t.folders[dir]

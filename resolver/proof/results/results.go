@@ -100,12 +100,13 @@ func (s *Set) add(name string, status Status, output string) {
 // missingCode matches how interpreted languages, inside a test, say what a
 // compiler would have said ahead of it: the module or the name does not exist.
 var missingCode = sync.OnceValue(func() *regexp.Regexp {
+	const inTest = `.*((\b|_)(test|spec)[^/\n]*\.[cm]?[jt]sx?|[/ (](tests?|__tests__)/[^/\n]+):\d`
 	return regexp.MustCompile(`(?m)^(E +)?(ImportError|ModuleNotFoundError|AttributeError: (module|<module) ` +
 		`|NameError: name .* is not defined\n+\S*test\S*:\d+: NameError)` +
 		`|^\w*Error( \[\w+\])?: (Cannot find (module|package)|Failed to (resolve import|load url))` +
 		`|does not provide an export named` +
-		`|^TypeError: .* is not a (function|constructor)` +
-		`\n\s+at .*(\b(test|spec)[^/\n]*\.[cm]?[jt]sx?|/(tests?|__tests__)/[^/\n]+):\d`)
+		`|^TypeError: .* is not a (function|constructor).*\n\s+at ` + inTest +
+		`|^\S+ is not a (function|constructor)\n\s+---\n\s+stack: .*\n` + inTest) // node-tap
 })
 
 // failure tells a test that failed from one that found no code to test.

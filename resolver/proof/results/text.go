@@ -1,10 +1,8 @@
 package results
 
 import (
-	"cmp"
 	"io"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -70,66 +68,30 @@ func (s *Set) ReadCargo(r io.Reader) error {
 	return err
 }
 
-var tapLines = sync.OnceValue(func() (lines struct{ plan, test, time *regexp.Regexp }) {
-	lines.plan = regexp.MustCompile(`^1\.\.(\d+)`)
-	lines.test = regexp.MustCompile(`^(\s*)(ok|not ok) \d+(?: (?:- )?(.*?))??(\s+# (?i:skip|todo).*)?$`)
-	lines.time = regexp.MustCompile(`\s+(# time=\S+|# in \d+ ?m?s|in \d+ms)( \{)?`)
-	return lines
-})
-
-// ReadTAP adds the named tests in a Test Anything Protocol stream. Text without
-// a plan line is no such stream.
-func (s *Set) ReadTAP(r io.Reader) error {
-	var (
-		patterns        = tapLines()
-		ended           []result
-		output          = map[int]*ends{} // of the failures, by their place in ended
-		planned, bailed bool
-		toCome          int
-	)
-	err := eachLine(r, func(line string) {
-		if strings.HasPrefix(line, "1..") {
-			if plan := patterns.plan.FindStringSubmatch(line); plan != nil {
-				count, _ := strconv.Atoi(plan[1])
-				planned, toCome = true, toCome+count
-			}
+// ReadCTestLog adds the LastTest.log that CTest always writes. A test that GoogleTest has reported is not added again.
+func (s *Set) ReadCTestLog(r io.Reader) error {
+	var name, previous string
+	var said *ends
+	return eachLine(r, func(line string) {
+		_, started, starts := strings.Cut(line, " Test: ")
+		if name == "" && starts {
+			name, said = text.Middle(started, maxPrefix), &ends{}
 		}
-		bailed = bailed || strings.HasPrefix(line, "Bail out!")
-		var match []string
-		if strings.Contains(line, "ok ") {
-			match = patterns.test.FindStringSubmatch(patterns.time.ReplaceAllString(line, ""))
+		if strings.HasPrefix(line, `"`) && strings.Contains(line, `" end time: `) {
+			name = ""
 		}
-		if match == nil {
-			if said := output[len(ended)-1]; said != nil {
-				said.write(line + "\n")
-			}
-			return
+		status, ended := ctestEndings[line]
+		if ended && name != "" && strings.HasPrefix(previous, "-----") && s.Status(name) == Absent {
+			s.add(name, status, said.String())
+		} else if name != "" {
+			said.write(line + "\n")
 		}
-		if match[1] == "" {
-			toCome--
-		}
-		test := result{match[3], Passed}
-		if match[4] != "" {
-			test.status = Skipped
-		} else if match[2] != "ok" {
-			test.status, output[len(ended)] = Failed, &ends{}
-		}
-		ended = append(ended, test)
+		previous = line
 	})
-	if !planned {
-		return err
-	}
-	s.CutShort = s.CutShort || bailed || toCome > 0
-	for i, test := range ended {
-		text := output[i].String()
-		if test.status == Failed {
-			test.status = failure(text)
-		}
-		if test.name != "" || test.status.Bad() {
-			s.add(cmp.Or(test.name, "a test without a name"), test.status, text)
-		}
-	}
-	return err
+}
+
+var ctestEndings = map[string]Status{
+	"Test Passed.": Passed, "Test Pass Reason:": Passed, "Test Failed.": Failed, "Test Fail Reason:": Failed,
 }
 
 var noRunner = sync.OnceValue(func() *regexp.Regexp {
@@ -147,7 +109,7 @@ var stoppedEarly = sync.OnceValue(func() *regexp.Regexp {
 func StoppedEarly(output []byte) bool { return stoppedEarly().Match(output) }
 
 var buildError = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)COMPILATION ERROR|Compilation (failed|error)|error TS\d+` +
+	return regexp.MustCompile(`(?m)COMPILATION ERROR|Compilation (failed|error)|error TS\d+|TS\d+ \[ERROR\]` +
 		`|:\d+:\d+: (fatal )?error: |undefined reference to|^\w*SyntaxError`)
 })
 

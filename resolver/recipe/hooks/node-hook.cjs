@@ -1,5 +1,5 @@
 // @ts-check
-// Loaded into every Node process of a proof: makes Jest, Vitest and Mocha leave a report.
+// Loaded into every Node process of a proof: makes its test runners leave a report.
 "use strict";
 const { EventEmitter } = require("node:events");
 const fs = require("node:fs");
@@ -34,27 +34,43 @@ function lendOptions(...options) {
  * @returns {void}
  */
 function dropBail() {
-  const at = process.argv.findIndex((option) => /^(-b|--bail(=.*)?)$/.test(option));
+  const at = process.argv.findIndex((option) => /^(-b|--bail(=.*)?|--fail-fast)$/.test(option));
   if (at >= 0) process.argv.splice(at, /^\d+$/.test(process.argv[at + 1] ?? "") ? 2 : 1);
 }
 
 /**
  * Ends with status 0 if the report names a failure, so that the rest of the command runs too.
  * @param {string} report
+ * @param {RegExp} failure
  * @returns {void}
  */
-function goOnAfterFailures(report) {
+function goOnAfterFailures(report, failure = /"status":"(failed|broken)"/) {
   const { existsSync, readFileSync } = fs;
-  const emit = process.emit;
+  const { emit, exit } = process;
+  const named = () => existsSync(report) && failure.test(readFileSync(report, "utf8"));
   /** @type {(this: NodeJS.Process, event: string, ...values: unknown[]) => unknown} */
   function emitAndSucceed(event, ...values) {
+    if (event !== "exit") return Reflect.apply(emit, this, [event, ...values]);
+    // A listener may end the process itself.
+    process.exit = (status) => exit.call(process, named() ? 0 : status);
     const heard = Reflect.apply(emit, this, [event, ...values]);
-    if (event === "exit" && existsSync(report) && readFileSync(report, "utf8").includes('"status":"failed"')) {
-      process.exitCode = 0;
-    }
+    if (named()) process.exitCode = 0;
     return heard;
   }
   Object.assign(process, { emit: emitAndSucceed });
+}
+
+/**
+ * Tests may replace the functions of fs, so this takes its own ahead of them.
+ * @param {string} report
+ * @returns {(file: string | undefined, titles: string[], status: string, error?: any) => void}
+ */
+function recorder(report) {
+  const { appendFileSync } = fs;
+  return (file, titles, status, error) => {
+    const output = String(error?.stack ?? error ?? "").slice(0, 20000);
+    appendFileSync(report, JSON.stringify({ file, titles, status, output }) + "\n");
+  };
 }
 
 /**
@@ -83,25 +99,103 @@ function titles(test) {
 function listenToMocha(report) {
   /** @type {Map<string | symbol, string>} */
   const statuses = new Map([["pass", "passed"], ["fail", "failed"], ["pending", "skipped"]]);
-  const { appendFileSync } = fs;
+  const record = recorder(report);
   const emit = EventEmitter.prototype.emit;
   EventEmitter.prototype.emit = function (event, ...values) {
     const [test, error] = /** @type {[MochaTest | undefined, Error | undefined]} */ (values);
     if (event === "start" && "grep" in this && "suite" in this) neverBail(/** @type {MochaSuite} */ (this.suite));
     if (statuses.has(event) && "grep" in this && typeof test?.fullTitle === "function") {
       delete process.env.RESOLVER_PROOF;
-      const output = String(error?.stack ?? error ?? "").slice(0, 20000);
-      const record = { file: test.file, titles: titles(test), status: statuses.get(event), output };
-      appendFileSync(report, JSON.stringify(record) + "\n");
+      record(test.file, titles(test), String(statuses.get(event)), error);
     }
     return emit.call(this, event, ...values);
   };
 }
 
-const proof = process.env.RESOLVER_PROOF;
+/**
+ * AVA's own TAP names a test by which other files run, so this listens to its workers.
+ * @param {string} report
+ * @returns {void}
+ */
+function listenToAva(report) {
+  const record = recorder(report);
+  /** @type {(file: string, event: any) => void} */
+  function take(file, { type, title, err, skip, todo, knownFailing }) {
+    const details = (err?.formattedDetails ?? err?.values ?? []).map((/** @type {any} */ d) => `${d.label}\n${d.formatted}`);
+    const output = [err?.stack ?? err?.message, ...details].join("\n");
+    if (type === "test-passed") record(file, [title], knownFailing ? "skipped" : "passed");
+    else if (type === "test-failed") record(file, [title], "failed", output);
+    else if (type === "selected-test" && (skip || todo)) record(file, [title], "skipped");
+    else if (/^(hook-failed|uncaught-exception|unhandled-rejection|internal-error)$/.test(type)) {
+      record(file, title ? [title] : [], "broken", output);
+    }
+  }
+  const emit = EventEmitter.prototype.emit;
+  EventEmitter.prototype.emit = function (event, ...values) {
+    const heard = emit.call(this, event, ...values);
+    // AVA's listener has added the file by now.
+    const message = event === "message" ? values[0]?.ava : undefined;
+    if (message?.testFile) take(message.testFile, message);
+    return heard;
+  };
+}
+
+/**
+ * uvu has no reporters, and prints no names of passing tests. It makes a global
+ * when it loads, and binds each suite to a function named runner.
+ * @param {string} report
+ * @returns {void}
+ */
+function waitForUvu(report) {
+  const record = recorder(report);
+  const bind = Function.prototype.bind;
+  /** @type {(this: Function, ...values: any[]) => Function} */
+  function watchAndBind(...values) {
+    const [, suite, name] = values;
+    if (this.name !== "runner" || !suite?.bEach) return Reflect.apply(bind, this, values);
+    const caller = new Error().stack?.split("\n")[3] ?? "";
+    const file = /(\/[^/].*?):\d+:\d+/.exec(caller)?.[1];
+    /** @type {(run: Function, isTest: boolean) => Function} */
+    const watched = (run, isTest) => async (/** @type {any} */ state) => {
+      const titles = [name, state.__test__].filter(Boolean);
+      try {
+        await run(state);
+      } catch (error) {
+        record(file, titles, "failed", error);
+        throw error;
+      }
+      if (isTest) record(file, titles, "passed");
+    };
+    for (const test of [...suite.tests, ...suite.only]) test.handler = watched(test.handler, true);
+    for (const key of ["bEach", "aEach"]) suite[key] = suite[key].map((/** @type {any} */ run) => watched(run, false));
+    return Reflect.apply(bind, this, values);
+  }
+  Object.defineProperty(globalThis, "UVU_QUEUE", {
+    configurable: true,
+    set(value) {
+      Object.defineProperty(globalThis, "UVU_QUEUE", { value, writable: true, enumerable: true });
+      Function.prototype.bind = watchAndBind;
+      goOnAfterFailures(report);
+      delete process.env.RESOLVER_PROOF;
+    },
+  });
+}
+
+/**
+ * Names the program that a script is. Only npm starts one by a link of that name.
+ * @param {string} script
+ * @returns {string}
+ */
+function programOf(script) {
+  const inPackage = /\/node_modules\/(ava|tap|uvu)\/(entrypoints\/cli|cli|bin\/run|dist\/esm\/run|bin)\.m?js$/.exec(script);
+  return inPackage?.[1] ?? path.basename(script).replace(/\.[cm]?js$/, "");
+}
+
+// Deno loads this file too, and may refuse it the environment.
+const proof = "Deno" in globalThis ? undefined : process.env.RESOLVER_PROOF;
 if (proof) {
-  const script = process.argv[1] ?? "";
-  const program = path.basename(script).replace(/\.[cm]?js$/, "");
+  const script = process.argv[process.argv[1]?.includes("/.node-spawn-wrap-") ? 2 : 1] ?? ""; // as nyc 14 starts it
+  const program = programOf(script);
   const report = `${proof}/reports/${process.pid}-${Date.now()}`;
   const writesReport = process.argv.some((option) => option.startsWith("--outputFile"));
   if (process.execArgv.includes("--test")) {
@@ -122,8 +216,21 @@ if (proof) {
   } else if (program === "mocha" || program === "_mocha" || script.includes("/mocha/lib/cli/")) {
     listenToMocha(`${report}.records`);
     goOnAfterFailures(`${report}.records`);
-  } else if (!process.env.PATH?.startsWith(`${proof}/bin:`)) {
+  } else if (program === "ava") {
+    dropBail();
+    addOptions("--no-fail-fast");
+    listenToAva(`${report}.records`);
+    goOnAfterFailures(`${report}.records`);
+    delete process.env.RESOLVER_PROOF;
+  } else if (program === "tap" && !/^(build|plugin|config|report|replay|list)$/.test(process.argv[2] ?? "")) {
+    dropBail();
+    addOptions("--no-bail", `--output-file=${report}.tap`);
+    goOnAfterFailures(`${report}.tap`, /^not ok /m);
+    delete process.env.RESOLVER_PROOF;
+  } else {
+    if (program === "uvu") dropBail();
+    waitForUvu(`${report}.records`);
     // A package manager's scripts must meet the stand-ins too.
-    process.env.PATH = `${proof}/bin:${process.env.PATH}`;
+    if (!process.env.PATH?.startsWith(`${proof}/bin:`)) process.env.PATH = `${proof}/bin:${process.env.PATH}`;
   }
 }

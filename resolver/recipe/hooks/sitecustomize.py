@@ -31,62 +31,118 @@ def outermost() -> bool:
     return "RESOLVER_PROOF" in os.environ and "PYTEST_CURRENT_TEST" not in os.environ
 
 
-def listen(result_class: Any) -> None:
-    """Records the results that reach unittest's text runner."""
+def listen(runner: Any) -> None:
+    """Records what reaches the result of unittest's outermost run, whichever class that has."""
     import json
     import traceback
+    from unittest.suite import TestSuite
 
     real_open, dumps = open, json.dumps  # tests may replace them
     reporting: list[tuple[Any, str]] = []
+    calls: list[str] = []
 
-    def start(result: Any) -> None:
-        if not reporting and outermost():
-            reporting.append((result, os.environ.pop("RESOLVER_PROOF")))
-            result.failfast = False
+    def recorder(result: Any, method: str, status: str) -> Callable[..., Any]:
+        original = getattr(result, method)
+
+        def record(test: Any, *details: Any, **keywords: Any) -> Any:
+            error = [None, *details, *keywords.values()][-1]
+            # One of these methods may call another.
+            if not calls and (method != "addSubTest" or error is not None):
+                output = "".join(traceback.format_exception(*error)) if isinstance(error, tuple) else ""
+                unstarted = status == "failed" and type(test).__name__ in ("_FailedTest", "_ErrorHolder")
+                line = {"titles": [test.id()], "status": "broken" if unstarted else status, "output": output[-20000:]}
+                with real_open(REPORT + ".records", "a", encoding="ascii") as report:
+                    report.write(dumps(line) + "\n")
+            calls.append(method)
+            try:
+                return original(test, *details, **keywords)
+            finally:
+                calls.pop()
+
+        return record
+
+    def start(result: Any) -> bool:
+        if reporting or not outermost():
+            return False
+        reporting.append((result, os.environ.pop("RESOLVER_PROOF")))
+        result.failfast = False
+        for method, status in STATUSES.items():
+            if hasattr(result, method):
+                setattr(result, method, recorder(result, method, status))
+        return True
 
     def stop(result: Any) -> None:
         if reporting and reporting[0][0] is result:
             os.environ["RESOLVER_PROOF"] = reporting.pop()[1]
+            for method in STATUSES:
+                vars(result).pop(method, None)
 
-    def recorder(method: str, status: str) -> Callable[..., None]:
-        def record(result: Any, test: Any, *details: Any) -> None:
-            error = details[-1] if details else None
-            if not reporting or reporting[0][0] is not result or (method == "addSubTest" and error is None):
-                return
-            output = "".join(traceback.format_exception(*error)) if isinstance(error, tuple) else ""
-            unstarted = status == "failed" and type(test).__name__ in ("_FailedTest", "_ErrorHolder")
-            line = {"titles": [test.id()], "status": "broken" if unstarted else status, "output": output[-20000:]}
-            with real_open(REPORT + ".records", "a", encoding="ascii") as report:
-                report.write(dumps(line) + "\n")
+    run = TestSuite.run
 
-        return record
+    def run_and_record(suite: Any, result: Any, *arguments: Any, **keywords: Any) -> Any:
+        started = start(result)
+        try:
+            return run(suite, result, *arguments, **keywords)
+        finally:
+            if started:
+                stop(result)
 
-    def precede(method: str, first: Callable[..., None]) -> None:
-        original = getattr(result_class, method)
-
-        def both(*arguments: Any, **keywords: Any) -> Any:
-            first(*arguments, *keywords.values())
-            return original(*arguments, **keywords)
-
-        setattr(result_class, method, both)
-
-    precede("startTestRun", start)
-    precede("stopTestRun", stop)
-    for method, status in STATUSES.items():
-        precede(method, recorder(method, status))
+    # Some runners never announce a run, and some have suites of their own.
+    TestSuite.run = run_and_record
+    precede(runner.TextTestResult, "startTestRun", start)
+    precede(runner.TextTestResult, "stopTestRun", stop)
 
 
-def run_all_of_pytest(config_class: Any) -> None:
-    """Keeps pytest from stopping at a failure, whatever its options say."""
-    parse = config_class.parse
+def precede(owner: Any, method: str, first: Callable[[Any], object]) -> None:
+    original = getattr(owner, method)
+
+    def both(self: Any) -> Any:
+        first(self)
+        return original(self)
+
+    setattr(owner, method, both)
+
+
+def run_all_of_pytest(module: Any) -> None:
+    """Keeps pytest from stopping at a failure, and finds its report, whatever its options say."""
+    parse = module.Config.parse
 
     def parse_and_go_on(config: Any, *arguments: Any, **keywords: Any) -> None:
         parse(config, *arguments, **keywords)
         if outermost():
             config.option.maxfail = 0
             config.option.continue_on_collection_errors = True
+            own = getattr(config.option, "xmlpath", None)
+            if not own:
+                config.option.xmlpath = REPORT + ".xml"
+            elif not own.startswith(REPORTS) and "PYTEST_XDIST_WORKER" not in os.environ:
+                atexit.register(copy_report, os.path.abspath(own))
 
-    config_class.parse = parse_and_go_on
+    module.Config.parse = parse_and_go_on
+
+
+def copy_report(name: str) -> None:
+    import shutil
+
+    if os.path.exists(name):
+        shutil.copyfile(name, REPORT + ".xml")
+
+
+def pass_hooks_on(_: ModuleType) -> None:
+    """Puts this file back into the environments that a task runner filters or replaces."""
+    import subprocess
+
+    start = subprocess.Popen.__init__
+
+    def start_with_hooks(process: Any, *arguments: Any, **keywords: Any) -> None:
+        env = keywords.get("env")
+        if env is not None and outermost():
+            folders = [folder for folder in env.get("PYTHONPATH", "").split(os.pathsep) if folder not in ("", HERE)]
+            hooks = {"PYTHONPATH": os.pathsep.join([*folders, HERE]), "RESOLVER_PROOF": os.environ["RESOLVER_PROOF"]}
+            keywords["env"] = {**env, **hooks}
+        start(process, *arguments, **keywords)
+
+    subprocess.Popen.__init__ = start_with_hooks
 
 
 def go_on_after_failures(process: int = os.getpid(), read: Callable[..., Any] = open) -> None:
@@ -102,20 +158,26 @@ def go_on_after_failures(process: int = os.getpid(), read: Callable[..., Any] = 
                 os._exit(0)
 
 
+ADAPTERS: dict[str, Callable[[Any], None]] = {
+    "unittest.runner": listen,
+    "_pytest.config": run_all_of_pytest,
+    "tox": pass_hooks_on,
+    "nox": pass_hooks_on,
+    "hatch": pass_hooks_on,
+}
+
+
 class RunnerFinder:
     """Waits for a runner to be imported, so that other programs pay nothing."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        spec: Any = PathFinder.find_spec(name, path) if name in ("unittest.runner", "_pytest.config") else None
-        if spec:
+        spec: Any = PathFinder.find_spec(name, path) if name in ADAPTERS else None
+        if spec and spec.loader:
             execute = spec.loader.exec_module
 
             def execute_and_adapt(module: ModuleType) -> None:
                 execute(module)
-                if name == "unittest.runner":
-                    listen(module.TextTestResult)
-                else:
-                    run_all_of_pytest(module.Config)
+                ADAPTERS[name](module)
 
             spec.loader.exec_module = execute_and_adapt
         return spec

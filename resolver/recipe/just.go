@@ -1,0 +1,21 @@
+package recipe
+
+import "regexp"
+
+// justTest matches a recipe named test that needs no arguments.
+var justTest = regexp.MustCompile(`(?m)^@?tests?( +(\*\$?[\w-]+|[+$]*[\w-]+ *= *("[^"]*"|'[^']*'|[\w-]+)))* *:([^=]|$)`)
+
+var justName = regexp.MustCompile(`tests?`)
+
+func justProject(t *tree, dir string) (project, bool) {
+	for _, name := range []string{"justfile", "Justfile", ".justfile"} {
+		if !t.has(dir, name) {
+			continue
+		}
+		if line := justTest.FindString(t.text(dir, name)); line != "" {
+			check := inFolder(dir, "just "+justName.FindString(line))
+			return project{setup: pythonTool("just"), check: check}, true
+		}
+	}
+	return project{}, false
+}
