@@ -122,7 +122,7 @@ func usesPDM(t *tree, dir string, manifest document) bool {
 
 // pdmSetup installs into the environment that VIRTUAL_ENV names.
 func pdmSetup() string {
-	return pythonTool("pdm") + " && " + makeVenv + " && pdm install --frozen-lockfile && rm -f .pdm-python && " +
+	return pythonTool("pdm") + " && " + ensureVenv() + " && pdm install --frozen-lockfile && rm -f .pdm-python && " +
 		venvPath + "/bin/python -m pip install -q pytest"
 }
 

@@ -68,7 +68,6 @@ const (
 	// venv is the Python environment, under HOME.
 	venv     = ".resolver/venv"
 	venvPath = `"$HOME/` + venv + `"`
-	makeVenv = "{ [ -e " + venvPath + " ] || python3 -m venv " + venvPath + "; }"
 	// testGroups are the usual names of the extras and groups that tests need.
 	testGroups = "test tests testing dev"
 )
@@ -224,8 +223,10 @@ func pipSetup(t *tree, dir string, manifest document) string {
 	for i, argument := range arguments {
 		arguments[i] = Quote(argument)
 	}
-	return makeVenv + " && " + venvPath + "/bin/python -m pip install -q " + strings.Join(arguments, " ") + cleanup
+	return ensureVenv() + " && " + venvPath + "/bin/python -m pip install -q " + strings.Join(arguments, " ") + cleanup
 }
+
+func ensureVenv() string { return "{ " + makeVenv(venvPath) + "; }" }
 
 // isInstallable is false for an application, whose pyproject.toml lists dependencies but often cannot be built.
 func isInstallable(t *tree, dir string, manifest document) bool {
