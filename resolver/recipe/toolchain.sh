@@ -95,7 +95,7 @@ from_mise() {
 	folder=$("${mise[@]}" where -- "$1@$install")/bin
 	[[ $1 == conda:* ]] || folder=$("${mise[@]}" bin-paths -- "$1@$install" | head -1)
 	[[ $accepts == 0 || $1 != conda:* ]] || fits "$folder" || return
-	prefer "$folder"
+	[[ -d $folder ]] && prefer "$folder"
 }
 
 from_pypi() {

@@ -19,13 +19,14 @@ func minimumVersions(t *tree) map[string]string {
 // goMinimum reads the toolchain line, or else the go line. Go takes each as a lower bound.
 func goMinimum(module string) string {
 	lines := wordsByLine(module)
-	if version, named := strings.CutPrefix(lines["toolchain"], "go"); named {
-		return ">=" + version
+	version, named := strings.CutPrefix(lines["toolchain"], "go")
+	if !named {
+		version = lines["go"]
 	}
-	if lines["go"] != "" {
-		return ">=" + lines["go"]
+	if version = versionBound().FindString(version); version == "" { // without an ending such as rc1
+		return ""
 	}
-	return ""
+	return ">=" + version
 }
 
 // versionFiles reads the files that hold one version.
