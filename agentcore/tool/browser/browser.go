@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +18,10 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/tool/output"
 )
 
-const actionTimeout = time.Minute
+const (
+	actionTimeout = time.Minute
+	maxViewport   = 4096
+)
 
 // Options are those of the factory.
 type Options struct {
@@ -29,24 +33,45 @@ type Options struct {
 }
 
 type arguments struct {
-	Action  string `json:"action" enum:"navigate,read,click,type,screenshot"`
-	URL     string `json:"url,omitempty" jsonschema:"where to navigate"`
-	Element int    `json:"element,omitempty" jsonschema:"its [number] on the page"`
-	Text    string `json:"text,omitempty" jsonschema:"replaces the value; a final newline presses Enter"`
+	Action   string `json:"action" enum:"navigate,read,click,type,press,resize,screenshot"`
+	URL      string `json:"url,omitempty" jsonschema:"where to navigate"`
+	Element  int    `json:"element,omitempty" jsonschema:"its [number] on the page"`
+	Selector string `json:"selector,omitempty" jsonschema:"CSS, for an element with no number"`
+	Text     string `json:"text,omitempty" jsonschema:"to type (a final newline is Enter), to click, or keys: Shift+Tab a"`
+	Width    int    `json:"width,omitempty"`
+	Height   int    `json:"height,omitempty"`
 }
 
 func (a arguments) Validate() error {
-	if a.Action == "navigate" {
+	switch a.Action {
+	case "navigate":
 		address, err := url.Parse(a.URL)
 		if err != nil || address.Scheme != "http" && address.Scheme != "https" && address.Scheme != "file" {
 			return errors.New("navigate needs a url that starts with http://, https:// or file://")
 		}
-	}
-	if (a.Action == "click" || a.Action == "type") && a.Element < 1 {
-		return fmt.Errorf("%s needs the number of an element", a.Action)
+	case "click":
+		if !a.namesElement() && strings.TrimSpace(a.Text) == "" {
+			return errors.New("click needs the number of an element, a selector or a text")
+		}
+	case "type":
+		if !a.namesElement() {
+			return errors.New("type needs the number of an element, or a selector")
+		}
+	case "press":
+		if strings.TrimSpace(a.Text) == "" {
+			return errors.New("press needs keys in text, such as Escape or Shift+Tab")
+		}
+		_, err := keyPresses(a.Text)
+		return err
+	case "resize":
+		if min(a.Width, a.Height) < 1 || max(a.Width, a.Height) > maxViewport {
+			return fmt.Errorf("resize needs a width and a height from 1 to %d", maxViewport)
+		}
 	}
 	return nil
 }
+
+func (a arguments) namesElement() bool { return a.Element > 0 || a.Selector != "" }
 
 type browser struct {
 	env     tool.Env

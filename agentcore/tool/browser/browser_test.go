@@ -31,7 +31,10 @@ func TestABrowserThatCannotStartSaysWhy(t *testing.T) {
 func TestCallsAreCheckedBeforeAnythingStarts(t *testing.T) {
 	t.Parallel()
 	b := newBrowser(t, tooltest.Env(t, nil), browser.Options{})
-	for _, arguments := range []string{`{"action":"navigate"}`, `{"action":"navigate","url":"javascript:1"}`, `{"action":"click"}`} {
+	for _, arguments := range []string{
+		`{"action":"navigate"}`, `{"action":"navigate","url":"javascript:1"}`, `{"action":"click"}`,
+		`{"action":"press"}`, `{"action":"press","text":"Control+Nothing"}`, `{"action":"resize","width":400}`,
+	} {
 		if _, err := b.Bind(arguments); err == nil {
 			t.Errorf("%s was accepted", arguments)
 		}

@@ -17,6 +17,8 @@ import (
 const (
 	shortWait = 10 * time.Second
 
+	startWidth, startHeight = 1280, 900
+
 	findScript = `for name in chromium chromium-browser google-chrome google-chrome-stable chrome-headless-shell \
 		'/Applications/Chromium.app/Contents/MacOS/Chromium' \
 		'/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
@@ -27,7 +29,7 @@ const (
 	// It refuses to start as root with its own sandbox.
 	startScript = `[ "$(id -u)" != 0 ] || set -- "$@" --no-sandbox; exec "$@" about:blank 3<&0 4>&1 </dev/null >&2`
 
-	flags = `--headless --remote-debugging-pipe --window-size=1280,900 --disable-gpu --disable-dev-shm-usage
+	flags = `--headless --remote-debugging-pipe --disable-gpu --disable-dev-shm-usage
 		--disable-quic --no-first-run --no-default-browser-check --disable-background-networking
 		--disable-component-update --disable-sync --disable-default-apps --disable-extensions --disable-breakpad
 		--disable-domain-reliability --no-pings --password-store=basic --use-mock-keychain
@@ -53,6 +55,10 @@ func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
 			return nil, errors.Join(errors.New("no Chromium or Chrome is installed in the workspace"), err)
 		}
 	}
+	network, err := findProxy(ctx, w)
+	if err != nil {
+		return nil, err
+	}
 	made, err := w.Run(ctx, workspace.Command{Args: []string{"mktemp", "-d"}})
 	if err != nil || made.ExitCode != 0 {
 		return nil, errors.Join(fmt.Errorf("making the browser's profile: %s", made.Output), err)
@@ -60,6 +66,9 @@ func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
 	t := &tab{w: w, secrets: env.Secrets, profile: strings.TrimSpace(string(made.Output))}
 	args := []string{"sh", "-c", startScript, "sh", options.Path, "--user-data-dir=" + t.profile}
 	args = append(args, strings.Fields(flags)...)
+	if network.server != "" {
+		args = append(args, noProxy)
+	}
 	if options.NoSandbox {
 		args = append(args, "--no-sandbox")
 	}
@@ -70,7 +79,7 @@ func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
 		t.removeProfile()
 		return nil, err
 	}
-	if err := t.attach(ctx); err != nil {
+	if err := t.attach(ctx, network); err != nil {
 		last := t.close()
 		if strings.Contains(last, "No usable sandbox") {
 			last = "Chromium's own sandbox cannot start here. " +
@@ -82,16 +91,19 @@ func launch(ctx context.Context, env tool.Env, options Options) (*tab, error) {
 	return t, nil
 }
 
-func (t *tab) attach(ctx context.Context) error {
+func (t *tab) attach(ctx context.Context, network proxy) error {
 	lifetime, cancel := context.WithCancel(context.Background())
 	t.cancel = cancel
 	defer context.AfterFunc(ctx, cancel)()
-	// Both contexts end with lifetime, so their own cancel functions are not needed.
+	// These contexts end with lifetime, so their own cancel functions are not needed.
 	allocator, _ := chromedp.NewAllocatorContext(lifetime, started{t})
 	silent := func(string, ...any) {}
-	t.ctx, _ = chromedp.NewContext(allocator,
-		chromedp.WithLogf(silent), chromedp.WithErrorf(silent), chromedp.WithListener(t.notice))
-	return chromedp.Do(t.ctx)
+	first, _ := chromedp.NewContext(allocator, chromedp.WithLogf(silent), chromedp.WithErrorf(silent))
+	if err := chromedp.Do(first); err != nil {
+		return err
+	}
+	t.ctx, _ = chromedp.NewContext(first, chromedp.WithNewBrowserContext(network.apply), chromedp.WithListener(t.notice))
+	return chromedp.Do(t.ctx, chromedp.EmulateViewport(startWidth, startHeight))
 }
 
 // started is a chromedp.Allocator for a browser that already runs.

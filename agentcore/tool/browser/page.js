@@ -5,7 +5,7 @@ const QUIET_MS = 300;
 const SETTLE_MS = 5000;
 const MAX_TEXT = 2_000_000;
 const CONTROLS =
-  "a[href],button,input,select,textarea,summary,[onclick],[contenteditable=''],[contenteditable=true]," +
+  "a[href],a:not(:empty),button,input,select,textarea,summary,[onclick],[contenteditable=''],[contenteditable=true]," +
   "[role=button],[role=link],[role=checkbox],[role=radio],[role=tab],[role=menuitem],[role=option],[role=switch]";
 
 /** The page's controls by number. A number stays the same until the page is left. */
@@ -43,9 +43,15 @@ function outline(node) {
   if (node instanceof HTMLImageElement) return node.alt && `(image: ${node.alt})`;
   const assigned = node instanceof HTMLSlotElement ? node.assignedNodes() : [];
   let text = [...(assigned.length ? assigned : (node.shadowRoot ?? node).childNodes)].map(outline).join("");
-  if (node instanceof HTMLElement && node.matches(CONTROLS)) text = ` [${describe(node, text.trim())}] `;
+  if (node instanceof HTMLElement && (node.matches(CONTROLS) || looksClickable(node))) text = ` [${describe(node, text.trim())}] `;
   if (style.display === "table-cell") return `${text} | `;
   return /^(inline|contents)/.test(style.display) ? text : `\n${text}\n`;
+}
+
+/** A script's listeners cannot be seen, but a pointer shows where one is. @param {Element} element @returns {boolean} */
+function looksClickable(element) {
+  const pointed = (/** @type {Element | null} */ each) => each !== null && getComputedStyle(each).cursor === "pointer";
+  return pointed(element) && !pointed(element.parentElement);
 }
 
 /** @param {HTMLElement} element @param {string} text @returns {string} */
@@ -64,30 +70,55 @@ function describe(element, text) {
   return `${number} ${element.role ?? (element instanceof HTMLAnchorElement ? "link" : element.localName)}${state}: ${text || name}`;
 }
 
-/** @param {number} number @returns {HTMLElement} */
-function find(number) {
-  const element = numbered[number - 1];
-  if (!element?.isConnected || !element.checkVisibility()) throw new Error(`element ${number} is not on the page; read it again`);
+/** @typedef {{element?: number, selector?: string, text?: string}} Target */
+
+/** @param {string} selector @param {ParentNode} root @returns {Element[]} the visible matches, also in shadow trees */
+function matching(selector, root = document) {
+  const shadowed = [...root.querySelectorAll("*")].flatMap((each) => (each.shadowRoot ? matching(selector, each.shadowRoot) : []));
+  return [...root.querySelectorAll(selector), ...shadowed].filter((each) => each.checkVisibility({ visibilityProperty: true }));
+}
+
+/** @param {string} text @returns {Element | undefined} the innermost element that shows it, or better, only it */
+function showing(text) {
+  const plain = (/** @type {string} */ words) => words.replace(/\s+/g, " ").trim();
+  const shown = (/** @type {Element} */ each) => plain(each instanceof HTMLElement ? each.innerText : (each.textContent ?? ""));
+  const holders = new Set(matching("*").filter((each) => shown(each).includes(plain(text))));
+  const innermost = [...holders].filter((each) => ![...each.children].some((child) => holders.has(child)));
+  return innermost.find((each) => shown(each) === plain(text)) ?? innermost[0];
+}
+
+/** @param {Target} target @returns {HTMLElement} */
+function find({ element: number, selector, text = "" }) {
+  const element = /** @type {HTMLElement | undefined} */ (number ? numbered[number - 1] : selector ? matching(selector)[0] : showing(text));
+  if (!element?.isConnected || !element.checkVisibility()) {
+    throw new Error(number ? `element ${number} is not on the page; read it again` : `nothing visible matches ${selector || text}`);
+  }
   element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   return element;
 }
 
-/** @param {number} number @returns {{X: number, Y: number}} where to click the element */
-function aim(number) {
-  const element = find(number);
+/** @param {Target} target @returns {boolean} */
+function giveFocus(target) {
+  find(target).focus();
+  return true;
+}
+
+/** @param {Target} target @returns {{X: number, Y: number}} where to click the element */
+function aim(target) {
+  const element = find(target);
   element.closest("[target=_blank]")?.removeAttribute("target"); // there is only one tab
   const box = element.getClientRects()[0] ?? element.getBoundingClientRect();
   return { X: box.x + box.width / 2, Y: box.y + box.height / 2 };
 }
 
-/** @param {number} number @param {string} value @returns {boolean} */
-function fill(number, value) {
-  const element = find(number);
-  if (!element.matches("select:enabled,:read-write")) throw new Error(`element ${number} takes no text`);
+/** @param {Target} target @param {string} value @returns {boolean} */
+function fill(target, value) {
+  const element = find(target);
+  if (!element.matches("select:enabled,:read-write")) throw new Error(`element ${target.element || target.selector} takes no text`);
   element.focus();
   if (element instanceof HTMLSelectElement) {
     const option = [...element.options].find((each) => each.text === value || each.value === value);
-    if (!option) throw new Error(`element ${number} has no such option`);
+    if (!option) throw new Error(`element ${target.element || target.selector} has no such option`);
     option.selected = true;
   } else if (element instanceof HTMLInputElement && /date|time|month|week/.test(element.type)) {
     Reflect.set(HTMLInputElement.prototype, "value", value, element); // past a framework's own setter

@@ -59,9 +59,13 @@ func (t *tab) perform(a arguments) (tool.Observation, error) {
 	case "navigate":
 		err = chromedp.Do(t.ctx, chromedp.Navigate(a.URL))
 	case "click":
-		err = t.click(a.Element)
+		err = t.click(a)
 	case "type":
-		err = t.fill(a.Element, a.Text)
+		err = t.fill(a)
+	case "press":
+		err = t.press(a)
+	case "resize":
+		err = chromedp.Do(t.ctx, chromedp.EmulateViewport(int64(a.Width), int64(a.Height)))
 	}
 	if err != nil {
 		return tool.Observation{}, err
@@ -86,20 +90,32 @@ func (t *tab) read() (string, error) {
 	return text, err
 }
 
-func (t *tab) click(element int) error {
-	at, err := inPage[struct{ X, Y float64 }](t.ctx, "aim", element)
+func (t *tab) click(a arguments) error {
+	at, err := inPage[struct{ X, Y float64 }](t.ctx, "aim", a)
 	if err != nil {
 		return err
 	}
 	return chromedp.Do(t.ctx, chromedp.MouseClickXY(at.X, at.Y))
 }
 
-func (t *tab) fill(element int, text string) error {
-	value, enter := strings.CutSuffix(text, "\n")
-	if _, err := inPage[bool](t.ctx, "fill", element, value); err != nil || !enter {
+func (t *tab) fill(a arguments) error {
+	value, enter := strings.CutSuffix(a.Text, "\n")
+	if _, err := inPage[bool](t.ctx, "fill", a, value); err != nil || !enter {
 		return err
 	}
 	return chromedp.Do(t.ctx, chromedp.KeyEvent("\r"))
+}
+
+// press sends keys to the element that is named, or else to the one that has the focus.
+func (t *tab) press(a arguments) error {
+	presses, err := keyPresses(a.Text)
+	if err == nil && a.namesElement() {
+		_, err = inPage[bool](t.ctx, "giveFocus", a)
+	}
+	if err != nil {
+		return err
+	}
+	return chromedp.Do(t.ctx, presses...)
 }
 
 func (t *tab) screenshot() (tool.Observation, error) {
