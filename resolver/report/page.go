@@ -26,7 +26,7 @@ var (
 // {{template "head" TITLE}}.
 func Pages(source string) *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"diff": diffLines, "policy": PagePolicy,
+		"diff": diffLines, "policy": PagePolicy, "imageURL": imageURL, "withLatestImages": withLatestImages,
 		"printable": func(value any) string { return text.Printable(fmt.Sprint(value)) },
 		"style":     func() template.CSS { return template.CSS(pageStyle) },
 		"script":    func() template.JS { return template.JS(pageScript) },

@@ -34,6 +34,7 @@ type Entry struct {
 	Kind          EntryKind
 	Title         string
 	Input, Output string
+	Images        []llm.Image
 	Failed        bool
 	// Rule is the rule of the policy that refused a call.
 	Rule string
@@ -62,9 +63,10 @@ func (r *Run) extendTimeline(e event.Event) {
 			add(callEntry(call))
 		}
 	case event.Observation:
-		r.answer(payload.CallID, payload.Text, payload.IsError, "")
+		r.answer(payload, "")
 	case event.Rejection:
-		r.answer(payload.CallID, payload.Reason, true, cmp.Or(payload.Rule, "policy"))
+		refusal := event.Observation{CallID: payload.CallID, Text: payload.Reason, IsError: true}
+		r.answer(refusal, cmp.Or(payload.Rule, "policy"))
 	case event.Condensation:
 		add(Entry{Kind: Milestone, Title: "Condensed the history", Output: payload.Summary})
 	case event.StatusChange:
@@ -83,10 +85,11 @@ func (r *Run) extendTimeline(e event.Event) {
 	}
 }
 
-func (r *Run) answer(callID, output string, failed bool, rule string) {
+func (r *Run) answer(result event.Observation, rule string) {
 	for i, entry := range slices.Backward(r.Timeline) {
-		if entry.callID == callID {
-			r.Timeline[i].Output, r.Timeline[i].Failed, r.Timeline[i].Rule = output, failed, rule
+		if entry.callID == result.CallID {
+			entry.Output, entry.Images, entry.Failed, entry.Rule = result.Text, result.Images, result.IsError, rule
+			r.Timeline[i] = entry
 			return
 		}
 	}
