@@ -83,7 +83,7 @@ find_mise() {
 		[[ -x $program ]] || from_npm --prefix "$store/mise-$mise_version" "@jdxcode/mise-$system@$mise_version" || return
 	fi
 	mise=(env "MISE_DATA_DIR=$store/mise" MISE_NO_CONFIG=1 MISE_YES=1 MISE_QUIET=1 MISE_HTTP_RETRIES=1
-		MISE_USE_VERSIONS_HOST=0 MISE_NODE_COMPILE=0 MISE_PYTHON_COMPILE=0 "$program")
+		MISE_USE_VERSIONS_HOST=0 MISE_NODE_COMPILE=0 MISE_PYTHON_COMPILE=0 MISE_RUBY_COMPILE=0 "$program")
 }
 
 from_npm() { download npm install --no-audit --no-fund --fetch-retries=1 --fetch-retry-mintimeout=1000 "$@"; }
