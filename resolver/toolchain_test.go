@@ -11,7 +11,7 @@ import (
 
 func TestDeclaredVersionsServeTheSetupSettingAndAMissingOneIsNamed(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, fakegithub.Files{".tool-versions": "greeter 2.1\nabsent 3\n"})
+	s := story.New(t, fakegithub.Files{".tool-versions": "greeter 2.1\nabsent 3\n", "mise.toml": "[tools\n"})
 	// The machine's mise has one of the tools, and can download nothing.
 	s.Set("start", `mkdir -p ~/.local/bin; cd; mkdir -p .resolver/toolchains/mise/installs/greeter/2.1.0/bin
 		printf '#!/bin/sh\necho ERROR offline; exit 1\n' >.local/bin/mise
@@ -21,6 +21,6 @@ func TestDeclaredVersionsServeTheSetupSettingAndAMissingOneIsNamed(t *testing.T)
 	look := story.Bash(`echo "$(cat ~/set-up-with), then $(greeter)"`)
 	run := s.Run(s.Label(), slices.Insert(story.Fix(), 0, look)...).Want(record.Opened)
 	story.Holds(t, run.Seen(), "greeter 2.1.0, then greeter 2.1.0")
-	story.Holds(t, run.Summary(s.Issue), "could not install absent 3", "went on without it", "ERROR offline")
+	story.Holds(t, run.Summary(s.Issue), "could not install absent 3", "went on without it", "ERROR offline", "not valid TOML")
 	story.Lacks(t, run.Summary(s.Issue), "install greeter")
 }

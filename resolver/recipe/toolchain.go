@@ -15,8 +15,9 @@ var toolchainScript string
 // useToolchains is the bash that turns to what Toolchains has chosen.
 const useToolchains = `[ ! -f "$HOME/.resolver/toolchains/env" ] || . "$HOME/.resolver/toolchains/env"` + "\n"
 
-// These keys of Versions hold lists, with commas, that belong to the Rust toolchain.
+// These keys of Versions name no tool. They hold lists, with commas.
 const (
+	malformedFiles = "malformed-files"
 	rustComponents = "rust-components"
 	rustTargets    = "rust-targets"
 )
@@ -31,6 +32,7 @@ func Provide(fsys fs.FS, r Recipe) Recipe {
 	}
 	for _, source := range []map[string]string{
 		minimumVersions(t), versionFiles(t), toolVersions(t), miseTools(t), r.Versions, enforcedVersions(t),
+		malformedVersionFiles(t),
 	} {
 		for tool, version := range source {
 			tool = cmp.Or(toolAliases[tool], tool)
@@ -58,12 +60,13 @@ func (r Recipe) Toolchains() string {
 	lines := []string{
 		toolchainScript,
 		"components=" + Quote(r.Versions[rustComponents]),
+		"malformed=" + Quote(r.Versions[malformedFiles]),
 		"targets=" + Quote(r.Versions[rustTargets]),
 	}
 	// Node and Python come first, since other tools are installed with them and run on them.
 	for _, tool := range slices.Concat([]string{"node", "python"}, slices.Sorted(maps.Keys(r.Versions))) {
 		version, declared := r.Versions[tool]
-		if !declared || tool == rustComponents || tool == rustTargets {
+		if !declared || tool == rustComponents || tool == rustTargets || tool == malformedFiles {
 			continue
 		}
 		line := "provide " + Quote(tool) + " " + Quote(version)

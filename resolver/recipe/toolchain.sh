@@ -232,6 +232,7 @@ provide() {
 }
 
 finish() {
+	[[ ! $malformed ]] || echo "Set-up took no versions from $malformed: that is not valid TOML." >&3
 	# A Python environment from an earlier set-up belongs to the Python of that time.
 	if [[ -f $store/env && $(<"$store/env") != "$(<"$store/env.new")" ]]; then rm -rf "$HOME/.resolver/venv"; fi
 	mv "$store/env.new" "$store/env"

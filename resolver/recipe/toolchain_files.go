@@ -44,9 +44,11 @@ func versionFiles(t *tree) map[string]string {
 
 func toolVersions(t *tree) map[string]string { return wordsByLine(t.text(".tool-versions")) }
 
+var miseFiles = []string{".config/mise.toml", ".config/mise/config.toml", "mise.toml", ".mise.toml"}
+
 func miseTools(t *tree) map[string]string {
 	versions := map[string]string{}
-	for _, name := range []string{".config/mise.toml", ".config/mise/config.toml", "mise.toml", ".mise.toml"} {
+	for _, name := range miseFiles {
 		tools, _ := t.document(name).get("tools").(map[string]any)
 		for tool, value := range tools {
 			versions[tool] = miseVersion(value)
@@ -88,6 +90,17 @@ func enforcedVersions(t *tree) map[string]string {
 		versions[manager], _, _ = strings.Cut(version, "+")
 	}
 	return withoutEmpty(versions)
+}
+
+// malformedVersionFiles names the files whose versions would otherwise be dropped in silence.
+func malformedVersionFiles(t *tree) map[string]string {
+	var names []string
+	for _, name := range append([]string{"rust-toolchain.toml"}, miseFiles...) {
+		if firstWord(t.text(name)) != "" && t.document(name) == nil {
+			names = append(names, name)
+		}
+	}
+	return withoutEmpty(map[string]string{malformedFiles: strings.Join(names, ", ")})
 }
 
 func firstWord(content string) string {
