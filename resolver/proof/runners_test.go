@@ -7,8 +7,7 @@ import (
 	"testing"
 )
 
-// In these tests an old failure comes ahead of another command, and the runner is told to stop at it.
-
+// script puts a command behind the runner, which an old failure must not keep from running.
 func script(command, dependencies string) string {
 	return `{"scripts": {"test": "` + command + ` && echo done"}, "devDependencies": {` + dependencies + `}}`
 }
@@ -28,19 +27,26 @@ func flat(manifest, start, end string) language {
 func TestAVA(t *testing.T) {
 	l := flat(script("c8 ava --fail-fast", `"ava": "6.4.1", "c8": "10.1.3"`), "const test = require('ava');", "test('NAME', (t) => {\n  t.true(OK);\n});")
 	l.base[".gitignore"] += "coverage\n"
-	l.command = "npx ava test/add.test.js"
+	l.command, l.brief = "npx ava test/add.test.js", true
 	l.run(t)
 }
 
 func TestUvu(t *testing.T) {
-	l := flat(script("uvu -b test", `"uvu": "0.5.6"`), "const { test } = require('uvu');\nconst assert = require('uvu/assert');", "test('NAME', () => {\n  assert.ok(OK);\n});\ntest.run();")
+	l := flat(script("make unit", `"uvu": "0.5.6"`), "const { test } = require('uvu');\nconst assert = require('uvu/assert');", "test('NAME', () => {\n  assert.ok(OK);\n});\ntest.run();")
+	l.base["Makefile"] = "unit:\n\tuvu -b test\n\ttrue\n"
 	l.command, l.commands = "npx uvu test add", []string{"node test/add.test.js"}
 	l.run(t)
 }
 
 func TestNodeTap(t *testing.T) {
 	l := flat(script("tap --no-coverage --bail", `"tap": "16.3.10"`), "const t = require('tap');", "t.test('NAME', async (t) => {\n  t.ok(OK);\n});")
-	l.command = "npx tap --no-coverage test/add.test.js"
+	l.command, l.brief = "npx tap --no-coverage test/add.test.js", true
+	l.run(t)
+}
+
+func TestJust(t *testing.T) {
+	l := node("", nodeTest, files{"package.json": gone, "justfile": "test *files:\n  node --test {{files}}\n"})
+	l.command, l.brief = "just test test/add.test.js", true
 	l.run(t)
 }
 
@@ -101,6 +107,7 @@ func TestCTest(t *testing.T) {
 }
 
 func TestGoogleTest(t *testing.T) {
+	t.Parallel()
 	l := c(files{"CMakeLists.txt": cmakeStart + `enable_language(CXX)
 find_package(GTest REQUIRED)
 add_executable(all_tests tests/all.cc)
@@ -110,7 +117,6 @@ add_test(NAME all COMMAND all_tests)
 	tests := func(more string) files {
 		return files{"tests/all.cc": "#include <gtest/gtest.h>\nextern \"C\" int add(int, int);\nTEST(Calc, Zero) { EXPECT_EQ(add(5, 0), 5); }\n" + more}
 	}
-	t.Parallel()
 	r := setUp(t, l.base.with(l.code("a - b")).with(tests("")))
 	r.tell(t, story{
 		change:  l.code("a + b").with(tests("TEST(Calc, Add) { EXPECT_EQ(add(1, 2), 3); }\n")),

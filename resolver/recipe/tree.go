@@ -73,7 +73,13 @@ func upwards(dir string) iter.Seq[string] {
 	}
 }
 
-func (t *tree) text(elements ...string) string { return ReadText(t.fsys, path.Join(elements...)) }
+func (t *tree) text(elements ...string) string {
+	name := path.Join(elements...)
+	if !t.has(path.Dir(name), path.Base(name)) {
+		return ""
+	}
+	return ReadText(t.fsys, name)
+}
 
 // ReadText reads a file, however it was saved. What cannot be read is empty.
 func ReadText(fsys fs.FS, name string) string {

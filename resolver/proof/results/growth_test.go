@@ -32,7 +32,9 @@ func TestCostIsInProportionToTheReport(t *testing.T) {
 			"test a ... ok\n", "test a ... FAILED\n", "---- a stdout ----\n", "failures:\n", "  Doc-tests ", "a", "\n",
 			"error: a\n", "error: could not compile `a`\n"),
 			property.Shape{"  Doc-tests ", "a_long_crate_name", "\n", "test b ... ok\n"})},
-		"TAP": {(*results.Set).ReadTAP, property.Shapes(50, "1..1\n", "ok 1 ", "not ok 1 ", "a", " ", "# skip", "\n")},
+		"TAP": {(*results.Set).ReadTAP, property.Shapes(50, "1..1\n", "ok 1 ", "not ok 1 ", "a", " ", "# skip", "\n",
+			"}\n", "    ok 1 a\n", "# Subtest: a\n", "  ---\n")},
+		"CTest": {(*results.Set).ReadCTestLog, property.Shapes(50, "1/1 Test: ", "a", "\n", "-----\n", "Test Failed.\n")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			property.Linear(t, func(report string) {

@@ -71,8 +71,31 @@ test result: FAILED. 1 passed
 test src/lib.rs - add (line 3) ... ok
 `, "[calc::a::slow] [calc::a::ok calc::src/lib.rs - add] [] [calc::a::bad]", "assertion failed"},
 
-		"tap":     {(*results.Set).ReadTAP, "ok 1 - a\r\nnot ok 2 b\r\n# why\r\nnot ok 3 - c # TODO\r\nok 4\r\n1..4\r\n", "[c] [a] [] [b]", "why"},
-		"times":   {(*results.Set).ReadTAP, "1..2\nok 1 - a # time=28ms\nnot ok 2 - a # time=1.5s {\n", "[] [a] [] [a (no. 2)]", ""},
+		"tap":   {(*results.Set).ReadTAP, "ok 1 - a\r\nnot ok 2 b\r\n# why\r\nnot ok 3 - c # TODO\r\nok 4\r\n1..4\r\n", "[c] [a] [] [b]", "why"},
+		"times": {(*results.Set).ReadTAP, "1..2\nok 1 - a # time=28ms\nnot ok 2 - a # time=1.5s {\n", "[] [a] [] [a (no. 2)]", ""},
+		"subtests": {(*results.Set).ReadTAPFile, `# Subtest: a.js
+    # Subtest: good
+        ok 1 - equal
+    ok 1 - good
+    # Subtest: bad
+        not ok 1 - boom
+          ---
+          diff: |
+            not ok 7 - quoted
+          ...
+    not ok 2 - bad
+not ok 1 - a.js
+# Subtest: b.js
+not ok 2 - b.js
+  ---
+  exitCode: 1
+  ...
+ok 3 - c.js # time=1ms {
+    ok 1 - later # SKIP
+}
+`, "[c.js > later] [a.js > good c.js] [b.js] [a.js > bad]", "quoted"},
+		"ctest": {(*results.Set).ReadCTestLog, "1/2 Test: a\nOutput:\nTest Failed.\n-----\nTest Passed.\n\"a\" end time: now\n" +
+			"2/2 Test: b\nwhy\n-----\nTest Failed.\n", "[] [a] [] [b]", "why"},
 		"no plan": {(*results.Set).ReadTAP, "ok 1 - a\n", "[] [] [] []", ""},
 	}
 }
