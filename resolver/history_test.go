@@ -100,4 +100,7 @@ func TestAProblemHasItsPastAndNothingLater(t *testing.T) {
 	seen := story.Run{Model: model}.Seen()
 	story.Holds(t, seen, "v1.0-2-g", first+" (Ada", "refs/tags/light")
 	story.Lacks(t, seen, "future", "(fetch)")
+	for _, offered := range model.Requests()[0].Tools {
+		story.Lacks(t, offered.Name, "github")
+	}
 }

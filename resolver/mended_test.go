@@ -87,3 +87,23 @@ func TestABareCommandTakesUpRedCIAfterAllElseIsAnswered(t *testing.T) {
 	pull.FailCI(lintLog)
 	s.Run(command(pull, "/resolver"), multiply, story.Finish("It multiplies.")).Want(record.Updated)
 }
+
+func TestARepairThatAWriterAsksForIsHeldToTheSameRule(t *testing.T) {
+	t.Parallel()
+	for author, c := range map[string]struct {
+		said    string
+		flagged bool
+	}{"renovate[bot]": {"/resolver", false}, "colleague": {"/resolver CI is red", true}} {
+		t.Run(author, func(t *testing.T) {
+			t.Parallel()
+			s := story.New(t)
+			pull := pullFrom(s, s.Repo, author, fakegithub.Files{"add.sh": "echo 5\n"})
+			pull.FailCI("not ok 1 - zero\n")
+			finish := llmtest.Call("finish", map[string]any{"summary": "It is green.", "repair": c.flagged})
+			run := s.Run(command(pull, c.said), story.Write("add.sh", "echo 6\n"), finish).Want(record.Stopped)
+			if story.Holds(t, run.Summary(pull.Issue), "This still fails: `zero`"); s.Repo.SHA(topic) != pull.HeadSHA {
+				t.Error("the head has moved")
+			}
+		})
+	}
+}

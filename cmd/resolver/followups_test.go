@@ -64,7 +64,7 @@ func TestTheModelSeesWhatAnIssueLeadsToAndKeepsTheConventions(t *testing.T) {
 	}
 	throughBoth(t, map[string]string{"sign-off": "true"}, script, func(t *testing.T, b bot) {
 		b.GitHub.NewRepo("acme/vault", story.Files()).OpenIssue("eve", "Another overflow", "In the vault.")
-		b.Repo.Commit(story.Maintainer, "main", "docs: say how to help", fakegithub.Files{"CONTRIBUTING.md": "Be brief.\n", ".changeset/config.json": "{}\n"})
+		b.Repo.Commit(story.Maintainer, "main", "docs: say how to help (#9)", fakegithub.Files{"CONTRIBUTING.md": "Be brief.\n", ".changeset/config.json": "{}\n"})
 		b.Repo.Commit("dependabot[bot]", "main", "Bump something", fakegithub.Files{"lock": "2\n"})
 		old := b.Repo.Commit(story.Maintainer, "release", "Release", fakegithub.Files{"add.sh": "# As released.\nexpr $1 - $2\n"})
 		b.Repo.Commit(story.Maintainer, "release", "Move on", fakegithub.Files{"add.sh": "rewritten since\n"})
@@ -85,7 +85,7 @@ func TestTheModelSeesWhatAnIssueLeadsToAndKeepsTheConventions(t *testing.T) {
 		briefing := first[0].Text + first[len(first)-1].Text
 		story.Holds(t, briefing, "All four operations.", "They count too.", "2\texpr $1 - $2", ">\ngot 0, want 4\n</link>",
 			"- "+archive+" (not a text file)", "- "+elsewhere+" (only this repository",
-			"- docs: say how to help", "is in: CONTRIBUTING.md", "recorded in: .changeset")
+			"- docs: say how to help\n", "is in: CONTRIBUTING.md", "recorded in: .changeset")
 		story.Lacks(t, briefing, "It wraps around.", "rewritten since", "Bump something")
 		story.Holds(t, b.seen(), "#2 (open issue) An overflow\n  It wraps around.", "Nothing in this repository", "# An overflow\nIt wraps around.")
 		story.Lacks(t, b.seen(), "In the vault", "hidden orders", "swapped", "planted")
@@ -194,7 +194,7 @@ func TestTheBotChangesItsOwnTitleAndDescription(t *testing.T) {
 func TestADependencyUpdateIsRepairedOnlyWhenAWriterAsks(t *testing.T) {
 	const branch, mended = "dependabot/shell/add-2", "echo $(($1 + $2 + 0))\n"
 	script := []llmtest.Step{
-		story.Write("add.sh", mended), finishWith(arguments{"summary": "The new version added one.", "repair": true, "test_command": "sh check.sh"}),
+		story.Write("add.sh", mended), finishWith(arguments{"summary": "The new version added one.", "test_command": "sh check.sh"}),
 	}
 	throughBoth(t, map[string]string{"trusted-bots": "dependabot", "auto-review": "true"}, script, func(t *testing.T, b bot) {
 		b.Repo.Commit("dependabot[bot]", branch, "Bump add", fakegithub.Files{"add.sh": "echo $(($1 + $2 + 1))\n"})

@@ -3,20 +3,25 @@ package briefing
 import (
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/issueresolver/issue-resolver/prompts"
 )
 
 const maxTitles = 8
 
+// mergedAs is the number that GitHub adds when it squashes, which a model would imitate.
+var mergedAs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` \(#\d+\)$`) })
+
 // Conventions shows how commits are titled, newest first, and where a project
 // says how to contribute and keeps its record of changes.
 func Conventions(project fs.FS, titles []string) string {
 	var shown []string
 	for _, title := range titles[:min(len(titles), maxTitles)] {
-		shown = append(shown, line(title))
+		shown = append(shown, mergedAs().ReplaceAllString(line(title), ""))
 	}
 	return prompts.Render("task/conventions", map[string][]string{
 		"Titles": shown,

@@ -42,6 +42,7 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 	if ended, err := scope.Publisher.SaveIfEnded(ctx, work); ended != nil {
 		return *ended, err
 	}
+	finish.Repair = finish.Repair || j.isOnlyForCI(ctx, work.Task)
 	change, err := j.deliverChange(ctx, scope, work, finish.Requests)
 	if err != nil || change.Kind != record.Updated && change.Kind != record.Answered {
 		return change.Outcome, err
@@ -56,6 +57,14 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 	// This runs the tests once more, which the threads need not wait for.
 	described := j.Describe(ctx, scope, work, change.head)
 	return outcome, cmp.Or(described, err)
+}
+
+// isOnlyForCI knows a repair without the model's word for it: nothing else is
+// asked of another bot's red pull request, such as an update of a dependency.
+func (j Job) isOnlyForCI(ctx context.Context, task record.Task) bool {
+	othersBot := j.Author.Bot && !j.About.Self.Is(j.Author)
+	nothingElse := j.Asked.Instruction == "" && len(task.Threads) == 0 && !task.Updating
+	return othersBot && nothingElse && j.IsRed(ctx, task)
 }
 
 // edited returns the delivery once the edit, if there is one, has been made.

@@ -93,8 +93,10 @@ func versions(post github.Post, self github.Identity) []report.Version {
 		return []report.Version{{Text: post.Body, Own: true}}
 	}
 	var all []report.Version
-	for _, revision := range post.Revisions {
-		all = append(all, report.Version{Text: revision.Body, Own: self.Is(revision.Editor)})
+	for i, revision := range post.Revisions {
+		// After a gap in the history, what is new in a version may be anyone's.
+		follows := i == 0 && !revision.At.After(post.CreatedAt) || i > 0 && !post.Revisions[i-1].Deleted
+		all = append(all, report.Version{Text: revision.Body, Own: follows && self.Is(revision.Editor)})
 	}
 	return all
 }

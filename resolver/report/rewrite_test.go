@@ -1,0 +1,28 @@
+package report
+
+import "testing"
+
+func TestARewriteReplacesOnlyWhatTheBotWrote(t *testing.T) {
+	const code = "```\na\n\nb\n```"
+	warnings, proof := warningsBegin+"\n\n> A draft.\n\n"+warningsEnd, proofBegin+"\n\n---\n\nProven.\n\n"+proofEnd
+	first := paragraphs(warnings, "Closes #1.", "Old.", code, "Tick: [ ]", proof)
+	edited := paragraphs("Read this first.", warnings, "Closes #1.", "Old.", code, "Tick: [x]", proof, "```\na\n\nc\n```")
+	updated := paragraphs(edited, "**Update**", "Older still.")
+	for name, c := range map[string]struct {
+		current string
+		history []Version
+		want    string
+	}{
+		"never edited": {first, []Version{{first, true}}, paragraphs(warnings, "Closes #1.", "New.", proof)},
+		"by both": {
+			updated, []Version{{first, true}, {edited, false}, {updated, true}},
+			paragraphs("Read this first.", warnings, "Closes #1.", "New.", "Tick: [x]", proof, "```\na\n\nc\n```"),
+		},
+		"history lost": {paragraphs("Whose?", proof), nil, paragraphs("Whose?", "New.", proof)},
+		"emptied":      {"", nil, "New."},
+	} {
+		if got := Rewrite(c.current, "New.", c.history); got != c.want {
+			t.Errorf("%s:\n%s", name, got)
+		}
+	}
+}
