@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -12,9 +11,9 @@ import (
 )
 
 // FailingChecks lists what is red on a commit: the jobs of each workflow's newest
-// run, and then the checks of other services. With an error it still returns
-// those that could be read, since each kind needs a permission of its own.
-func (c *Client) FailingChecks(ctx context.Context, commit string, at time.Time) ([]Job, error) {
+// run, and then the checks of other services. Each kind needs a permission of
+// its own, so it returns what could be read and names the rest.
+func (c *Client) FailingChecks(ctx context.Context, commit string, at time.Time) (jobs []Job, unread []Unread) {
 	kinds := []func() ([]Job, error){
 		func() ([]Job, error) { return c.failingJobs(ctx, commit, at) },
 		func() ([]Job, error) { return c.failingCheckRuns(ctx, commit) },
@@ -26,7 +25,12 @@ func (c *Client) FailingChecks(ctx context.Context, commit string, at time.Time)
 		reading.Go(func() { found[i], failures[i] = read() })
 	}
 	reading.Wait()
-	return slices.Concat(found...), errors.Join(failures...)
+	for i, what := range []string{"jobs", "checks", "statuses"} {
+		if failures[i] != nil {
+			unread = append(unread, Unread{what, failures[i].Error()})
+		}
+	}
+	return slices.Concat(found...), unread
 }
 
 func (c *Client) failingJobs(ctx context.Context, commit string, at time.Time) (jobs []Job, err error) {

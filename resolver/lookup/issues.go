@@ -62,7 +62,7 @@ func (r reader) pull(ctx context.Context, subject job.Subject) (string, error) {
 	facts.Issue = briefing.Fit(subject.Issue, r.budget/4)
 	facts.SetDiscussion(r.approved(discussion, who), r.budget/4, who.Label)
 	if err := r.addHead(ctx, &facts, about); err != nil {
-		facts.AddUnread([]github.Unread{{What: "some of its diff and checks", Why: err.Error()}})
+		facts.AddUnread([]github.Unread{{What: "its diff and its checks", Why: err.Error()}})
 	}
 	return prompts.Render("lookup/pull", map[string]any{"Pull": facts, "Merged": about.Merged}), nil
 }
@@ -99,9 +99,10 @@ func (r reader) addHead(ctx context.Context, facts *briefing.Pull, about github.
 		parts = append(parts, briefing.Clean(fmt.Sprintf("=== %s (%s)\n%s", file.Path, file.Status, file.Patch)))
 	}
 	facts.Diff = text.Start(strings.Join(text.Share(parts, r.budget/3, maxPreview), "\n"), r.budget/3)
-	failed, err := r.forge.FailingChecks(ctx, facts.Head, r.at)
+	failed, unread := r.forge.FailingChecks(ctx, facts.Head, r.at)
 	facts.NameJobs(failed)
-	return err
+	facts.AddUnread(unread)
+	return nil
 }
 
 var errForkUnknown = errors.New("what the fork held at the time of the request is not known")

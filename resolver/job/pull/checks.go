@@ -23,7 +23,7 @@ var ErrLateLog = errors.New("someone without write access set that run off after
 
 // Checks reads what CI says of a commit.
 type Checks interface {
-	FailingChecks(ctx context.Context, commit string, at time.Time) ([]github.Job, error)
+	FailingChecks(ctx context.Context, commit string, at time.Time) ([]github.Job, []github.Unread)
 	JobLog(ctx context.Context, jobID int64, read func(io.Reader) error) error
 }
 
@@ -38,11 +38,7 @@ type failures struct {
 func (p Pull) failures(ctx context.Context, scope job.Scope, task record.Task) failures {
 	red := failures{jobs: p.Failed}
 	if red.jobs == nil {
-		var err error
-		red.jobs, err = p.Forge.FailingChecks(ctx, task.Before, p.About.AskedAt())
-		if err != nil {
-			red.unread = append(red.unread, github.Unread{What: "some checks", Why: err.Error()})
-		}
+		red.jobs, red.unread = p.Forge.FailingChecks(ctx, task.Before, p.About.AskedAt())
 	}
 	shown := red.jobs[:min(len(red.jobs), maxShownJobs)]
 	red.logs = make([]string, len(shown))
