@@ -46,8 +46,9 @@ func (c *Client) Compare(ctx context.Context, base, head string) (Comparison, er
 	}
 	comparison := Comparison{Cut: len(compared.Files) >= maxComparedFiles}
 	for _, file := range compared.Files {
-		changed := ChangedFile{Path: file.GetFilename(), Status: file.GetStatus(), Blob: file.GetSHA(), Patch: file.GetPatch()}
-		comparison.Files = append(comparison.Files, changed)
+		comparison.Files = append(comparison.Files, ChangedFile{
+			Path: file.GetFilename(), Status: file.GetStatus(), Blob: file.GetSHA(), Patch: file.GetPatch(),
+		})
 	}
 	return comparison, nil
 }
