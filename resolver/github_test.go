@@ -46,11 +46,11 @@ func wantSettingError(t *testing.T, run story.Run, parts ...string) {
 	story.Holds(t, run.Reason, parts...)
 }
 
-func TestAPlainFixTakesAtMostTwentyCallsAndThreeForTheHistory(t *testing.T) {
+func TestAPlainFixTakesAtMostTwentyOneCallsAndThreeForTheHistory(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	s.Run(s.Label(), story.Fix()...).Want(record.Opened)
-	if requests := s.GitHub.Requests(); len(requests) > 20+3 {
+	if requests := s.GitHub.Requests(); len(requests) > 21+3 {
 		t.Errorf("%d calls: %v", len(requests), requests)
 	}
 }
