@@ -35,6 +35,9 @@ func (s statement) suite() string {
 	if s.words == nil {
 		return s.text
 	}
+	if s.words[0] == "ctest" { // whose folders hold builds of the same tests
+		return s.words[0]
+	}
 	selection := []string{s.dir, s.toolchain, optionValue(s.words, "-p --package --manifest-path --prefix --filter -C")}
 	for i, word := range s.words[1:] {
 		value := strings.HasPrefix(s.words[i], "-") && !strings.Contains(word, "/")

@@ -48,7 +48,6 @@ func (c classifier) node(node syntax.Node) purpose {
 			found = next
 		}
 	}
-	found.toolchain = "python"
 	return found
 }
 
@@ -135,6 +134,8 @@ func (c classifier) tool(called string, arguments []string) purpose {
 		return c.wrapped(program, fromOperand(arguments))
 	case program == "timeout" && len(verbs) > 1:
 		return c.command(fromOperand(fromOperand(arguments)[1:]))
+	case program == "npm" && len(verbs) == 2 && programName(verbs[1]) == "corepack":
+		return is(roleNone) // the package manager is provided without it
 	case oneOf(program, "npm pnpm yarn bun"):
 		return c.packageScript(program, arguments)
 	case oneOf(program, "uv poetry pdm pipenv pipx hatch bundle coverage go") && oneOf(verb, "run exec tool") &&

@@ -54,9 +54,10 @@ const (
 	testWords = "test tests testing unittest unittests unit spec specs runtests pytest nosetests jest vitest " +
 		"mocha ava tap tape uvu jasmine qunit borp rspec phpunit pest ctest prove bats gotestsum ginkgo nextest " +
 		"busted tarpaulin cover coverage cov"
-	installWords = "install installdeps deps dependencies bootstrap restore sync download fetch"
-	buildWords   = "build compile generate gen codegen configure autogen autoreconf bundle dist assemble tidy " +
-		"rollup webpack tsup cmake meson ninja"
+	vagueGateWords = "check checks verify validate doc docs"
+	installWords   = "install installdeps deps dependencies bootstrap restore sync download fetch"
+	buildWords     = "build compile generate gen codegen configure autogen autoreconf bundle dist assemble tidy " +
+		"prepare rollup webpack tsup cmake meson ninja"
 )
 
 // purposeOfName reads a role from the words of a name, such as "test:types" or "spotlessCheck".
@@ -74,7 +75,7 @@ func purposeOfName(name string) purpose {
 		words string
 	}{
 		{roleOnline, onlineWords}, {roleSlow, slowWords}, {roleGate, gateWords}, {roleTest, testWords},
-		{roleInstall, installWords}, {roleBuild, buildWords}, {roleGate, "check checks verify validate doc docs"},
+		{roleInstall, installWords}, {roleBuild, buildWords}, {roleGate, vagueGateWords},
 	} {
 		for _, word := range words {
 			if oneOf(word, kind.words) {

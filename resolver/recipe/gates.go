@@ -33,7 +33,7 @@ func (g *gateSet) addJob(j ciJob, givesTests bool) {
 		kind, text := j.from(), ""
 		for _, p := range group {
 			kind += " " + j.at(p).word
-			text += j.at(p).dir + " " + j.at(p).text + "\n"
+			text += j.at(p).dir + " " + strings.Replace(j.at(p).text, " run ", " ", 1) + "\n"
 		}
 		if !g.kinds[kind] && !g.texts[text] {
 			groups = append(groups, group)
@@ -111,7 +111,8 @@ func (g *gateSet) groupsOf(j ciJob, givesTests bool) [][]place {
 	for i := range j.steps {
 		outside := func(p place) bool { return p.step != i }
 		own := slices.DeleteFunc(j.find(roles...), func(p place) bool {
-			return outside(p) || g.inSetup(j, p) || j.at(p).word == otherTests && !givesTests
+			vague := j.at(p).word == otherTests || oneOf(j.at(p).word, vagueGateWords)
+			return outside(p) || g.inSetup(j, p) || vague && !givesTests && j.tests() != nil
 		})
 		if len(own) == 0 {
 			continue
