@@ -18,6 +18,8 @@ const (
 	sourceManifests source = iota
 	sourceWorkflows
 	sourceCopilot
+	// sourcePlain is the manifests without the task files of tox and its like.
+	sourcePlain
 )
 
 type pairing struct{ setup, check source }
@@ -55,9 +57,9 @@ func WithoutCI(fsys fs.FS, changed []string) Recipe {
 
 // sources holds all that a repository says of how it is set up and checked.
 type sources struct {
-	tree      *tree
-	manifests Recipe
-	copilot   []ciJob
+	tree             *tree
+	manifests, plain Recipe
+	copilot          []ciJob
 	// jobs are those that the change starts, best first, and tests those of them that make up the check.
 	jobs, tests []ciJob
 }
@@ -65,6 +67,9 @@ type sources struct {
 func readSources(fsys fs.FS, changed []string) sources {
 	s := sources{tree: newTree(fsys)}
 	s.manifests = fromManifests(s.tree, changed)
+	plain := *s.tree
+	plain.plain = true
+	s.plain = fromManifests(&plain, changed)
 	c := classifier{tree: s.tree, dir: ".", tasks: map[[3]string]purpose{}}
 	for _, name := range []string{copilotSetup + ".yml", copilotSetup + ".yaml"} {
 		for _, job := range workflow.Jobs(fsys, workflow.Folder+"/"+name) {
@@ -99,7 +104,7 @@ func (s sources) pairings() []pairing {
 	if s.tests != nil && s.manifests.Setup != "" {
 		pairs = append(pairs, pairing{sourceManifests, sourceWorkflows})
 	}
-	return append(pairs, pairing{sourceManifests, sourceManifests})
+	return append(pairs, pairing{sourceManifests, sourceManifests}, pairing{sourcePlain, sourcePlain})
 }
 
 func (s sources) candidate(pair pairing) Recipe {
@@ -128,6 +133,9 @@ func (s sources) jobsOf(from source) []ciJob {
 // commands returns the set-up and the check of a pairing.
 func (s sources) commands(pair pairing) Recipe {
 	r := s.manifests
+	if pair.setup == sourcePlain {
+		r = s.plain
+	}
 	r.Folders, r.Versions = maps.Clone(r.Folders), map[string]string{}
 	setupJobs, checkJobs := s.jobsOf(pair.setup), s.jobsOf(pair.check)
 	if setupJobs != nil && r.SetupFrom != setupScript {

@@ -146,7 +146,8 @@ func (j ciJob) demoteScripts() {
 // nameOf names a statement by its step where that does nothing else, and otherwise by its text.
 func (s ciStep) nameOf(position int) string {
 	own := s.statements[position].role
-	if slices.ContainsFunc(s.statements, func(other statement) bool { return other.role > roleState && other.role != own }) {
+	differs := func(other statement) bool { return other.role > roleState && other.role != own }
+	if slices.ContainsFunc(s.statements, differs) {
 		return shortTitle(s.statements[position].text)
 	}
 	return s.title(position)

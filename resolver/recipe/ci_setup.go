@@ -69,7 +69,7 @@ func (j ciJob) setupPlaces(last place) []place {
 	})
 }
 
-// onlyCompiles reports whether a build leaves nothing that a test needs, since its language's tests build for themselves.
+// onlyCompiles reports whether a build leaves nothing for the tests, which in its language build for themselves.
 func (s statement) onlyCompiles() bool {
 	return s.role == roleBuild && oneOf(first(s.words), "go cargo") && !containsAny(s.words, "-o generate")
 }

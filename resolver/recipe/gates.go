@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 )
@@ -171,7 +172,8 @@ func (g *gateSet) prepare(j ciJob, last place) (start, reason string) {
 			return "", "its job would have to compile its tools first"
 		}
 		if j.usesPython() {
-			folder := `"$HOME"/` + Quote(gateVenvs+strings.Join(nameWords(j.File[strings.LastIndex(j.File, "/"):]+" "+j.ID), "-"))
+			name := strings.Join(nameWords(path.Base(j.File)+" "+j.ID), "-")
+			folder := `"$HOME"/` + Quote(gateVenvs+name)
 			commands = append(commands, makeVenv(folder))
 			start = "export UV_PROJECT_ENVIRONMENT=" + folder + " && . " + folder + "/bin/activate && "
 		}
@@ -193,7 +195,8 @@ func (g *gateSet) prepare(j ciJob, last place) (start, reason string) {
 }
 
 func (s statement) installsModules() bool {
-	return s.role == roleInstall && oneOf(first(s.words), "npm pnpm yarn bun") && !containsAny(s.words, "-g --global global")
+	global := containsAny(s.words, "-g --global global")
+	return s.role == roleInstall && oneOf(first(s.words), "npm pnpm yarn bun") && !global
 }
 
 func (s statement) changesDependencies() bool {
