@@ -83,7 +83,7 @@ func (p *Pipeline) stages(ctx context.Context, request Request, open *resources)
 		return end, err
 	}
 	open.add(attempts.Close)
-	stopSteering := p.takeSteering(ctx, request, admitted, brief)
+	stopSteering := p.takeSteering(ctx, request, admitted)
 	best, result, err := attempts.Best(ctx) // conversations, changes, proofs
 	stopSteering()
 	end.result = &result

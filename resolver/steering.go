@@ -69,11 +69,10 @@ func claimed(request Request, earlier []record.Marker, comment int64) bool {
 }
 
 // takeSteering puts writers' comments in the log, where the attempts find them, until stop is called.
-func (p *Pipeline) takeSteering(
-	ctx context.Context, request Request, admitted admission, brief attempt.Brief,
-) (stop func()) {
+func (p *Pipeline) takeSteering(ctx context.Context, request Request, admitted admission) (stop func()) {
 	// Only where an event made the request will the comment's own run wait for this one.
-	if brief.ReadOnly || request.Trigger.At.IsZero() || request.Trigger.Number == 0 {
+	// A plan is steered too, lest a remark on it start a fix that follows a plan which nobody has read.
+	if request.Trigger.Kind == trigger.Review || request.Trigger.At.IsZero() || request.Trigger.Number == 0 {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -37,7 +37,7 @@ func TestOnlyAWritersUneditedRequestSteersTheActionAndIsCarriedOutOnce(t *testin
 	act(s.Issue.AddLabel("leaver", "fix-me"))
 
 	next := model.Requests()[1].Messages
-	story.Holds(t, next[len(next)-1].Text, "maintainer, a maintainer, has just commented", "/resolver add a README")
+	story.Holds(t, next[len(next)-1].Text, "The maintainer maintainer has just commented", "/resolver add a README")
 	story.Lacks(t, story.Run{Model: model}.Seen(), "skunk", "zebra")
 	story.Holds(t, s.Issue.Comments()[0].Body, "**Opened #2.**", "The model read [maintainer's comment]("+steers.URL+")")
 

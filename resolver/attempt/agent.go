@@ -54,12 +54,12 @@ func (a *Attempt) newAgent(ctx context.Context, leftOut *leftOutNews) (*agentcor
 	for _, problem := range problems {
 		record.Tellf(o.Log, "%s.", record.Plain(problem.Error()))
 	}
-	options := []agentcore.Option{agentcore.WithModel(o.Model)}
+	options := []agentcore.Option{agentcore.WithModel(o.Model), agentcore.WithInterceptor(a.steering)}
 	if o.Brief.ReadOnly {
 		// An agent whose files are discarded cannot mend what a stop hook objects to.
 		spec.Hooks.Hooks = slices.DeleteFunc(spec.Hooks.Hooks, func(h hook.Hook) bool { return h.Event == hook.Stop })
 	} else {
-		options = append(options, agentcore.WithInterceptor(leftOut), agentcore.WithInterceptor(a.steering))
+		options = append(options, agentcore.WithInterceptor(leftOut))
 		for name, factory := range builtin.Factories() {
 			options = append(options, agentcore.WithFactory(name, a.layer.Watched(factory)))
 		}

@@ -79,10 +79,12 @@ func (e entry) rank() int {
 		return nothingDone
 	case e.Proof == nil:
 		return answered
-	case e.hasOnlyTests():
-		return judged // as the smaller diff, it would beat a fix
 	}
-	return judged + 1 + slices.Index(verdicts, e.Verdict())
+	rank := judged + 2*slices.Index(verdicts, e.Verdict())
+	if e.hasOnlyTests() {
+		return rank // as the smaller diff, it would beat a fix with the same verdict
+	}
+	return rank + 1
 }
 
 func (e entry) describe() (standing record.Standing) {
