@@ -37,9 +37,9 @@ type arguments struct {
 	URL      string `json:"url,omitempty" jsonschema:"where to navigate"`
 	Element  int    `json:"element,omitempty" jsonschema:"its [number] on the page"`
 	Selector string `json:"selector,omitempty" jsonschema:"CSS, for an element with no number"`
-	Text     string `json:"text,omitempty" jsonschema:"to type (a final newline is Enter), to click, or keys: Shift+Tab a"`
-	Width    int    `json:"width,omitempty"`
-	Height   int    `json:"height,omitempty"`
+	Text     string `json:"text,omitempty" jsonschema:"new value (final newline: Enter), text to click, or keys"`
+	Width    int    `json:"width,omitempty" jsonschema:"in pixels"`
+	Height   int    `json:"height,omitempty" jsonschema:"in pixels"`
 }
 
 func (a arguments) Validate() error {

@@ -25,7 +25,7 @@ func keyPresses(keys string) ([]chromedp.Action[chromedp.Void], error) {
 		}
 		key, known := keyNamed(name)
 		if !known {
-			return nil, fmt.Errorf("%q is no key: write a character, or a name such as Enter, Escape or Shift+Tab", chord)
+			return nil, fmt.Errorf("%q is no key: write a character, or a name such as Enter or Shift+Tab", chord)
 		}
 		presses = append(presses, chromedp.KeyEvent(key, chromedp.KeyModifiers(held...)))
 	}

@@ -102,7 +102,8 @@ func (t *tab) attach(ctx context.Context, network proxy) error {
 	if err := chromedp.Do(first); err != nil {
 		return err
 	}
-	t.ctx, _ = chromedp.NewContext(first, chromedp.WithNewBrowserContext(network.apply), chromedp.WithListener(t.notice))
+	t.ctx, _ = chromedp.NewContext(first,
+		chromedp.WithNewBrowserContext(network.apply), chromedp.WithListener(t.notice))
 	return chromedp.Do(t.ctx, chromedp.EmulateViewport(startWidth, startHeight))
 }
 
