@@ -97,11 +97,15 @@ func (r *Run) answer(result event.Observation, rule string) {
 
 // callEntry names a call by its main argument.
 func callEntry(call llm.Call) Entry {
-	var main struct{ Command, Path, Pattern, URL, Action string }
+	var main struct {
+		Command, Path, Pattern, URL, Action, Query string
+		Number, Job                                json.Number
+	}
 	_ = json.Unmarshal([]byte(call.Arguments), &main) // a bad call is shown by its name alone
+	named := cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Action)
 	return Entry{
 		Kind: Call, callID: call.ID, Input: cmp.Or(main.Command, call.Arguments),
-		Title: call.Name + " " + cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Action),
+		Title: call.Name + " " + cmp.Or(named, main.Query, string(main.Number), string(main.Job)),
 	}
 }
 
