@@ -7,6 +7,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/resolver/job"
+	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/site"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
@@ -61,11 +62,21 @@ func noticeLacking(log *event.Log, place *site.Site) {
 	}
 }
 
+func sourcesOf(r recipe.Recipe) string {
+	if r.Setup == "" || r.SetupFrom == r.CheckFrom {
+		return record.Plain(r.CheckFrom)
+	}
+	return record.Plain(r.CheckFrom + " (with the set-up from " + r.SetupFrom + ")")
+}
+
 // noticePassedOver names each better recipe that did not work, such as the one of the repository's CI.
 func noticePassedOver(log *event.Log, choice site.Choice) {
 	for _, trial := range choice.PassedOver {
+		if trial.Recipe.Check == "" {
+			continue // nothing was detected
+		}
 		record.Tellf(log, "The recipe from %s was passed over for that from %s, because %s: %s",
-			record.Plain(trial.Recipe.CheckFrom), record.Plain(choice.Recipe.CheckFrom),
+			sourcesOf(trial.Recipe), sourcesOf(choice.Recipe),
 			record.Plain(trial.Reason), record.Code(trial.Command))
 	}
 }

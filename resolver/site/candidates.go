@@ -19,15 +19,17 @@ type candidate struct {
 
 // candidates lists the recipes that are worth a try, best first. There is always one.
 func (o Options) candidates(frozen fs.FS) []candidate {
+	if o.Check != "" {
+		return []candidate{o.candidate(frozen, recipe.WithoutCI)}
+	}
 	var all []candidate
 	for i, detected := range recipe.Candidates(frozen, nil) {
-		all = append(all, candidate{
-			Recipe: o.complete(frozen, detected),
-			forPaths: func(changed []string) recipe.Recipe {
-				narrowed := recipe.Candidates(frozen, changed)
-				return o.complete(frozen, narrowed[min(i, len(narrowed)-1)])
-			},
-		})
+		all = append(all, o.candidate(frozen, func(files fs.FS, changed []string) recipe.Recipe {
+			if len(changed) == 0 {
+				return detected
+			}
+			return recipe.Candidates(files, changed)[i]
+		}))
 	}
 	var worthwhile []candidate
 	for _, c := range all {
@@ -36,10 +38,15 @@ func (o Options) candidates(frozen fs.FS) []candidate {
 			worthwhile = append(worthwhile, c)
 		}
 	}
-	if o.Check != "" || worthwhile == nil {
+	if worthwhile == nil {
 		return all[len(all)-1:] // the one that takes least from CI
 	}
 	return worthwhile
+}
+
+func (o Options) candidate(frozen fs.FS, detect func(fs.FS, []string) recipe.Recipe) candidate {
+	forPaths := func(changed []string) recipe.Recipe { return o.complete(frozen, detect(frozen, changed)) }
+	return candidate{forPaths(nil), forPaths}
 }
 
 // manifests returns what a tree's manifests give, without a look at its workflows.
