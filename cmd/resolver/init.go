@@ -72,7 +72,7 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 		return config.Config{}, err
 	}
 	settings := config.Merge(file)
-	detected := recipe.Detect(root.FS(), nil)
+	detected := recipe.Candidates(root.FS(), nil)[0]
 	survey := scaffold.Look(root.FS())
 	files := []scaffold.File{{Path: scaffold.WorkflowFile, Content: scaffold.Workflow(survey.CI), Replace: c.force}}
 	switch given, has := c.setup != "" || c.check != "", scaffold.HasSettings(root.FS()); {
@@ -103,6 +103,7 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 	check := describe(cmp.Or(c.check, string(settings.Check)), detected.Check, noCheck)
 	repairs := cmp.Or(strings.Join(survey.CI, ", "), noCI)
 	c.printf("\n  setup    %s\n  check    %s\n  repairs  %s\n", setup, check, repairs)
+	c.printf("%s", scaffold.RunnerAdvice(root.FS()))
 	for _, rival := range survey.Rivals {
 		c.printf("\n%s answers the same label. Remove it, or each issue is fixed twice.\n", rival)
 	}
