@@ -106,9 +106,12 @@ func (h hooks) collect(ctx context.Context, script string) (results.Set, error) 
 		if err != nil {
 			return tests, fmt.Errorf("read a test report: %w", err)
 		}
-		// A runner that was killed leaves half a report; its exit status tells the rest.
-		_ = h.read(&tests, path.Ext(name), io.LimitReader(file, maxReport))
+		err = h.read(&tests, path.Ext(name), io.LimitReader(file, maxReport))
 		file.Close()
+		// Any other runner has kept its exit status, which tells the rest.
+		if err != nil && strings.HasPrefix(name, h.dir+"/reports/") {
+			tests.AddUnreadable(err)
+		}
 	}
 	return tests, ctx.Err()
 }

@@ -5,6 +5,8 @@ package proof_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/issueresolver/issue-resolver/resolver/proof"
 )
 
 // script puts a command behind the runner, which an old failure must not keep from running.
@@ -42,6 +44,17 @@ func TestNodeTap(t *testing.T) {
 	l := flat(script("tap --no-coverage --bail", `"tap": "16.3.10"`), "const t = require('tap');", "t.test('NAME', async (t) => {\n  t.ok(OK);\n});")
 	l.command, l.brief = "npx tap --no-coverage test/add.test.js", true
 	l.run(t)
+}
+
+func TestAnUnreadableReportIsNoPass(t *testing.T) {
+	t.Parallel()
+	const check = `node --test; echo '{' >"$RESOLVER_PROOF/reports/half.jest"`
+	l := node("{}", nodeTest, nil)
+	r := newRig(t, l.base.with(l.code("a - b")).with(l.test("zero", "add(5, 0) == 5")), settings{setup: "true", check: check})
+	r.tell(t, story{
+		change: l.code("a + b").with(l.test("add", "add(1, 2) == 3")), command: "node --test", fixed: []string{l.name("add")},
+		verdict: proof.Unverified, cause: proof.CutShort, preexisting: []string{"a report that cannot be read"},
+	})
 }
 
 func TestJust(t *testing.T) {
@@ -120,7 +133,7 @@ add_test(NAME all COMMAND all_tests)
 	r := setUp(t, l.base.with(l.code("a - b")).with(tests("")))
 	r.tell(t, story{
 		change:  l.code("a + b").with(tests("TEST(Calc, Add) { EXPECT_EQ(add(1, 2), 3); }\n")),
-		command: "~/.resolver/build/all_tests", verdict: "proven", fixed: []string{"Calc.Add"},
+		command: "~/.resolver/build/all_tests", verdict: proof.Proven, fixed: []string{"Calc.Add"},
 	})
 }
 

@@ -41,7 +41,8 @@ var node = language{
 	certainTests: []string{"*.snap"},
 	syntax: testSyntax{
 		definition: `^[ \t]*(?:await )?(?:t\.|Deno\.)?[xf]?(?:it|test)(?:\.\w+)*\(\s*` +
-			"(?:\"(.+?)\"|'(.+?)'|`(.+?)`)" + `\s*,`,
+			"(?:\"(.+?)\"|'(.+?)'|`(.+?)`)" + `\s*,` +
+			`|^[ \t]*(?:describe|it|test)\.each\b`, // its table is no part of the test above
 		assertion: `\bassert[\w.]*\(|\bexpect\(|\.should\b|\bt\.(is|ok|true|throws|\w*[eE]qual)\(`,
 	},
 	products: products{

@@ -60,3 +60,11 @@ func TestDetectTaskFiles(t *testing.T) {
 		})
 	}
 }
+
+func TestATableIsNoPartOfTheTestAboveIt(t *testing.T) {
+	t.Parallel()
+	const first = "test('a', () => {});\n"
+	if got := recipe.Tests("a.test.js", first+"describe.each([1, 2])('%s', () => {});\n")["a"]; got != first {
+		t.Errorf("got %q", got)
+	}
+}

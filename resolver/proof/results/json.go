@@ -2,6 +2,7 @@ package results
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 
@@ -14,8 +15,10 @@ func (s *Set) ReadJest(r io.Reader, root string) error {
 		TestResults []struct {
 			Name, Status, Message string
 			AssertionResults      []struct {
-				AncestorTitles, FailureMessages []string
-				Title, Status                   string
+				AncestorTitles  []any
+				Title           any
+				FailureMessages []string
+				Status          string
 			}
 		}
 	}
@@ -25,7 +28,7 @@ func (s *Set) ReadJest(r io.Reader, root string) error {
 	for _, file := range report.TestResults {
 		explained := false
 		for _, test := range file.AssertionResults {
-			name := title(root, file.Name, append(test.AncestorTitles, test.Title))
+			name := title(root, file.Name, asText(append(test.AncestorTitles, test.Title)))
 			s.addWord(name, test.Status, strings.Join(test.FailureMessages, "\n"))
 			explained = explained || test.Status == "failed"
 		}
@@ -42,10 +45,10 @@ func (s *Set) ReadRecords(r io.Reader, root string) error {
 	return eachLine(r, func(line string) {
 		var record struct {
 			File, Status, Output string
-			Titles               []string
+			Titles               []any
 		}
 		if json.Unmarshal([]byte(line), &record) == nil && record.Status != "" {
-			s.addWord(title(root, record.File, record.Titles), record.Status, record.Output)
+			s.addWord(title(root, record.File, asText(record.Titles)), record.Status, record.Output)
 		}
 	})
 }
@@ -61,6 +64,15 @@ func (s *Set) addWord(name, status, output string) {
 	default:
 		s.add(name, Skipped, "")
 	}
+}
+
+// asText is for titles, which JavaScript lets be numbers too.
+func asText(titles []any) []string {
+	texts := make([]string, len(titles))
+	for i, value := range titles {
+		texts[i] = fmt.Sprint(value)
+	}
+	return texts
 }
 
 func title(root, file string, titles []string) string {

@@ -70,6 +70,12 @@ func (s *Set) Named(status Status) []string {
 	return names
 }
 
+// AddUnreadable stands for the tests of a report that could not be read, any of which may have failed.
+func (s *Set) AddUnreadable(err error) {
+	s.add("a report that cannot be read", Broken, err.Error())
+	s.CutShort = true
+}
+
 // repeated starts the number that keeps apart the tests that share a name.
 const repeated = " (no. "
 

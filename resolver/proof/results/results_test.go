@@ -44,10 +44,10 @@ func samples() map[string]sample {
 		"jest": {func(s *results.Set, r io.Reader) error { return s.ReadJest(r, "/repo") }, `{"testResults": [
 {"name": "/repo/b.js", "status": "failed", "message": "Cannot find module"},
 {"name": "/repo/a.js", "status": "failed", "assertionResults": [
-  {"ancestorTitles": ["x"], "title": "ok", "status": "passed"}, {"title": "later", "status": "todo"},
+  {"ancestorTitles": ["x"], "title": "ok", "status": "passed"}, {"title": 2, "status": "todo"},
   {"title": "new", "status": "failed", "failureMessages": ["TypeError: f is not a function\n    at o (/repo/a.test.js:1:2)"]},
   {"title": "bug", "status": "failed", "failureMessages": ["TypeError: f is not a function\n    at o (/repo/lib.js:1:2)"]}]}]}`,
-			"[a.js > later] [a.js > x > ok] [b.js a.js > new] [a.js > bug]", "lib.js"},
+			"[a.js > 2] [a.js > x > ok] [b.js a.js > new] [a.js > bug]", "lib.js"},
 
 		"records": {func(s *results.Set, r io.Reader) error { return s.ReadRecords(r, "/repo") },
 			`{"titles": ["a"], "status": "passed"}` + "\n" + `{"file": "/repo/f", "titles": ["b"], "status": "failed", "output": "why"}` + "\n" + `{"titles": ["cut`,
