@@ -42,6 +42,7 @@ func flagsOf(t *testing.T, before, after map[string]string) string {
 func samples() map[string]string {
 	return map[string]string{
 		"a_test.go":      "package a\n\nfunc TestA(t *testing.T) {\n\tfor _, n := range []int{\n\t\t1,\n\t\t2,\n\t} {\n\t\tif f(n) != n {\n\t\t\tt.Fatal(n)\n\t\t}\n\t}\n}\n",
+		"b_test.go":      "package a\n\nfunc TestB(t *testing.T) {\n\tcheck(t)\n}\n\nvar cases = []int{1, 2}\n\nfunc check(t *testing.T) {\n\tt.Error(cases)\n}\n",
 		"test_a.py":      "import a\n\nclass TestA:\n    def test_a(self):\n        assert a.f(1) == 1\n\n    def test_b(self):\n        assert a.g()\n",
 		"test_b.py":      "import pytest\n\n@pytest.mark.parametrize('a,b', [(1, 2), (3, 4)])\ndef test_b(a, b):\n    got = f(a)\n    assert got[0] == b\n",
 		"a.test.js":      "const assert = require('assert');\ndescribe('a', () => {\n  it('works', () => {\n    expect(f(1)).toBe(1);\n  });\n});\n",
@@ -62,6 +63,8 @@ func TestFlags(t *testing.T) {
 		{"a_test.go", "t.Fatal", "t.Log", "weakened-test"},
 		{"a_test.go", "\t\t2,\n", "\t\t2,\n\t\t3,\n", ""},
 		{"a_test.go", "func TestA", "func TestNew(t *testing.T) {\n\tif short {\n\t\tt.Skip()\n\t}\n}\n\nfunc TestA", ""},
+		{"b_test.go", "var cases", "func TestNew(t *testing.T) {\n\tcheck(t)\n}\n\nvar cases", ""},
+		{"b_test.go", "1, 2", "1", "weakened-test"},
 		{"test_a.py", "    def test_b(self):\n        assert", "    # def test_b(self):\n    #    assert", "deleted-test"},
 		{"test_a.py", "a.g()", "a.g()\n        assert a.h()", ""},
 		{"test_a.py", "\n", "\r\n", ""},

@@ -56,7 +56,7 @@ func shrunkTests(files []testFile) []Flag {
 	return flags
 }
 
-// outsideTests is the key for what a file holds ahead of its first test.
+// outsideTests is the key for what a file holds besides its tests.
 func outsideTests(file string) string { return "\x00" + file }
 
 func addSizes(sizes map[string]size, file, text string) {

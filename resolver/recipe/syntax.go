@@ -27,25 +27,45 @@ func compile(expression string) *regexp.Regexp {
 	return pattern.(*regexp.Regexp)
 }
 
-// Tests cuts a file into its tests, by name. What is ahead of the first is under "".
+// Tests cuts a file into its tests, by name. What belongs to none, such as a helper, is under "".
 func Tests(name, text string) map[string]string {
 	tests := map[string]string{}
-	test, from := "", 0
+	test, from, head := "", 0, 0
+	cutAt := func(next int) {
+		end := endOfTest(text[:next], from, min(head, next))
+		tests[test] += text[from:end]
+		tests[""] += text[end:next]
+	}
 	if definition := languageOf(name).syntax.definition; definition != "" {
 		pattern := compile(definition)
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			start := decorated(text, from, match[0])
-			tests[test] += text[from:start]
-			test, from = string(pattern.ExpandString(nil, "$1$2$3", text, match)), start
+			cutAt(start)
+			test, from, head = string(pattern.ExpandString(nil, "$1$2$3", text, match)), start, match[1]
 		}
 	}
-	tests[test] += text[from:]
+	cutAt(len(text))
 	return tests
 }
 
+// endOfTest finds the first line behind a test's head that follows a blank one and is no further in than the test.
+func endOfTest(text string, start, head int) int {
+	margin, end, afterBlank := indent(text[start:]), head, false
+	for line := range strings.Lines(text[head:]) {
+		code := strings.TrimSpace(line)
+		if afterBlank && code != "" && indent(line) <= margin && !strings.Contains("{}])", code[:1]) {
+			break
+		}
+		afterBlank = code == "" && end > head
+		end += len(line)
+	}
+	return end
+}
+
+func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
 // decorated moves the start of a test up to its decorators, which may hold its cases.
 func decorated(text string, earliest, start int) int {
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 	margin, at := indent(text[start:]), start
 	for _, line := range slices.Backward(strings.SplitAfter(text[earliest:start], "\n")) {
 		at -= len(line)
