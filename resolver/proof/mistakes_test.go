@@ -47,6 +47,18 @@ PyMODINIT_FUNC PyInit_calc(void) {
 	})).tell(t, story{change: code("42"), command: "pytest", verdict: proof.Proven, fixed: []string{"tests.test_a.test_a"}})
 }
 
+func TestAFileThatAManifestNamesMustStay(t *testing.T) {
+	t.Parallel()
+	setUp(t, files{
+		"pyproject.toml": "[project]\nname = 'calc'\nversion = '1'\nreadme = 'README.md'\n" +
+			"[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n",
+		"README.md": "Words.", "calc/__init__.py": "", "tests/test_a.py": "def test_a():\n    pass\n",
+	}).tell(t, story{
+		change:  files{"README.md": gone, "docs/index.md": "Words."},
+		verdict: proof.Failing, cause: proof.SetupFails, output: "README.md",
+	})
+}
+
 func TestPytestHidesNoRegression(t *testing.T) {
 	t.Parallel()
 	const tests = "from calc import add\n\n\ndef test_add():\n    assert add(5, 0) == 5\n"

@@ -85,11 +85,16 @@ func (s *Site) prepare(ctx context.Context, wanted target) (prepared, error) {
 	if err != nil {
 		return prepared{}, err
 	}
+	incomplete, err := s.removesPackagedFile(ctx, change)
+	if err != nil {
+		return prepared{}, err
+	}
 	result := prepared{layer: on.layer, files: on.files, failure: on.failure}
 	// Of a set-up in parts, the one that failed may not be needed here.
 	mayMend := on.failure != nil && wanted.commands.Setup != on.Setup
 	otherVersions := wanted.commands.Toolchains() != on.Toolchains()
-	stale := wanted.again || mayMend || otherVersions || wanted.commands.Outdates(on.Recipe, change.Paths())
+	outdated := incomplete || wanted.commands.Outdates(on.Recipe, change.Paths())
+	stale := wanted.again || mayMend || otherVersions || outdated
 	if !stale && wanted.commit == s.options.Frozen {
 		return result, nil
 	}
