@@ -36,7 +36,7 @@ func CrossTest(ctx context.Context, request Request, proven Report) (score Score
 	for _, run := range proven.Runs {
 		longest.Duration = max(longest.Duration, run.Duration)
 	}
-	outcomes, err := p.wait(j, step{stage: After}, p.patience(longest))
+	outcomes, err := p.wait(j, step{stage: After}, patienceAfter(longest))
 	if err != nil {
 		return score, err
 	}

@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"slices"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
@@ -20,7 +19,7 @@ func (g gateRuns) worse() bool { return !g.after.OK() && g.base.OK() }
 
 // runGates asks the base about a gate that fails, and about all where no test shows what the change mends.
 func (p *prover) runGates(found *evidence) (err error) {
-	patience := p.withinDeadline(max(gatePatience, p.patience(found.checks...)))
+	patience := max(gatePatience, patienceAfter(found.checks...))
 	for _, gate := range p.Gates {
 		runs := gateRuns{Gate: gate}
 		if runs.after, err = only(p.run(step{stage: Gate, gate: gate}, patience)); err != nil {
@@ -86,7 +85,7 @@ func gatesFail(broken []gateRuns) *Problem {
 	for _, g := range broken {
 		problem.Tests = append(problem.Tests, g.Name)
 	}
-	for _, g := range slices.Delete(broken, 0, 1) {
+	for _, g := range broken[1:] {
 		problem.Output += "\n\n$ " + g.Command + "\n" + g.after.console
 	}
 	problem.Output = shorten(problem.Output, nil)

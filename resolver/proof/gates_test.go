@@ -38,7 +38,7 @@ func TestGates(t *testing.T) {
 		{says: "`Lint`, `Format`", story: story{name: "they pass", change: fix, verdict: proof.Proven, fixed: fixed}},
 		{says: "also checks: `Lint`, `Format`", story: story{name: "the change breaks two", change: fix.with(files{"code": "fixed TODO "}),
 			verdict: proof.Failing, cause: proof.GateFails, fixed: fixed, output: "make format-check"}},
-		{base: files{"linter": "false"}, story: story{name: "one fails on the base too", change: fix,
+		{base: files{"linter": "false"}, says: "(`make test`, `Format`) has no new", story: story{name: "one fails on the base too", change: fix,
 			verdict: proof.Proven, fixed: fixed, preexisting: []string{"Lint"}}},
 		{base: files{"linter": "false"}, story: story{name: "an old failure hides no other gate", change: fix.with(files{"code": "fixed "}),
 			verdict: proof.Failing, cause: proof.GateFails, fixed: fixed, preexisting: []string{"Lint"}}},

@@ -19,8 +19,13 @@ type finding struct {
 // judge returns a report without its verdict, reason and runs, which follow from it.
 func judge(c change, found evidence) Report {
 	test, check, gates := judgeTest(c, found), judgeChecks(found), judgeGates(found.gates)
-	if shown, ok := judgeSilent(found); ok && is(test.problem, NoTestCommand, NoTestRan) && is(check.problem, NonePassed) {
-		test, check.problem = shown, nil
+	if shown, ok := judgeSilent(found); ok && is(check.problem, NonePassed) {
+		switch {
+		case is(test.problem, NoTestCommand, NoTestRan):
+			test, check.problem = shown, nil
+		case shown.problem == nil:
+			check.problem = nil // it runs tests, and the test command has named them
+		}
 	}
 	problem := gravest(c, test.problem, check.problem, found.after)
 	if gravity(gates.problem) > gravity(problem) {

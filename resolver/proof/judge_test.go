@@ -11,6 +11,7 @@ import (
 // ran makes an outcome from words: +a passed, -a failed, ?a was skipped and !a did not import.
 // "exit" is a failing status, "slow" a time-out and "unbuilt" a compiler's error. "hooked" is a
 // runner that the hooks know, "cut" one that stopped early and "missing" one that is not installed.
+// "five" is the status with which pytest finds no test.
 func ran(t *testing.T, words string) outcome {
 	t.Helper()
 	o := outcome{Run: Run{Command: "run"}}
@@ -26,6 +27,8 @@ func ran(t *testing.T, words string) outcome {
 			o.cutShort = true
 		case "missing":
 			o.ExitCode = 127
+		case "five":
+			o.ExitCode = 5
 		case "slow":
 			o.TimedOut = true
 		case "unbuilt":
@@ -92,6 +95,7 @@ func TestJudgeChecks(t *testing.T) {
 		"an old failure":                      {base: "+a -b", check: "+a -b", want: "old:b"},
 		"a new failure under an old name":     {base: "+a -b +b", check: "+a -b -b", want: "check-fails b (no. 2) old:b"},
 		"a new status":                        {base: "+a", check: "+a exit", want: "check-fails"},
+		"the tests are no longer found":       {base: "+a", check: "five", want: "check-fails"},
 		"a new status behind an old failure":  {base: "hooked +a -b", check: "hooked +a -b exit", want: "check-fails old:b"},
 		"an old status behind an old failure": {base: "hooked +a -b exit", check: "hooked +a -b exit", want: "check-broken old:b"},
 		"an old failure that stops the run":   {base: "+a -b cut", check: "+a -b cut", want: "cut-short b old:b"},
@@ -122,6 +126,19 @@ func TestJudgeChecks(t *testing.T) {
 		}
 		if got := judgeChecks(found); got.String() != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestALongCheckGoesByItsLastCommand(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]string{
+		"cd a && make test": "cd a && make test",
+		"cmake --build " + strings.Repeat("a", 120) + " && ctest -j $(nproc)": "ctest -j $(nproc)",
+		"make\nCI=1 make test | tee log\necho done":                           "make test",
+	} {
+		if got := shortName(script); got != want {
+			t.Errorf("%q: got %q, want %q", script, got, want)
 		}
 	}
 }

@@ -97,6 +97,8 @@ func (o outcome) worseThan(base outcome) bool {
 		return true
 	case o.unexplained || o.TimedOut:
 		return !base.unexplained && !base.TimedOut
+	case o.ranNothing():
+		return base.OK()
 	}
 	return o.ExitCode != 0 && base.ExitCode == 0 && !base.wentOn && o.oldFailures(base) != nil
 }

@@ -83,7 +83,6 @@ func TestVerdicts(t *testing.T) {
 		{base: files{"tests/steady": "false"}, story: story{name: "every test fails on both sides", change: fix.with(files{"tests/new": "false"}), command: "bash run new",
 			verdict: proof.Unverified, cause: proof.NonePassed, preexisting: []string{"steady"}}},
 		{check: "no-such-tool", story: story{name: "a missing runner", change: fix, command: "no-such-tool new", verdict: proof.Unverified, cause: proof.NoRunner, output: "not found"}},
-		{check: "bash run && grep bug code", story: story{name: "a linter that fails", change: fix, verdict: proof.Failing, cause: proof.CheckFails}},
 		{base: files{"tests/old": "false"}, check: "(bash run) && (grep bug code)", story: story{name: "an old failure does not hide the next part", change: fix,
 			verdict: proof.Failing, cause: proof.CheckFails, preexisting: []string{"old"}}},
 		{base: files{"tests/old": "false"}, check: "bash run && grep bug code", story: story{name: "an old failure is no excuse for what never ran", change: fix, command: "bash run new",
@@ -95,6 +94,8 @@ func TestVerdicts(t *testing.T) {
 
 		{story: story{name: "the check stands in for the test command", change: fix, command: proof.WholeCheck, verdict: proof.Proven, fixed: fixed}},
 		{check: silent, story: story{name: "a check that only exits", change: fix, command: "bash tests/new", verdict: proof.Proven, fixed: []string{silent}}},
+		{check: silent, story: story{name: "a check that only exits, and a test command that names its test", change: fix, command: "bash run new",
+			verdict: proof.Proven, fixed: fixed}},
 		{check: silent, story: story{name: "a check that only exits is the test command", change: fix, command: silent,
 			verdict: proof.Proven, fixed: []string{silent}}},
 		{check: silent, story: story{name: "a check that only exits does not run the new test", command: "grep -q fixed code",

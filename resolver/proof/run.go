@@ -12,7 +12,8 @@ type job struct {
 	commands []string
 	began    time.Time
 	cancel   context.CancelCauseFunc
-	ended    chan struct{}
+	// prepared is closed once the tree's set-up is over.
+	prepared, ended chan struct{}
 
 	// These are set once it has ended. There are no outcomes if the tree's set-up failed.
 	tree     Tree
@@ -24,12 +25,13 @@ type job struct {
 var errTooSlow = errors.New("too slow")
 
 func (r runner) start(ctx context.Context, prepare func(context.Context) (Tree, error), commands []string) *job {
-	j := &job{commands: commands, began: time.Now(), ended: make(chan struct{})}
+	j := &job{commands: commands, began: time.Now(), prepared: make(chan struct{}), ended: make(chan struct{})}
 	ctx, j.cancel = context.WithCancelCause(ctx)
 	go func() {
 		defer close(j.ended)
 		defer j.cancel(nil)
 		j.tree, j.err = prepare(ctx)
+		close(j.prepared)
 		if j.err == nil && j.tree.FailedSetup == nil && len(commands) > 0 {
 			j.outcomes, j.err = r.runAll(ctx, j.tree, commands)
 		}

@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -83,16 +84,14 @@ func (p *prover) run(s step, patience time.Duration) ([]outcome, error) {
 }
 
 // wait adds a job's runs to the report. If patience is not zero, the job gets
-// that much longer, and then counts as timed out.
+// that much longer once its tree is set up, and then counts as timed out.
 func (p *prover) wait(j *job, s step, patience time.Duration) ([]outcome, error) {
-	var limit <-chan time.Time
 	if patience > 0 {
-		limit = time.After(patience)
+		p.stopUnless(j.prepared, j, longestPatience)
+		p.stopUnless(j.ended, j, patience)
 	}
 	select {
 	case <-j.ended:
-	case <-limit:
-		j.stop(errTooSlow)
 	case <-p.ctx.Done():
 		return nil, p.explain(p.ctx.Err(), j.commands)
 	}
@@ -110,6 +109,19 @@ func (p *prover) wait(j *job, s step, patience time.Duration) ([]outcome, error)
 	return outcomes, p.explain(j.err, j.commands)
 }
 
+// stopUnless stops a job unless done is closed in time. It leaves half of the proof's time for what follows.
+func (p *prover) stopUnless(done <-chan struct{}, j *job, patience time.Duration) {
+	if deadline, ok := p.ctx.Deadline(); ok {
+		patience = min(patience, time.Until(deadline)/2)
+	}
+	select {
+	case <-done:
+	case <-p.ctx.Done():
+	case <-time.After(max(patience, time.Millisecond)):
+		j.stop(errTooSlow)
+	}
+}
+
 func (p *prover) addSetup(failed Run) Run {
 	failed.Output = shorten(failed.Output, p.Secrets)
 	p.runs = append(p.runs, failed)
@@ -124,21 +136,17 @@ func (p *prover) explain(err error, commands []string) error {
 	return stopped{&Problem{Cause: OutOfTime, Command: append(commands, p.Setup)[0]}}
 }
 
-// patience is how long to wait for a run on other code than the change's, which took so
-// long. A bug may be an endless loop, so it leaves time for what follows.
-func (p *prover) patience(outcomes ...outcome) time.Duration {
+// longestPatience is bounded only by the proof's deadline.
+const longestPatience time.Duration = math.MaxInt64
+
+// patienceAfter is how long to wait for a run on other code than the change's, which took so
+// long. A bug may be an endless loop.
+func patienceAfter(outcomes ...outcome) time.Duration {
 	var took time.Duration
 	for _, o := range outcomes {
 		took += o.Duration
 	}
-	return p.withinDeadline(max(10*took, time.Minute))
-}
-
-func (p *prover) withinDeadline(limit time.Duration) time.Duration {
-	if deadline, ok := p.ctx.Deadline(); ok {
-		limit = min(limit, time.Until(deadline)/2)
-	}
-	return max(limit, time.Millisecond)
+	return max(10*took, time.Minute)
 }
 
 // stopAll ends the steps that were started ahead and turned out not to be needed.

@@ -13,15 +13,14 @@ import (
 // silent reports whether a command succeeded without naming a test.
 func (o outcome) silent() bool { return o.OK() && o.tests.Len() == 0 }
 
-// runSilentCheck runs the check with the change's tests and without its code, if no named test can show the fix.
+// runSilentCheck runs the check with the change's tests and without its code, if it names no test.
 func (p *prover) runSilentCheck(found *evidence) (err error) {
 	// Beside a part that names tests, one that names none is more likely a linter than a runner.
-	named := found.after.tests.Len() > 0 ||
-		slices.ContainsFunc(found.checks, func(o outcome) bool { return o.tests.Len() > 0 })
+	named := slices.ContainsFunc(found.checks, func(o outcome) bool { return o.tests.Len() > 0 })
 	if named || !p.change.hasCode || !p.change.hasTests || !slices.ContainsFunc(found.checks, outcome.silent) {
 		return nil
 	}
-	patience := p.patience(found.checks...)
+	patience := patienceAfter(found.checks...)
 	found.checksBefore, err = p.run(step{stage: Before, wholeCheck: true}, patience)
 	if err != nil || !slices.ContainsFunc(found.checksBefore, func(o outcome) bool { return o.unexplained }) {
 		return err

@@ -109,11 +109,11 @@ func (p *prover) runTest(found *evidence) (err error) {
 	if err != nil || len(passing) == 0 || !p.change.hasCode {
 		return err
 	}
-	found.before, err = only(p.run(step{stage: Before}, p.patience(found.after)))
+	found.before, err = only(p.run(step{stage: Before}, patienceAfter(found.after)))
 	if err != nil || len(found.before.with(results.Failed, passing)) == 0 {
 		return err
 	}
-	found.beforeAgain, err = only(p.run(step{stage: Before, retry: true}, p.patience(found.after)))
+	found.beforeAgain, err = only(p.run(step{stage: Before, retry: true}, patienceAfter(found.after)))
 	return err
 }
 
@@ -121,12 +121,16 @@ func (p *prover) runCheck(found *evidence) (err error) {
 	if found.checks, err = p.run(step{stage: Check}, 0); err != nil {
 		return err
 	}
-	patience := p.patience(found.checks...)
+	// A check that ends early, or has lost its tests, says nothing of how long the base's should take.
+	patience := longestPatience
+	if found.before.TimedOut {
+		patience = patienceAfter(found.checks...)
+	}
 	if found.baseChecks, err = p.wait(p.Baseline().job, step{stage: Base}, patience); err != nil {
 		return err
 	}
 	if p.change.editsTests && p.change.hasCode {
-		found.oldChecks, err = p.run(step{stage: OldTests}, p.patience(found.checks...))
+		found.oldChecks, err = p.run(step{stage: OldTests}, patienceAfter(found.checks...))
 	}
 	return err
 }
@@ -156,7 +160,7 @@ func (p *prover) retryTest(found *evidence) (err error) {
 	}
 	p.stopAll()
 	if !failsNewTest(p.change, *found) {
-		found.base, err = only(p.run(step{stage: Base}, p.patience(after)))
+		found.base, err = only(p.run(step{stage: Base}, patienceAfter(after)))
 	}
 	if err == nil && testFails(after, found.base) {
 		found.after, err = only(p.retry(step{stage: After}, after))
@@ -172,7 +176,7 @@ func (p *prover) retry(s step, first ...outcome) ([]outcome, error) {
 	}
 	var patience time.Duration
 	if s.stage == OldTests {
-		patience = p.patience(first...)
+		patience = patienceAfter(first...)
 	}
 	s.retry = true
 	second, err := p.run(s, patience)

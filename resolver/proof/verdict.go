@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
@@ -115,33 +117,50 @@ func reason(report Report, commands recipe.Recipe) string {
 	problem := report.Problem
 	if problem == nil {
 		const proven = "%s failed before the change and passed after it, and the check (%s) has no new failure."
-		return fmt.Sprintf(proven, some(report.Fixed), whatRan(commands, report.NotRun))
+		return fmt.Sprintf(proven, some(report.Fixed), whatRan(commands, report))
 	}
 	sentence := meanings[problem.Cause].reason
 	what := cmp.Or(some(problem.Hosts), some(problem.Tests), markdown.Code(oneLine(problem.Command)))
 	named := ""
 	if verdict(problem) == Checked || problem.Cause == CheckFails && problem.Tests != nil {
-		named = " (" + whatRan(commands, report.NotRun) + ")"
+		named = " (" + whatRan(commands, report) + ")"
 	}
 	return strings.NewReplacer("WHAT", what, " (RAN)", named).Replace(sentence)
 }
 
-// whatRan names the parts of the check and the gates. A script goes by where it came from.
-func whatRan(commands recipe.Recipe, notRun []recipe.NotRun) string {
+// whatRan names the parts of the check and the gates that could show a new failure.
+func whatRan(commands recipe.Recipe, report Report) string {
 	var names []string
 	for _, part := range commands.Checks() {
-		name := oneLine(part)
-		if name != strings.TrimSpace(part) {
-			name = cmp.Or(commands.CheckFrom, name)
-		}
-		names = append(names, name)
+		names = append(names, shortName(part))
 	}
 	for _, gate := range commands.Gates {
-		if !slices.ContainsFunc(notRun, func(left recipe.NotRun) bool { return left.Name == gate.Name }) {
+		notRun := slices.ContainsFunc(report.NotRun, func(left recipe.NotRun) bool { return left.Name == gate.Name })
+		if !notRun && !slices.Contains(report.Preexisting, gate.Name) {
 			names = append(names, gate.Name)
 		}
 	}
 	return some(slices.Compact(names))
+}
+
+// shortName lets a long script go by the last command in it that does some work.
+func shortName(script string) string {
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil || oneLine(script) == strings.TrimSpace(script) {
+		return oneLine(script)
+	}
+	name, end := script, uint(0)
+	for node := range syntax.Preorder(file) {
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 || call.Pos().Offset() < end {
+			continue
+		}
+		end = call.End().Offset()
+		if !slices.Contains([]string{"echo", "printf", "cat", "tee", "cd", "true", "exit"}, call.Args[0].Lit()) {
+			name = script[call.Args[0].Pos().Offset():end]
+		}
+	}
+	return oneLine(name)
 }
 
 // Draft says in whole sentences why a change is not ready, and what would make it so.
