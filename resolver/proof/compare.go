@@ -2,6 +2,7 @@ package proof
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof/results"
@@ -17,7 +18,7 @@ func judgeChecks(found evidence) finding {
 	for i, check := range found.checks {
 		part := judgeCheck(check, found.baseChecks[i])
 		if found.oldChecks != nil && verdict(part.problem) != Failing {
-			part.flags = append(part.flags, changedTests(found.oldChecks[i], found.baseChecks[i])...)
+			part.flags = append(part.flags, changedTests(found.oldChecks[i], found.baseChecks[i], check)...)
 		}
 		if gravity(part.problem) > gravity(all.problem) {
 			all.problem = part.problem
@@ -67,12 +68,26 @@ func anyWorse(checks, bases []outcome) bool {
 	return false
 }
 
-// changedTests flags the base's tests that no longer pass as they were written.
-func changedTests(old, base outcome) []Flag {
-	if !old.worseThan(base) {
+// anyRenamed reports whether tests that passed on the base are missing, with no fewer tests in all.
+func anyRenamed(checks, bases []outcome) bool {
+	for i, check := range checks {
+		missing, _ := lost(bases[i], check, results.Passed)
+		if missing != nil && check.tests.Len() >= bases[i].tests.Len() {
+			return true
+		}
+	}
+	return false
+}
+
+// changedTests flags the base's tests that do not pass as they were written: those that
+// passed on the base, and those that failed there and pass only as they are now.
+func changedTests(old, base, check outcome) []Flag {
+	rewritten := check.with(results.Passed, old.oldFailures(base))
+	onlyEditedPasses := rewritten != nil || old.unexplained && check.OK()
+	if !old.worseThan(base) && !onlyEditedPasses {
 		return nil
 	}
-	which := cmp.Or(some(old.newFailures(base)), markdown.Code(oneLine(old.Command)))
+	which := cmp.Or(some(append(old.newFailures(base), rewritten...)), markdown.Code(oneLine(old.Command)))
 	return []Flag{{Kind: ChangedTest, Detail: "edited, and the earlier version fails with the change: " + which}}
 }
 
@@ -108,7 +123,7 @@ func lost(earlier, later outcome, status results.Status) (missing, skipped []str
 		switch {
 		case now == results.Skipped:
 			skipped = append(skipped, name)
-		case now == results.Absent && !mended:
+		case now == results.Absent && !mended && !slices.Contains(earlier.varying, name):
 			missing = append(missing, name)
 		}
 	}

@@ -115,6 +115,7 @@ func TestJudgeChecks(t *testing.T) {
 		"a missing and a skipped test":        {base: "+a +b +c", check: "+a ?b", want: "flag:deleted-test flag:skipped-test"},
 		"the old tests pass":                  {base: "+a -b", check: "+a -b", oldTests: "+a -b", want: "old:b"},
 		"an old test fails":                   {base: "+a", check: "+a", oldTests: "-a", want: "flag:changed-test"},
+		"an old status is edited away":        {base: "+a exit", check: "+a", oldTests: "+a exit", want: "flag:changed-test"},
 		"the old tests do not compile":        {base: "+a", check: "+a", oldTests: "unbuilt", want: "flag:changed-test"},
 	} {
 		found := evidence{checks: []outcome{ran(t, test.check)}, baseChecks: []outcome{ran(t, test.base)}}

@@ -29,6 +29,9 @@ type outcome struct {
 	firstTry results.Set
 	flaky    []string
 
+	// varying are the tests that have another name in each run.
+	varying []string
+
 	// console explains a failure that no test does.
 	console string
 	secrets output.Masker

@@ -38,10 +38,10 @@ func newProver(ctx context.Context, request Request, change change, again bool) 
 func (p *prover) begin(s step) *job {
 	if slices.Equal([]string{p.TestCommand}, p.Checks()) {
 		s.wholeCheck = false
-		switch s.stage {
-		case After:
+		switch {
+		case s.stage == After:
 			s.stage = Check
-		case Base:
+		case s.stage == Base && !s.retry:
 			return p.Baseline().job
 		}
 	}

@@ -30,7 +30,7 @@ func (p *prover) gather() (found evidence, err error) {
 	}
 	stages := []func(*evidence) error{
 		p.runTest, p.runCheck, p.runSilentCheck, p.runGates,
-		p.retryCheck, p.retryTest, p.retryGates,
+		p.retryCheck, p.retryTest, p.retryGates, p.retryBase,
 	}
 	for _, stage := range stages {
 		if err := stage(&found); err != nil {
@@ -164,6 +164,21 @@ func (p *prover) retryTest(found *evidence) (err error) {
 	}
 	if err == nil && testFails(after, found.base) {
 		found.after, err = only(p.retry(step{stage: After}, after))
+	}
+	return err
+}
+
+// retryBase tells lost tests from those whose names hold a time or a random value, by a second run on the base.
+func (p *prover) retryBase(found *evidence) error {
+	explained := flagged(p.change.flags, DeletedTest) || anyWorse(found.checks, found.baseChecks)
+	if explained || !anyRenamed(found.checks, found.baseChecks) {
+		return nil
+	}
+	second, err := p.run(step{stage: Base, wholeCheck: true, retry: true}, patienceAfter(found.baseChecks...))
+	for i, again := range second {
+		if first := &found.baseChecks[i]; again.tests.Len() == first.tests.Len() {
+			first.varying = again.with(results.Absent, first.tests.Named(results.Passed))
+		}
 	}
 	return err
 }
