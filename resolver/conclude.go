@@ -119,7 +119,7 @@ func lastMarker(request Request, end ending, outcome record.Outcome) record.Mark
 	}
 	marker.Outcome, marker.Delivered = outcome.Kind, outcome.Succeeded()
 	marker.Counted = marker.Counted && (outcome.Kind != record.Ignored || request.resumed)
-	marker.Steered = attempt.Heard(request.Log)
+	marker.Steered = append(request.mergedComments(), attempt.Heard(request.Log)...)
 	if marker.Delivered && outcome.Kind != record.Asked {
 		marker.Read = end.task.Read
 	}

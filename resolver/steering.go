@@ -57,6 +57,16 @@ func steeredIn(markers []record.Marker) (comments []int64) {
 	return comments
 }
 
+// mergedComments lists the comments among the acts of a merged request, whose key names only the last.
+func (r Request) mergedComments() (comments []int64) {
+	for _, act := range r.Merged {
+		if act.Key != r.Trigger.Key && trigger.IsOfComment(act.Key, act.CommentID) {
+			comments = append(comments, act.CommentID)
+		}
+	}
+	return comments
+}
+
 // claimed reports whether a comment has asked for this run or an earlier one, or has steered one.
 func claimed(request Request, earlier []record.Marker, comment int64) bool {
 	asks := func(act trigger.Trigger) bool { return trigger.IsOfComment(act.Key, comment) }
@@ -79,7 +89,9 @@ func (p *Pipeline) takeSteering(ctx context.Context, request Request, admitted a
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		subject, writer := admitted.job.Subject(), request.source.writer(request)
-		watch := steer.NewWatch(subject.Trigger, func(comment int64) bool {
+		asked := subject.Trigger
+		asked.At = request.Trigger.At // a repair's subject has the time of a request that may be weeks old
+		watch := steer.NewWatch(asked, func(comment int64) bool {
 			return claimed(request, subject.Earlier, comment)
 		})
 		for {

@@ -19,12 +19,14 @@ func TestOnlyAWritersUneditedRequestSteersTheActionAndIsCarriedOutOnce(t *testin
 		s.Repo.Grant(fakegithub.Read, "leaver") // who started the run
 		s.Issue.Comment("leaver", "/resolver mind the skunk")
 		s.Issue.Comment("stranger", "/resolver mind the skunk")
-		for _, other := range []string{"/resolver", "/resolver plan the skunk", "/resolver stop, skunk", "> /resolver skunk"} {
+		for _, other := range []string{"/resolver", "/resolver plan the skunk", "> /resolver skunk"} {
 			s.Say(other)
 		}
 		edited = s.Issue.Comment(story.Maintainer, "/resolver mind the zebra")
 		edited.Edit(story.Maintainer, "/resolver mind the zebras")
 		steers = s.Issue.Comment(story.Maintainer, "/resolver add a README <!-- skunk -->")
+		s.Say("/resolver stop, skunk")
+		s.Say("/resolver start again with the skunk")
 		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
 			if strings.Contains(s.Issue.Comments()[0].Body, "Took [maintainer's comment]("+steers.URL+")") {
 				break

@@ -35,7 +35,7 @@ type Marker struct {
 	Counted bool `json:"repair,omitempty"`
 	// Read is how much of a pull request's feedback the run has acted on.
 	Read LastRead `json:"heard,omitzero"`
-	// Steered holds the ids of the comments that reached the model during the run, and so start none of their own.
+	// Steered holds the ids of the comments that the run took on besides its Trigger. They start or steer no other.
 	Steered []int64 `json:"steered,omitempty"`
 }
 

@@ -27,6 +27,8 @@ type Watch struct {
 	poll   github.Poll
 	judged map[int64]bool
 	rules  *trigger.Rules
+	// stopping is set by a request to stop. What is asked after that is meant for the next run.
+	stopping bool
 }
 
 // ReadRules reads what the bot answers to.
@@ -67,7 +69,7 @@ func (w *Watch) Look(ctx context.Context, forge Forge, rules ReadRules) (found [
 
 // steers parses no text of someone without write access.
 func (w *Watch) steers(ctx context.Context, forge Forge, readRules ReadRules, comment github.Comment) (bool, error) {
-	if comment.Author.Bot || comment.CreatedAt.Before(w.request.At) || w.claimed(comment.ID) {
+	if w.stopping || comment.Author.Bot || comment.CreatedAt.Before(w.request.At) || w.claimed(comment.ID) {
 		return false, nil
 	}
 	if w.rules == nil {
@@ -81,8 +83,12 @@ func (w *Watch) steers(ctx context.Context, forge Forge, readRules ReadRules, co
 		return false, nil
 	}
 	writes, err := forge.CanWriteNow(ctx, comment.Author.Login)
-	if !writes || !w.rules.Steers(comment.Body, w.request.IsPullRequest) {
+	if !writes {
 		return false, err
+	}
+	w.stopping = w.rules.Stops(comment.Body)
+	if !w.rules.Steers(comment.Body, w.request.IsPullRequest) {
+		return false, nil
 	}
 	// A poll's times cannot show an edit within the comment's first second.
 	issue, err := forge.Issue(ctx, w.request.Number)

@@ -18,6 +18,12 @@ func (r Rules) Steers(body string, onPullRequest bool) bool {
 	return err == nil && t.Kind == Fix && t.Instruction != ""
 }
 
+// Stops reports whether a writer's comment asks to stop.
+func (r Rules) Stops(body string) bool {
+	t, err := r.withDefaults().commandIn(body, false)
+	return err == nil && t.Kind == Stop
+}
+
 // IsOfComment reports whether a Key is that of a comment in a conversation.
 func IsOfComment(key string, id int64) bool {
 	return strings.HasSuffix(key, fmt.Sprint("/comment:", id))
