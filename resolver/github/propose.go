@@ -18,6 +18,8 @@ type Proposal struct {
 	// Body gives the description, from the one that is there or from "".
 	Body  func(current string) string
 	Draft bool
+	// OnlyDraft opens none where drafts are unsupported. Otherwise a ready one takes the draft's place.
+	OnlyDraft bool
 	// NewHead says that the branch was only just made, so none is looked for first.
 	NewHead bool
 	// Exists says that the pull request was open. If it is no longer, none is opened in its place.
@@ -26,6 +28,9 @@ type Proposal struct {
 
 // ErrClosed reports that the pull request to be updated is no longer open.
 var ErrClosed = errors.New("the pull request is no longer open")
+
+// ErrNoDrafts reports that a pull request which must be a draft was not opened.
+var ErrNoDrafts = errors.New("the repository has no draft pull requests")
 
 // PullSummary is a pull request in brief.
 type PullSummary struct {
@@ -97,7 +102,7 @@ func brief(pull *gh.PullRequest) *PullSummary {
 
 // EnsurePullRequest opens the pull request, or brings the body and the draft
 // state of the open one up to date. One that a person opened is left as they
-// wrote it. The error may be ErrClosed or a *PullRequestsForbiddenError.
+// wrote it. The error may be ErrClosed, ErrNoDrafts or a *PullRequestsForbiddenError.
 func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (PullSummary, error) {
 	find := func() (*PullSummary, error) { return c.FindPullRequest(ctx, p.Head) }
 	var pull *PullSummary
@@ -132,12 +137,14 @@ func (c *Client) EnsurePullRequest(ctx context.Context, p Proposal) (PullSummary
 	return *pull, err
 }
 
+const noDrafts = "draft pull requests are not supported"
+
 func (c *Client) createPullRequest(ctx context.Context, p Proposal) (*PullSummary, error) {
 	pull, _, err := c.rest.PullRequests.Create(ctx, c.owner, c.name, &gh.NewPullRequest{
 		Head: &p.Head, Base: &p.Base, Title: &p.Title, Body: new(fit(p.Body(""))),
 		Draft: &p.Draft, MaintainerCanModify: new(false),
 	})
-	if p.Draft && says(err, "draft pull requests are not supported") {
+	if p.Draft && !p.OnlyDraft && says(err, noDrafts) {
 		p.Draft = false
 		return c.createPullRequest(ctx, p)
 	}
@@ -155,6 +162,8 @@ func (c *Client) explainCreation(err error, p Proposal) error {
 			Setting:     "Allow GitHub Actions to create and approve pull requests",
 			SettingsURL: c.URL() + "/settings/actions",
 		}
+	case says(err, noDrafts):
+		return ErrNoDrafts
 	case says(err, "no commits between"), says(err, "head invalid"), says(err, "already exists"):
 		// The API may not have seen the push yet, or may not list the pull request yet.
 		return lagging(err, "open a pull request from "+p.Head)

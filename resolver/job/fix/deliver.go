@@ -73,6 +73,8 @@ func (j Job) propose(
 		Draft:   description.Draft,
 		NewHead: task.Target.Head == "" && !j.request.Resumed,
 		Exists:  task.HasPull(),
+
+		OnlyDraft: j.request.Trigger.Cause == trigger.BotLabeled,
 	}
 	if j.request.DryRun {
 		shown := record.Proposal{Title: title, Body: proposal.Body(""), Draft: proposal.Draft}
@@ -107,6 +109,11 @@ func notProposed(pushed record.Outcome, number int, err error) (record.Outcome, 
 	if forbidden, ok := errors.AsType[*github.PullRequestsForbiddenError](err); ok {
 		pushed.Reason = fmt.Sprintf("Actions may not open pull requests here: open it from the branch, and turn on %q at %s",
 			forbidden.Setting, forbidden.SettingsURL)
+		return pushed, nil
+	}
+	if errors.Is(err, github.ErrNoDrafts) {
+		pushed.Reason = "an App's label gets only a draft, and this repository has none: " +
+			"read the change, and open the pull request from the branch"
 		return pushed, nil
 	}
 	if errors.Is(err, github.ErrClosed) {

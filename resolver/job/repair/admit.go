@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -69,10 +70,13 @@ func inherit(ctx context.Context, forge Forge, request job.Request, names publis
 }
 
 // opener returns the last run that opened a pull request, or else the last run:
-// CI may fail before the run that opened it has said so.
+// CI may fail before the run that opened it has said so. A run that an App asked
+// for takes its place by pushing, since no writer has asked for that commit.
 func opener(markers []record.Marker) (last record.Marker) {
 	for _, marker := range markers {
-		if marker.Outcome == record.Opened || last.Outcome != record.Opened {
+		mayHavePushed := marker.Outcome == record.Updated || marker.Outcome == ""
+		byApp := mayHavePushed && strings.HasSuffix(marker.Requester, "[bot]")
+		if byApp || marker.Outcome == record.Opened || last.Outcome != record.Opened {
 			last = marker
 		}
 	}

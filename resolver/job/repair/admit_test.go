@@ -39,3 +39,12 @@ func TestWhichFailuresAreRepairedAndCounted(t *testing.T) {
 		}
 	}
 }
+
+func TestNoWriterStandsForWhatAnAppHadPushed(t *testing.T) {
+	opened := record.Marker{Requester: "ada", Outcome: record.Opened}
+	for outcome, want := range map[record.Kind]string{record.Updated: "linear[bot]", "": "linear[bot]", record.Answered: "ada"} {
+		if got := opener([]record.Marker{opened, {Requester: "linear[bot]", Outcome: outcome}}); got.Requester != want {
+			t.Errorf("after %q, the repair is %s's", outcome, got.Requester)
+		}
+	}
+}
