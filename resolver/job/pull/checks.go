@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -38,7 +39,7 @@ type failures struct {
 func (p Pull) failures(ctx context.Context, scope job.Scope, task record.Task) failures {
 	red := failures{jobs: p.Failed}
 	if red.jobs == nil {
-		red.jobs, red.unread = p.Forge.FailingChecks(ctx, task.Before, p.About.AskedAt())
+		red.jobs, red.unread = p.failingChecks(ctx, task)
 	}
 	shown := red.jobs[:min(len(red.jobs), maxShownJobs)]
 	red.logs = make([]string, len(shown))
@@ -55,6 +56,23 @@ func (p Pull) failures(ctx context.Context, scope job.Scope, task record.Task) f
 		}
 	}
 	return red
+}
+
+// failingChecks leaves out the jobs in which the bot itself stopped or failed. GitHub
+// lists those among the head's checks, if a label, a review or a push started them.
+func (p Pull) failingChecks(ctx context.Context, task record.Task) ([]github.Job, []github.Unread) {
+	jobs, unread := p.Forge.FailingChecks(ctx, task.Before, p.About.AskedAt())
+	failedIn := map[int64]int{}
+	for _, failed := range jobs {
+		failedIn[failed.RunID]++
+	}
+	for _, marker := range p.About.Earlier {
+		// Of several, some are tests that share a workflow with the bot.
+		if run := marker.WorkflowRun; run != 0 && !marker.Delivered && failedIn[run] == 1 {
+			jobs = slices.DeleteFunc(jobs, func(failed github.Job) bool { return failed.RunID == run })
+		}
+	}
+	return jobs, unread
 }
 
 // FailingPart returns the part of a job's log that tells why it failed, or what another service says of its check.
@@ -75,6 +93,6 @@ func FailingPart(ctx context.Context, forge Checks, failed github.Job, budget in
 
 // IsRed reports whether a check is known to fail on the head.
 func (p Pull) IsRed(ctx context.Context, task record.Task) bool {
-	failed, _ := p.Forge.FailingChecks(ctx, task.Before, p.About.AskedAt()) // the briefing names what cannot be read
+	failed, _ := p.failingChecks(ctx, task) // the briefing names what cannot be read
 	return len(failed) > 0
 }
