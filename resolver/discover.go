@@ -15,7 +15,7 @@ func (p *Pipeline) discoverer(
 ) func(context.Context, *site.Discovery) {
 	return discover.Finder{
 		Model: p.Model, Settings: scope.Settings, Sandbox: briefing.Sandbox(scope.Settings, !admitted.forgetSetupHosts),
-		Budget: request.budget, Log: request.Log,
+		Secrets: request.secrets, Budget: request.budget, Log: request.Log,
 		Memory: p.Recipes, Owner: request.Trigger.Owner, Repository: request.Trigger.Repository,
 	}.Find
 }

@@ -65,6 +65,16 @@ func (r *Registry) remember(value string) {
 	r.hidden[value], r.matcher = true, nil
 }
 
+// MaskOnly returns a Registry that masks all that r does by now, and gives no command a secret.
+func (r *Registry) MaskOnly() *Registry {
+	if r == nil {
+		return NewRegistry()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return &Registry{hidden: maps.Clone(r.hidden)}
+}
+
 // Names lists the secrets that a command can ask for, sorted.
 func (r *Registry) Names() []string {
 	if r == nil {

@@ -82,7 +82,8 @@ func (f Finder) run(ctx context.Context, place *site.Discovery, checkout workspa
 	}
 	log := logWithin(f.Log)
 	conversation, err := agentcore.NewConversation(ctx, agent,
-		agentcore.WithWorkspace(checkout), agentcore.WithLog(log), agentcore.WithBudget(f.Budget))
+		agentcore.WithWorkspace(checkout), agentcore.WithLog(log), agentcore.WithBudget(f.Budget),
+		agentcore.WithSecrets(f.Secrets.MaskOnly()))
 	if err != nil {
 		return agentcore.State{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/budget"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/secret"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -31,6 +32,8 @@ type Finder struct {
 	Settings config.Config
 	// Sandbox tells the model what its commands can reach.
 	Sandbox string
+	// Secrets are only masked: a set-up that the settings give may have left one in a file.
+	Secrets *secret.Registry
 	// Budget and Log are the run's.
 	Budget *budget.Budget
 	Log    *event.Log

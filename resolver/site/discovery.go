@@ -20,7 +20,8 @@ const (
 )
 
 // Discovery is a site in which no detected recipe works, for one who looks for another.
-// Its methods must be called one at a time. Nothing in it gets a secret or set-up's network.
+// Its methods must be called one at a time. Nothing in it gets set-up's network, and only
+// FixedSetup the secrets that it names.
 type Discovery struct {
 	// Files are those of the frozen commit.
 	Files fs.FS
