@@ -12,6 +12,9 @@ import (
 
 const maxQuotedBytes, maxUnreadNames, maxAddress = 40_000, 20, 300
 
+// maxCleaned bounds the time and memory that a stranger's file can cost.
+const maxCleaned = 1 << 20
+
 // Unread is all that was not read for one reason.
 type Unread struct {
 	What []string
@@ -34,7 +37,7 @@ func (f *Facts) SetRelatives(parent, parts []github.Issue, contextTokens int) {
 func (f *Facts) SetQuoted(quoted []github.Quoted, contextTokens int) (shortened []github.Unread) {
 	texts := make([]string, len(quoted))
 	for i, each := range quoted {
-		texts[i] = Clean(each.Text)
+		texts[i] = Clean(text.Middle(each.Text, maxCleaned))
 	}
 	for i, fitted := range text.Share(texts, min(maxQuotedBytes, contextTokens/2), shortestComment) {
 		f.Quoted = append(f.Quoted, github.Quoted{URL: line(quoted[i].URL), Text: fitted, Lines: quoted[i].Lines})
