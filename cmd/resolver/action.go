@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"github.com/issueresolver/issue-resolver/resolver"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver"
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"

@@ -176,7 +176,9 @@ func TestATrustedBotsLabelAsksForADraft(t *testing.T) {
 	const test = "echo 1..1\ntest \"$(sh add.sh 2 2)\" = 4 || { echo not ok 1 - four; exit 1; }\necho ok 1 - four\n"
 	script := []llmtest.Step{llmtest.Together(story.Write("add.sh", story.Fixed), story.Write("add_test.sh", test)), proven}
 	throughBoth(t, map[string]string{"trusted-bots": "Sentry", "pr-type": "ready"}, script, func(t *testing.T, b bot) {
-		labels := func(login string) *fakegithub.Event { return b.Repo.OpenIssue(login, "Crash", "").AddLabel(login, "fix-me") }
+		labels := func(login string) *fakegithub.Event {
+			return b.Repo.OpenIssue(login, "Crash", "").AddLabel(login, "fix-me")
+		}
 		b.want("ignored", labels("linear[bot]"))
 		b.want("ignored", labels("sentry")) // a person of that name
 		b.want("ignored", b.Issue.Comment(sentry, "/resolver").Event)
