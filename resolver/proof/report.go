@@ -49,7 +49,7 @@ const (
 	CheckBroken        Cause = "check-broken"         // it fails on the base too, in a way that cannot be compared
 	OutOfTime          Cause = "out-of-time"          // a command could not finish
 	NonePassed         Cause = "none-passed"          // no test passes in the check
-	Unreadable         Cause = "unreadable"           // neither the check nor the test command names a test, and the status shows no fix
+	Unreadable         Cause = "unreadable"           // no test is named, and the status shows no fix
 	CutShort           Cause = "cut-short"            // an old failure keeps the rest of the check from running
 	NoRunner           Cause = "no-runner"            // a program that the check needs is missing
 	NoTestRunner       Cause = "no-test-runner"       // a program that only the test command needs is missing
