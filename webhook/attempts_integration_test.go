@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/webhook/internal/pgtest"
@@ -27,11 +26,7 @@ func TestAllAttemptsAreSteeredAndSurviveARestartOnOneBill(t *testing.T) {
 			r.Set("attempts", "2")
 			attempts := story.Attempts(
 				story.ProvenFix("echo $(($1 + $2 * $2 / 2))\n", "2 2 4"), story.ProvenFix(story.Fixed, "2 2 4", "1 5 6"))
-			r.model.Model = llmtest.New().ThenAlways(func(request llm.Request) (llm.Response, error) {
-				response, err := attempts(request)
-				response.Cost = 0.25
-				return response, err
-			})
+			r.model.Model = llmtest.New().ThenAlways(atAQuarter(attempts))
 			r.model.closed.Store(true)
 			r.start().settle(r.Label())
 			eventually(t, "both have edited and are thinking", func() bool { return r.model.thinking.Load() == 2 })
@@ -53,5 +48,25 @@ func TestAllAttemptsAreSteeredAndSurviveARestartOnOneBill(t *testing.T) {
 			_, page := call(t, http.MethodGet, r.url+"/runs/"+run.ID, "Authorization", "Bearer "+siteToken)
 			story.Holds(t, page, "[1] write add.sh", "[2] write add.sh", "Chose attempt", "$1.00")
 		})
+	}
+}
+
+func TestTheDailyBudgetCountsAllAttemptsAndKeepsTheirWork(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.options.DailyBudget = 0.9
+	r.Set("attempts", "2")
+	var script []llmtest.Step
+	for i := range 9 {
+		script = append(script, story.Write("add.sh", fmt.Sprintf("# Try %d.\n%s", i, story.Fixed)))
+	}
+	r.model.Model = llmtest.New().ThenAlways(atAQuarter(story.Attempts(script, script)))
+	r.start().settle(r.Label())
+	r.outcomes("stopped")
+	story.Holds(t, r.lastComment(), "daily budget", "The work so far is on")
+	story.Holds(t, r.Repo.Files("resolver/issue-1")["add.sh"], story.Fixed)
+	// The fourth call uses up the budget, and the other attempt may have begun a fifth.
+	if calls := len(r.model.Requests()); calls < 4 || calls > 5 {
+		t.Errorf("%d calls", calls)
 	}
 }

@@ -28,6 +28,15 @@ func byTurn(steps ...llmtest.Step) llmtest.Step {
 	}
 }
 
+// atAQuarter makes each reply cost $0.25.
+func atAQuarter(step llmtest.Step) llmtest.Step {
+	return func(request llm.Request) (llm.Response, error) {
+		response, err := step(request)
+		response.Cost = 0.25
+		return response, err
+	}
+}
+
 // gatedModel fixes the bug, and can be made to think before it finishes.
 type gatedModel struct {
 	*llmtest.Model
@@ -40,11 +49,7 @@ type gatedModel struct {
 func newGatedModel() *gatedModel {
 	m := &gatedModel{opened: make(chan struct{})}
 	m.open = sync.OnceFunc(func() { close(m.opened) })
-	m.Model = llmtest.New().ThenAlways(func(request llm.Request) (llm.Response, error) {
-		response, err := byTurn(story.Fix()...)(request)
-		response.Cost = 0.25
-		return response, err
-	})
+	m.Model = llmtest.New().ThenAlways(atAQuarter(byTurn(story.Fix()...)))
 	return m
 }
 

@@ -19,7 +19,9 @@ func TestReviewPrintsItsFindingsOrPostsThem(t *testing.T) {
 	model, _ := hosted(t, llm.Messages, finish, finish)
 	env := s.GitHub.Env(s.GitHub.UserToken(story.Maintainer))
 
-	story.Holds(t, program(t, "review|acme/calc#2|--dry-run", env, model).exits(0).stdout.String(), "One bug.", "**High** `mul.sh:1`\n\nThis adds.")
+	inClone := program(t, "review|2|--dry-run", env, model)
+	shell(t, inClone.Dir, "", "git init -q && git remote add origin "+s.Repo.CloneURL)
+	story.Holds(t, inClone.exits(0).stdout.String(), "One bug.", "**High** `mul.sh:1`\n\nThis adds.")
 	if len(pull.Reviews())+len(pull.Comments()) > 0 {
 		t.Error("a dry run wrote to GitHub")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,11 +28,7 @@ func TestOnlyAWritersUneditedRequestSteersTheActionAndIsCarriedOutOnce(t *testin
 		steers = s.Issue.Comment(story.Maintainer, "/resolver add a README <!-- skunk -->")
 		s.Say("/resolver stop, skunk")
 		s.Say("/resolver start again with the skunk")
-		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-			if strings.Contains(s.Issue.Comments()[0].Body, "Took [maintainer's comment]("+steers.URL+")") {
-				break
-			}
-		}
+		awaitTaken(s.Issue, steers)
 		return story.Write("add.sh", story.Fixed)(request)
 	}
 	env, model := hosted(t, llm.Chat, commentMeanwhile, story.Write("README", "Adds.\n"), story.Finish("Done."))
@@ -51,4 +48,35 @@ func TestOnlyAWritersUneditedRequestSteersTheActionAndIsCarriedOutOnce(t *testin
 	model.ThenAlways(story.Finish("Minded."))
 	act(edited.Event)
 	story.Holds(t, story.Run{Model: model}.Seen(), "adds: mind the zebra")
+}
+
+func TestACommentSteersARunOnAPullRequest(t *testing.T) {
+	throughBoth(t, nil, nil, func(t *testing.T, b bot) {
+		b.Repo.Commit(story.Maintainer, "topic", "Document", fakegithub.Files{"README": "It adds.\n"})
+		pull := b.Repo.OpenPull(fakegithub.PullSpec{Author: story.Maintainer, Head: "topic", Title: "Document"})
+		var steers *fakegithub.Comment
+		b.model.ThenAlways(func(request llm.Request) (llm.Response, error) {
+			if steers != nil {
+				return story.Finish("It adds now.")(request)
+			}
+			steers = pull.Comment(story.Maintainer, "/resolver mind the okapi")
+			awaitTaken(pull.Issue, steers)
+			return story.Write("add.sh", story.Fixed)(request)
+		})
+		b.want("updated", pull.Comment(story.Maintainer, "/resolver make it true").Event)
+		story.Holds(t, b.seen(), "has just commented", "mind the okapi")
+		story.Holds(t, pull.Comments()[1].Body, "The model read [maintainer's comment]("+steers.URL+")")
+		b.want("ignored", steers.Event)
+	})
+}
+
+// awaitTaken returns once a status comment shows that a comment steers its run.
+func awaitTaken(on *fakegithub.Issue, steers *fakegithub.Comment) {
+	shows := func(c *fakegithub.Comment) bool {
+		return strings.Contains(c.Body, "Took [maintainer's comment]("+steers.URL+")")
+	}
+	deadline := time.Now().Add(time.Minute)
+	for !slices.ContainsFunc(on.Comments(), shows) && time.Now().Before(deadline) {
+		time.Sleep(50 * time.Millisecond)
+	}
 }

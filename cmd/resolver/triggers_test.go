@@ -155,7 +155,8 @@ func TestAPlanChangesNothingAndTheNextRunFollowsIt(t *testing.T) {
 }
 
 func TestHelpListsTheCommandsAndCallsNoModel(t *testing.T) {
-	throughBoth(t, map[string]string{"command": "/bot"}, []llmtest.Step{story.Finish("Which part?")}, func(t *testing.T, b bot) {
+	asks := finishWith(arguments{"summary": "It subtracts, and has no usage text.", "question": "Which part?"})
+	throughBoth(t, map[string]string{"command": "/bot"}, []llmtest.Step{asks}, func(t *testing.T, b bot) {
 		b.want("ignored", b.Issue.Comment(story.Reporter, "/bot help").Event)
 		asked := b.Say("/bot help")
 		b.want("answered", asked)
@@ -164,7 +165,8 @@ func TestHelpListsTheCommandsAndCallsNoModel(t *testing.T) {
 		if comments := b.Issue.Comments(); len(comments) != 3 || len(b.model.Requests()) > 0 {
 			t.Fatalf("%d comments, %d model calls", len(comments), len(b.model.Requests()))
 		}
-		b.want("answered", b.Say("/bot help me fix this"))
+		b.want("asked", b.Say("/bot help me fix this"))
+		story.Holds(t, lastComment(b.Issue).Body, "Which part?", "It subtracts, and has no usage text.")
 		story.Holds(t, b.seen(), "adds: help me fix this")
 		story.Lacks(t, b.seen(), "/bot stop")
 	})
