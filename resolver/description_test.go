@@ -32,7 +32,11 @@ func TestADraftSaysWhyAndBecomesReadyAsItSays(t *testing.T) {
 	t.Parallel()
 	s := story.New(t)
 	pull := botsPull(s)
-	wantProofOfHead(t, s, true, "no test was named", "**To make it ready:** Add a test", "Comment `/resolver` here")
+	body := wantProofOfHead(t, s, true, "**To make it ready:** Add a test", "Comment `/resolver` here")
+	if unfolded, _, _ := strings.Cut(body, "<details>"); strings.Count(unfolded, "no test was named") != 1 {
+		t.Error(unfolded)
+	}
+	story.Holds(t, s.Issue.Comments()[0].Body, "is a draft")
 	s.Run(command(pull, "/resolver add a test"), story.Write("test/sum.sh", sumTest), finishWith("Tested.", "sh test/sum.sh")).Want(record.Updated)
 	wantProofOfHead(t, s, false, "**Proven:**", "Closes #1.", "It adds now.")
 }
@@ -51,7 +55,8 @@ func TestTheDescriptionFollowsTheHead(t *testing.T) {
 	pull := provenPull(s)
 	wantProofOfHead(t, s, false, "**Proven:**")
 
-	s.Run(pull.FailCI(lintLog).Event, story.Write("add.sh", "# Adds.\n"+story.Fixed), story.Finish("Commented.")).Want(record.Updated)
+	repair := s.Run(pull.FailCI(lintLog).Event, story.Write("add.sh", "# Adds.\n"+story.Fixed), story.Finish("Commented.")).Want(record.Updated)
+	story.Holds(t, repair.Summary(pull.Issue), "Updated this pull request", "**Checked:**", "as a whole is **proven**", "This run began because")
 	wantProofOfHead(t, s, false, "**Proven:**")
 
 	s.Run(command(pull, "/resolver pin it"), story.Write("requirements.txt", "\n"), story.Finish("Pinned.")).Want(record.Updated)

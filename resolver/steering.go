@@ -135,7 +135,7 @@ func noticeSteering(log *event.Log, outcome record.Outcome) {
 				"It starts no run of its own: when you ask again, the model reads it again."
 			record.Tellf(log, unfinished, steering.Link())
 		default:
-			record.Tellf(log, "The model read %s during this run, so it starts no other.", steering.Link())
+			record.Tellf(log, "The model read %s during this run, so that comment gets no run of its own.", steering.Link())
 		}
 	}
 }

@@ -42,7 +42,7 @@ func TestSteeringOutlastsARestartAndOnlyTheRestOfAMergedRequestIsCarriedOut(t *t
 		t.Errorf("the first run read %s", first)
 	}
 	story.Lacks(t, first, "zebra", "skunk")
-	story.Holds(t, r.Issue.Comments()[0].Body, "**Opened #2.**", "during this run, so it starts no other")
+	story.Holds(t, r.Issue.Comments()[0].Body, "**Opened #2.**", "during this run, so that comment gets no run of its own")
 	second := story.Run{Model: r.model.Model}.Seen()
 	story.Holds(t, second, "maintainer adds: mind the zebra")
 	story.Lacks(t, second, "\n\nmind the okapi", "has just commented", "skunk")

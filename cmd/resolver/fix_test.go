@@ -46,7 +46,12 @@ func TestFixAfterADryRun(t *testing.T) {
 
 	runs := strings.Split(program(t, "log", home).exits(0).stdout.String(), "\n")
 	story.Holds(t, runs[1], "acme/calc#1", "/pull/2 (checked)")
-	story.Holds(t, runs[2], "acme/calc#1", "dry run")
+	story.Holds(t, runs[2], "acme/calc#1", "dry run: would open a pull request (checked)")
+	for _, format := range []string{"text", "markdown", "html"} {
+		shown := program(t, "log|"+strings.Fields(runs[2])[0]+"|--format|"+format, home).exits(0).stdout.String()
+		story.Holds(t, shown, "would open")
+		story.Lacks(t, shown, "opened on", ">opened<", "Opened")
+	}
 }
 
 func TestFixNamesAWrongTarget(t *testing.T) {

@@ -151,6 +151,7 @@ func TestAPersonsPullRequestIsReviewedMendedAndBroughtUpToDate(t *testing.T) {
 			t.Error(reply)
 		}
 		story.Holds(t, lastComment(pull.Issue).Body, "1 answered")
+		story.Lacks(t, lastComment(pull.Issue).Body, "The shell has no other kind.")
 
 		head, base := b.Repo.SHA("topic"), b.Repo.Commit(story.Maintainer, "main", "Move on again", fakegithub.Files{"later.txt": "2\n"})
 		b.want("updated", say("/resolver rename this, and update the branch"))

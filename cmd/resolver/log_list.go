@@ -11,7 +11,6 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
-	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
@@ -57,16 +56,7 @@ func readListedRun(folder state.Folder, id string) listedRun {
 		return listedRun{ID: id, Result: "its log cannot be read: " + err.Error()}
 	}
 	run := report.Summarize(events)
-	listed := listedRun{ID: id, Subject: subjectOf(run), Result: cmp.Or(run.Result(), "not ended"), Cost: run.Cost}
-	if slices.ContainsFunc(events, isDryRun) {
-		listed.Result = "dry run: " + listed.Result
-	}
-	return listed
-}
-
-func isDryRun(e event.Event) bool {
-	_, found := record.Read[record.DryRun](e)
-	return found
+	return listedRun{ID: id, Subject: subjectOf(run), Result: cmp.Or(run.Result(), "not ended"), Cost: run.Cost}
 }
 
 // subjectOf names a run's issue, or else the task that it was given.

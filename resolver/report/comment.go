@@ -47,7 +47,11 @@ func (r *Run) progress() string {
 func (r *Run) headline() string {
 	o := r.Outcome
 	pull := "a pull request" // a dry run's has no number
-	if o.PullRequestNumber > 0 {
+	switch o.PullRequestNumber {
+	case 0:
+	case r.Number:
+		pull = "this pull request"
+	default:
 		pull = fmt.Sprintf("#%d", o.PullRequestNumber)
 	}
 	branch := fmt.Sprintf("[%s](%s)", markdown.Code(o.Branch), o.CompareURL)
@@ -86,7 +90,7 @@ func (r *Run) invitation() string {
 	if r.Number == 0 {
 		return "Put the answer into the workflow's prompt."
 	}
-	return "Once it is answered, comment " + markdown.Code(r.Command) + "."
+	return "Answer the question, and then comment " + markdown.Code(r.Command) + "."
 }
 
 func (r *Run) symbol() string {

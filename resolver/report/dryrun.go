@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
@@ -32,4 +33,15 @@ func (r *Run) Preview(proposal record.Proposal) string {
 	// Each hidden marker leaves an empty paragraph.
 	body := strings.TrimSpace(strings.ReplaceAll(markdown.Visible(proposal.Body), "\n\n\n\n", "\n\n"))
 	return paragraphs(would, "# "+proposal.Title, body, r.remarks())
+}
+
+// unwritten words a dry run's outcome, for display only, as what a real run would do.
+func unwritten(outcome record.Outcome) record.Outcome {
+	outcome.Kind = cmp.Or(map[record.Kind]record.Kind{
+		record.Opened:  "would open a pull request",
+		record.Updated: "would update the pull request",
+		record.Pushed:  "would push a branch",
+	}[outcome.Kind], outcome.Kind)
+	outcome.Branch, outcome.PullRequestURL = "", ""
+	return outcome
 }

@@ -146,3 +146,18 @@ func TestAProvenChangeIsNotReadyIfPartOfItWasHeldBack(t *testing.T) {
 		t.Errorf("whole: %t, in part: %t", whole, run.Ready())
 	}
 }
+
+func TestGosTestsLoseTheirImportPathUnlessItTellsThemApart(t *testing.T) {
+	for want, tests := range map[string][]string{
+		"`TestA`, `TestA/1.5/b.TestC`":                    {"example.com/m/v2.TestA", "gopkg.in/yaml.v3.TestA/1.5/b.TestC"},
+		"`example.com/a.TestA`, `example.com/b.TestA`":    {"example.com/a.TestA", "example.com/b.TestA"},
+		"`tests/a.py::TestA::test_b`, `org.a.TestB.adds`": {"tests/a.py::TestA::test_b", "org.a.TestB.adds"},
+	} {
+		found := proof.Report{Verdict: proof.Proven, Reason: "`" + strings.Join(tests, "`, `") + "` passed.", Fixed: tests}
+		run := report.Run{Proof: &record.Proof{Report: found}}
+		body := run.PullRequestBody("", report.Description{})
+		if !strings.Contains(body, "**Proven:** "+want) || strings.Count(body, "`"+tests[0]+"`") != 1 {
+			t.Error(body)
+		}
+	}
+}

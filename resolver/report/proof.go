@@ -3,8 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
@@ -29,16 +31,37 @@ func (p shownProof) flags() []string {
 }
 
 func (p shownProof) line() string {
-	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), markdown.Inline(p.Reason))
+	reason := markdown.Inline(withoutImportPaths(p.Reason, p.Fixed))
+	return fmt.Sprintf("**%s:** %s", strings.TrimSuffix(sentence(string(p.Verdict)), "."), reason)
 }
 
-// details has the verdict in one line. Folded below it are the commands, their
-// results before and after, and the commit that they ran on.
-func (p shownProof) details(commit string) string {
+var goTest = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\w-]+\.[\w.-]+/[\w./~-]+?\.((?:Test|Example|Fuzz)\w*(?:/.*)?)$`)
+})
+
+// withoutImportPaths names Go's tests as their authors do, unless two would then have one name.
+func withoutImportPaths(reason string, tests []string) string {
+	var replacements []string
+	taken := map[string]bool{}
+	for _, test := range tests {
+		short := goTest().ReplaceAllString(test, "$1")
+		if taken[short] {
+			return reason
+		}
+		taken[short] = true
+		replacements = append(replacements, markdown.Code(test), markdown.Code(short))
+	}
+	return strings.NewReplacer(replacements...).Replace(reason)
+}
+
+// details has the commands, their results before and after, and the commit that
+// they ran on. The title is for the fold that holds them.
+func (p shownProof) details(commit string) (title, body string) {
 	var notes []string
-	title := "What ran"
-	// The verdict names the first test that was fixed.
-	if len(p.Fixed) > 1 || len(p.Fixed) == 1 && p.Verdict != proof.Proven {
+	title = "What ran"
+	line := p.line()
+	unnamed := func(test string) bool { return !strings.Contains(line, markdown.Code(test)) }
+	if slices.ContainsFunc(p.Fixed, unnamed) {
 		notes = append(notes, "Failed, then passed: "+codeList(p.Fixed))
 	}
 	if len(p.Preexisting) > 0 {
@@ -55,7 +78,7 @@ func (p shownProof) details(commit string) string {
 	const tested = "Run by the bot on commit %s (tree %s), against commit %s. It says nothing of a later commit."
 	before := p.Before[:min(12, len(p.Before))]
 	notes = append(notes, fmt.Sprintf(tested, commit, markdown.Code(p.Tree), markdown.Code(before)))
-	return paragraphs(p.line(), folded(title, paragraphs(p.table(), bullets(notes), p.output())))
+	return title, paragraphs(p.table(), bullets(notes), p.output())
 }
 
 // notRun gives a line to each reason.

@@ -43,10 +43,8 @@ func (r *Run) PullRequestBody(current string, d Description) string {
 	}
 	told, last := cutPart(below, proofBegin, proofEnd)
 	warnings := r.warnings(d.Draft)
-	details := paragraphs(shownProof{r.Proof}.details(d.Commit), bullets(r.leftOut()), discovered(r.Discovered))
-	details = markdown.Shorten(details, maxBody-maxMessage)
 	carried := Carried{TestCommand: d.TestCommand, HeldBack: r.Change.HeldBack}
-	evidence := paragraphs(proofBegin, "---", details, r.footer(), carried.encode(), proofEnd)
+	evidence := paragraphs(proofBegin, "---", r.evidence(d.Commit), carried.encode(), proofEnd)
 	switch summary := r.prose(d.Summary); {
 	case current == "":
 		summary = markdown.Shorten(summary, maxBody-len(warnings)-len(evidence))
@@ -55,6 +53,25 @@ func (r *Run) PullRequestBody(current string, d Description) string {
 		told = paragraphs(told, "**Update**", summary)
 	}
 	return paragraphs(above, warnings, told, evidence, last)
+}
+
+// evidence is one line of proof, with all else folded below it.
+func (r *Run) evidence(commit string) string {
+	shown := shownProof{r.Proof}
+	title, details := shown.details(commit)
+	if left := len(r.Change.LeftOut); left > 0 {
+		title += " · " + count(left, "path") + " left out"
+	}
+	if r.Discovered.Check != "" {
+		title += " · settings to keep"
+	}
+	details = paragraphs(details, bullets(r.leftOut()), discovered(r.Discovered))
+	details = paragraphs(markdown.Shorten(details, maxBody-maxMessage), "The run that tested this commit: "+r.footer())
+	line := markdown.Shorten(shown.line(), maxCarried)
+	if r.Proof.Draft().Reason == r.Proof.Reason { // the warnings begin with it
+		return folded(title, paragraphs(line, details))
+	}
+	return paragraphs(line, folded(title, details))
 }
 
 // origin says what the pull request answers.

@@ -27,6 +27,7 @@ type Run struct {
 	Discovered  record.Discovered
 	Tasks       []tasks.Task
 	Timeline    []Entry
+	DryRun      bool
 
 	cache    cacheWatch
 	steering []record.Steering
@@ -86,6 +87,8 @@ func (r *Run) applyFact(e event.Event) {
 		r.Outcome = &outcome
 	} else if steering, ok := record.Read[record.Steering](e); ok {
 		r.steering = append(r.steering, steering)
+	} else if _, ok := record.Read[record.DryRun](e); ok {
+		r.DryRun = true
 	}
 }
 

@@ -22,7 +22,10 @@ func (e Entry) Line() string {
 
 // Result says on one line how the run ended, or where it stands.
 func (r *Run) Result() string {
-	if r.Outcome != nil {
+	switch {
+	case r.Outcome != nil && r.DryRun:
+		return "dry run: " + unwritten(*r.Outcome).String()
+	case r.Outcome != nil:
 		return r.Outcome.String()
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%s: %s", r.Status.Status, r.Status.Detail), ": ")
@@ -62,7 +65,11 @@ func (e Entry) Bodies() []string {
 func (r *Run) Markdown() string {
 	parts := []string{markdown.Inline(r.Result()), r.footer()}
 	if r.Outcome != nil {
-		parts = []string{r.headline(), r.prose(r.Outcome.Message), r.verdict(), r.files(), r.remarks(), r.footer()}
+		headline := r.headline()
+		if r.DryRun {
+			headline = r.prose(sentence(r.Result()))
+		}
+		parts = []string{headline, r.prose(r.Outcome.Message), r.verdict(), r.files(), r.remarks(), r.footer()}
 	}
 	for _, entry := range r.Timeline {
 		parts = append(parts, markdown.Code(strings.TrimSpace(entry.Line())))

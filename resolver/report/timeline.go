@@ -111,9 +111,11 @@ func callEntry(call llm.Call) Entry {
 
 func proofEntry(evidence record.Proof) Entry {
 	var output strings.Builder
+	fmt.Fprintln(&output, evidence.Reason)
 	for _, run := range evidence.Runs {
 		fmt.Fprintf(&output, "%s: %s: %s\n%s", run.Stage, run.Command, result(run), run.Output)
 	}
-	title := fmt.Sprintf("%s: %s", evidence.Verdict, evidence.Reason)
+	// The whole reason is too long for a title, and the summary has the last one.
+	title := "Result of the tests: " + string(evidence.Verdict)
 	return Entry{Kind: Milestone, Title: title, Output: output.String(), Failed: evidence.Feedback() != nil}
 }

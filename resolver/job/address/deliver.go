@@ -100,6 +100,10 @@ func (j Job) answer(
 	if len(answers) > 0 {
 		outcome = outcome.Adding("Threads: " + threads.Tally(answers))
 	}
+	repeats := func(answer threads.Answer) bool { return answer.Reply == outcome.Message }
+	if slices.ContainsFunc(answers, repeats) {
+		outcome.Message = ""
+	}
 	if j.Request.DryRun {
 		for _, answer := range answers {
 			outcome.Message += fmt.Sprintf("\n\nThread %d: %s", answer.ID, answer.Text(change.fix))

@@ -96,6 +96,9 @@ func (j Job) propose(
 		return outcome, nil
 	}
 	outcome.Kind = record.Opened
+	if opened.Draft {
+		record.Tellf(scope.Log, "The pull request is a draft, and its description says why.")
+	}
 	if trunk := j.request.Trigger.DefaultBranch; task.Base != trunk && j.request.Trigger.Cause != trigger.Prompted {
 		const stillOpen = "Merging into %s will not close this issue: GitHub does that when the commit reaches %s."
 		record.Tellf(scope.Log, stillOpen, record.Code(task.Base), record.Code(trunk))

@@ -61,6 +61,10 @@ func (p Pull) replaceProof(ctx context.Context, scope job.Scope, work publish.Wo
 	if err != nil {
 		return err
 	}
+	if whole := run.Proof.Verdict; whole != work.Verdict() {
+		const differs = "The result above is for this run's commit alone. The pull request as a whole is **%s**."
+		record.Tellf(scope.Log, differs, whole)
+	}
 	return scope.Publisher.Writer.Do(ctx, func(client *github.Client) error {
 		now, err := client.FindPullRequest(ctx, p.Head)
 		if now == nil {

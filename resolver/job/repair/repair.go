@@ -69,7 +69,8 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 }
 
 func (j Job) describeFailure() record.Notice {
-	failure := record.Noticef("[%s](%s) failed.", record.Code(j.workflow.Name), j.workflow.URL)
+	const began = "This run began because the workflow [%s](%s) failed."
+	failure := record.Noticef(began, record.Code(j.workflow.Name), j.workflow.URL)
 	if len(j.onBase) == 0 {
 		return failure
 	}
