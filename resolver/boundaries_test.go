@@ -47,7 +47,7 @@ func TestACommentFromBeforeTheFailureDoesNotSteerARepair(t *testing.T) {
 }
 
 func bodies(pull *fakegithub.Pull) (all string) {
-	for _, comment := range pull.Issue.Comments() {
+	for _, comment := range pull.Comments() {
 		all += comment.Body
 	}
 	return all

@@ -69,7 +69,8 @@ func (r *Repository) fetchAll(ctx context.Context, shallowMirror *mirror, option
 	commits := slices.Concat(options.Commits, slices.Collect(maps.Values(options.Branches)))
 	slices.Sort(commits)
 	// With --tags, the server would also list the refs of all its pull requests.
-	_, err := r.fetchWith(ctx, []string{"--update-shallow", "--no-tags", "refs/tags/*:refs/tags/*"}, slices.Compact(commits))
+	arguments := []string{"--update-shallow", "--no-tags", "refs/tags/*:refs/tags/*"}
+	_, err := r.fetchWith(ctx, arguments, slices.Compact(commits))
 	return err
 }
 

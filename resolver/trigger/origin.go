@@ -1,5 +1,10 @@
 package trigger
 
+import (
+	"errors"
+	"slices"
+)
+
 // Origin returns a Trigger that only names the repository and installation of
 // an event, so that the repository's Rules can be looked up. The error is an
 // [Ignored] if no rules could make the event one for the bot. It parses no Markdown.
@@ -13,9 +18,9 @@ func Origin(name string, data []byte) (Trigger, error) {
 	}
 	// Any branch of the repository may have the prefix that its rules name, and any App may be trusted.
 	widest := Rules{BranchPrefix: p.WorkflowRun.HeadBranch, TrustedBots: []string{p.Sender.Login}}
-	switch _, err := p.trigger(name, widest); err { //nolint:errorlint // these are never wrapped
-	case nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest, NoAutoReview:
-	default:
+	undecided := []error{nil, OtherLabel, NoCommand, LabelFollows, NotPullRequest, NoAutoReview}
+	_, err = p.trigger(name, widest)
+	if !slices.ContainsFunc(undecided, func(reason error) bool { return errors.Is(err, reason) }) {
 		return Trigger{}, err
 	}
 	if name != "workflow_run" && p.Sender.isBot() && !p.labelsIssue() {
