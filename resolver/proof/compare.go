@@ -84,11 +84,19 @@ func anyRenamed(checks, bases []outcome) bool {
 func changedTests(old, base, check outcome) []Flag {
 	rewritten := check.with(results.Passed, old.oldFailures(base))
 	onlyEditedPasses := rewritten != nil || old.unexplained && check.OK()
-	if !old.worseThan(base) && !onlyEditedPasses {
+	if !old.worseThan(base) && !onlyEditedPasses || old.onlyLacksCoverage(base) {
 		return nil
 	}
 	which := cmp.Or(some(append(old.newFailures(base), rewritten...)), markdown.Code(oneLine(old.Command)))
 	return []Flag{{Kind: ChangedTest, Detail: "edited, and the earlier version fails with the change: " + which}}
+}
+
+// onlyLacksCoverage reports whether all the base's tests pass, and the command fails for a minimum of coverage,
+// as it will where new code runs without its new tests.
+func (o outcome) onlyLacksCoverage(base outcome) bool {
+	missing, skipped := lost(base, o, results.Passed)
+	allPass := o.Passed > 0 && len(o.failures()) == 0 && missing == nil && skipped == nil
+	return allPass && !o.TimedOut && results.LowCoverage(o.console)
 }
 
 // judgeHidden looks for tests that failed earlier and do not run later.

@@ -31,6 +31,8 @@ func ran(t *testing.T, words string) outcome {
 			o.ExitCode = 5
 		case "slow":
 			o.TimedOut = true
+		case "uncovered":
+			o.ExitCode, o.console = 1, "FAIL Required test coverage of 100% not reached."
 		case "unbuilt":
 			o.ExitCode, o.console = 1, "COMPILATION ERROR"
 		default:
@@ -116,6 +118,8 @@ func TestJudgeChecks(t *testing.T) {
 		"the old tests pass":                  {base: "+a -b", check: "+a -b", oldTests: "+a -b", want: "old:b"},
 		"an old test fails":                   {base: "+a", check: "+a", oldTests: "-a", want: "flag:changed-test"},
 		"an old status is edited away":        {base: "+a exit", check: "+a", oldTests: "+a exit", want: "flag:changed-test"},
+		"the old tests cover less":            {base: "+a", check: "+a +b", oldTests: "+a uncovered"},
+		"and one of them is lost":             {base: "+a +b", check: "+a +b", oldTests: "+a uncovered", want: "flag:changed-test"},
 		"the old tests do not compile":        {base: "+a", check: "+a", oldTests: "unbuilt", want: "flag:changed-test"},
 	} {
 		found := evidence{checks: []outcome{ran(t, test.check)}, baseChecks: []outcome{ran(t, test.base)}}

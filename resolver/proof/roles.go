@@ -67,6 +67,9 @@ func readUser(name, text string, words []string) user {
 	return u
 }
 
+// mainFunction shows a test that is a program of its own, and may check in any way.
+var mainFunction = regexp.MustCompile(`(?m)^(int\s+)?main ?\(`)
+
 var (
 	remark  = regexp.MustCompile(`^\s*(//|/?\*|#[^!\[i])`)
 	imports = regexp.MustCompile(`\b(import|from|require\w*|use|include)\b|^\s*(\w+ )?"[^"]+"\s*$`)
@@ -98,7 +101,8 @@ func (r roles) bearsOutItsName(name string) bool {
 	case folder != "" && !vague:
 		return true
 	case recipe.IsTest(path.Base(name)):
-		return !recipe.IsSource(name) || recipe.Assertions(name, r.text(name)) > 0
+		text := r.text(name)
+		return !recipe.IsSource(name) || recipe.Assertions(name, text) > 0 || mainFunction.MatchString(text)
 	}
 	// A helper lies among tests, and none of them is about it.
 	among, tested := false, false

@@ -32,14 +32,15 @@ func Candidates(fsys fs.FS, changed []string) []Recipe {
 	if len(changed) > 0 {
 		narrowed = readSources(fsys, changed)
 	}
-	var seen [][2]string
+	var seen [][3]string
 	var found []Recipe
 	for _, pair := range whole.pairings() {
 		r := whole.candidate(pair)
-		if slices.Contains(seen, [2]string{r.Setup, r.Check}) {
+		key := [3]string{r.Setup, r.Check, r.Toolchains()}
+		if slices.Contains(seen, key) {
 			continue
 		}
-		seen = append(seen, [2]string{r.Setup, r.Check})
+		seen = append(seen, key)
 		if len(changed) > 0 {
 			r = narrowed.candidate(pair)
 		}
@@ -62,6 +63,9 @@ type sources struct {
 	copilot          []ciJob
 	// jobs are those that the change starts, best first, and tests those of them that make up the check.
 	jobs, tests []ciJob
+	// versions are those that CI tests with, and untested the changed packages that its tests do not reach.
+	versions map[string]string
+	untested []project
 }
 
 func readSources(fsys fs.FS, changed []string) sources {
@@ -84,6 +88,9 @@ func readSources(fsys fs.FS, changed []string) sources {
 		}
 	}
 	s.tests = testJobs(s.tree, s.jobs, changed)
+	if s.tests != nil {
+		s.versions, s.untested = s.tests[0].versionsAmong(s.jobs), uncovered(s.tree, s.tests, changed)
+	}
 	// The manifests' recipe reads those tools' files, and sets up an environment that the agent can use too.
 	if s.manifests.Check != "" && len(s.tests) == 1 && s.tests[0].delegates() {
 		s.tests = nil
@@ -146,7 +153,17 @@ func (s sources) commands(pair pairing) Recipe {
 		}
 	}
 	if checkJobs != nil {
-		r.Check, r.CheckFrom = withHook(s.tree, checksOf(checkJobs), jobNames(checkJobs))
+		checks := checksOf(checkJobs)
+		for _, p := range s.untested {
+			checks = appendNew(checks, p.check)
+			if r.SetupFrom != setupScript {
+				r.Setup, r.Builds = join(appendNew(parts(r.Setup), p.setup)), r.Builds || p.builds
+			}
+		}
+		r.Check, r.CheckFrom = withHook(s.tree, checks, jobNames(checkJobs))
+	}
+	if pair == (pairing{sourceManifests, sourceManifests}) {
+		maps.Copy(r.Versions, s.versions)
 	}
 	for _, j := range slices.Backward(slices.Concat(setupJobs, checkJobs)) {
 		maps.Copy(r.Versions, j.versionsAmong(s.jobs))

@@ -94,6 +94,36 @@ func TestWorkflowsGiveTheRecipe(t *testing.T) {
 			files: files{ciFile: ciOf(ciJob("format", "", "gofmt -w .", "git diff --exit-code"))},
 			gates: []string{"gofmt -w .", "{ (gofmt -w .) && (git diff --exit-code); }"},
 		},
+		"a test program keeps the comparison of its output": {
+			files: files{ciFile: ciOf(ciJob("a", "", "./tests.sh > out", "diff out expected"))},
+			check: "{ (./tests.sh >out) && (diff out expected); }",
+		},
+		"programs of different names are different tests": {
+			files: files{ciFile: ciOf(ciJob("a", "", "make", "./a_test", "./b_test"))},
+			check: "(./a_test) && (./b_test)",
+		},
+		"builds for tests that are left out are no gates": {
+			files: files{ciFile: ciOf(ciJob("a", "", "cmake -B a", "ctest --test-dir a", "cmake -B b", "ctest --test-dir b"))},
+			check: "ctest --test-dir a", notInSetup: []string{"-B b"},
+		},
+		"GCC is preferred": {
+			files: files{ciFile: ciOf(ciJob("a", "strategy: {matrix: {cc: [clang, gcc]}}", "make test CC=${{ matrix.cc }}"))},
+			check: "make test CC=gcc",
+		},
+		"a fixer is no gate": {
+			files: files{ciFile: ciOf(ciJob("a", "", "npm run lint:fix", "npm test"))},
+			check: "npm test", notRun: "rewrites files",
+		},
+		"set-up compiles with the race detector, and a linter for a limited time": {
+			files: files{ciFile: ciOf(ciJob("a", "", "go test -race ./..."), ciJob("b", "", "go install a.test/b@v1", "golint"))},
+			check: "go test -race ./...", gates: []string{"golint"},
+			setup: []string{"go test -race -exec true", `timeout "${` + recipe.ToolSeconds},
+		},
+		"set-up compiles with the tests' features and variables": {
+			files: files{ciFile: ciOf(ciJob("a", "env: {RUSTFLAGS: -Dwarnings}", "cargo test --features a"))},
+			check: "export RUSTFLAGS=-Dwarnings && cargo test --features a",
+			setup: []string{"RUSTFLAGS=-Dwarnings && cargo test --no-run --features a"},
+		},
 		"a script is not the program of the same name": {
 			files: files{"scripts/test": "#!/bin/sh\npytest\n", ciFile: ciOf(ciJob("a", "", "scripts/test"))},
 			check: "scripts/test",
@@ -163,9 +193,11 @@ func TestCandidatesKeepTheirOrderAndTheirGates(t *testing.T) {
 	const job, manifests = ciFile + ", job test", "the manifests"
 	const copilot = ".github/workflows/copilot-setup-steps.yml, job copilot-setup-steps"
 	for changed, want := range map[string][][3]string{
-		"src/a.js": {{copilot, job, "1"}, {job, job, "1"}, {manifests, job, "1"}, {manifests, manifests, "1"}},
+		"src/a.js": {{copilot, job, "1"}, {job, job, "1"}, {manifests, job, "1"}, {manifests, manifests, "1"},
+			{manifests, manifests, "1"}},
 		"docs/a.js": {
 			{copilot, manifests, "0"}, {manifests, manifests, "0"}, {manifests, manifests, "0"}, {manifests, manifests, "0"},
+			{manifests, manifests, "0"},
 		},
 	} {
 		var got [][3]string
@@ -178,6 +210,9 @@ func TestCandidatesKeepTheirOrderAndTheirGates(t *testing.T) {
 	}
 	if got := recipe.Candidates(tree, nil)[1].Versions["node"]; got != "20 || 22" {
 		t.Errorf("Node %q, want either leg's", got)
+	}
+	if all := recipe.Candidates(tree, nil); all[3].Versions["node"] != "20 || 22" || all[4].Versions != nil {
+		t.Errorf("the manifests are tried with %v and then %v, want CI's and none", all[3].Versions, all[4].Versions)
 	}
 	if own := recipe.WithoutCI(tree, nil); own.SetupFrom != copilot || own.Gates != nil {
 		t.Errorf("beside a check of one's own: %+v", own)

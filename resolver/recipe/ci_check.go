@@ -39,6 +39,9 @@ func (s statement) suite() string {
 		return s.words[0]
 	}
 	selection := []string{s.dir, s.toolchain, optionValue(s.words, "-p --package --manifest-path --prefix --filter -C")}
+	if s.toolchain == "" && strings.Contains(s.words[0], "/") { // a program that holds its own tests
+		selection = append(selection, path.Base(s.words[0]))
+	}
 	for i, word := range s.words[1:] {
 		value := strings.HasPrefix(s.words[i], "-") && !strings.Contains(word, "/")
 		if oneOf(word, "--doc --lib") || !value && !strings.HasPrefix(word, "-") {
@@ -60,9 +63,43 @@ func (j ciJob) checks() []string {
 			commands = append(commands, tolerant(command))
 		}
 		own := slices.DeleteFunc(places, func(p place) bool { return !test.sameStep(p) })
-		checks = appendNew(checks, inOrder(append(commands, j.commands(append(own, test))...)))
+		own = slices.Concat(own, []place{test}, j.comparison(test))
+		checks = appendNew(checks, inOrder(append(commands, j.commands(own)...)))
 	}
 	return checks
+}
+
+// comparison returns the statements that follow a test program, up to one that compares its output with what is
+// expected. Such a program cannot fail without them.
+func (j ciJob) comparison(test place) []place {
+	if s := j.at(test); s.toolchain != "" || s.runner && !strings.Contains(first(s.words), "/") {
+		return nil
+	}
+	var found []place
+	for _, p := range j.find(rolePrepare, roleUnknown, roleBuild, roleGate, roleTest) {
+		if !test.before(p) {
+			continue
+		}
+		compares := j.at(p).word == "diff"
+		if !compares && (!p.sameStep(test) || j.at(p).role == roleTest) {
+			break
+		}
+		found = append(found, p)
+		if compares {
+			return found
+		}
+	}
+	return nil
+}
+
+// belongsToTests reports whether a statement is a part of the check, or builds for tests that the check leaves out.
+func (j ciJob) belongsToTests(p place) bool {
+	tests := j.tests()
+	if slices.ContainsFunc(tests, func(test place) bool { return slices.Contains(j.comparison(test), p) }) {
+		return true
+	}
+	return j.at(p).role == roleBuild && tests != nil && tests[len(tests)-1].before(p) &&
+		slices.ContainsFunc(j.find(roleTest), p.before)
 }
 
 func (p place) sameStep(other place) bool { return p.step == other.step }
@@ -95,8 +132,7 @@ func (j ciJob) delegates() bool {
 
 func (j ciJob) addsTo(t *tree, chosen []ciJob) bool {
 	toolchain, dir := j.area()
-	aside := containsAny(nameWords(dir), "example examples doc docs test tests fuzz bench demo")
-	if toolchain == "" || aside || j.drawbacks() > 1 || !checkable(projectsOf(t, dir, languages...)) {
+	if toolchain == "" || isAside(dir) || j.drawbacks() > 1 || !checkable(projectsOf(t, dir, languages...)) {
 		return false
 	}
 	return !slices.ContainsFunc(chosen, func(other ciJob) bool {
@@ -148,6 +184,9 @@ func (j ciJob) drawbacks() int {
 		weight += 6
 	}
 	if purposeOfName(j.ID).role == roleGate || containsAny(nameWords(text), "coverage cov codecov bun deno") {
+		weight++
+	}
+	if containsAny(nameWords(strings.Join(j.Matrix, " ")), "clang llvm") { // GCC is on more machines
 		weight++
 	}
 	if slices.ContainsFunc(j.notRun, func(n NotRun) bool { return n.Reason == needsRun }) {

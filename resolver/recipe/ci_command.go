@@ -236,7 +236,7 @@ func (c classifier) file(name string, verbs []string) purpose {
 	}
 	body := c.tree.text(c.dir, name)
 	firstLine, _, _ := strings.Cut(body, "\n")
-	if path.Ext(name) != ".sh" && !(strings.HasPrefix(firstLine, "#!") && strings.Contains(firstLine, "sh")) {
+	if path.Ext(name) != ".sh" && (!strings.HasPrefix(firstLine, "#!") || !strings.Contains(firstLine, "sh")) {
 		body = ""
 	}
 	found := c.task(path.Base(name)+" "+first(verbs), body)

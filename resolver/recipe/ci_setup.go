@@ -89,10 +89,17 @@ func (j ciJob) setup(t *tree) (commands []string, builds bool) {
 		builds = builds || j.at(p).mayBuild(t)
 	}
 	for _, p := range tests {
+		compile := j.compiling(t, p)
+		if compile != "" && j.at(p).toolchain == "rust" { // the plain build would be of no use
+			commands = appendNew(commands, tolerant(inFolder(j.at(p).dir, "cargo fetch")))
+			commands = appendNew(commands, compile)
+			continue
+		}
 		for _, downloads := range j.downloads(t, j.at(p)) {
 			commands = appendNew(commands, tolerant(downloads.setup))
 			builds = builds || downloads.builds
 		}
+		commands = appendNew(commands, compile)
 	}
 	return commands, builds
 }

@@ -13,7 +13,7 @@ var cmake = language{
 	extensions: []string{".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp"},
 	detect:     cmakeProject,
 
-	isTest: func(name string) bool { return hasTestName(name) || matches(name, "*_unittest.*", "*-test.*") },
+	isTest: isCTest,
 	syntax: testSyntax{
 		definition: `^(?:TYPED_)?TEST(?:_F|_P|_CASE)?\((.+)\)`,
 		assertion:  `(?i:assert)|\b(EXPECT|CHECK|REQUIRE)\w*\(`,
@@ -24,6 +24,17 @@ var cmake = language{
 		Shim:     ctestShim,
 		Reports:  map[string]Reader{".log": rootless((*results.Set).ReadCTestLog)},
 	},
+}
+
+// isCTest also knows names without a separator, such as xmltest.cpp, and the words that only end like them.
+func isCTest(name string) bool {
+	stem := strings.ToLower(strings.TrimSuffix(path.Base(name), path.Ext(name)))
+	if hasTestName(name) || matches(stem, "*[-_]test", "*unittest", "test-*", "testsuite") {
+		return true
+	}
+	isHeader := strings.HasPrefix(path.Ext(name), ".h")
+	return !isHeader && matches(stem, "*test", "*tests") &&
+		!matches(stem, "*latest", "*attest", "*contest", "*protest", "*fastest", "*shortest", "*greatest", "*selftest")
 }
 
 const ctestShim = `
@@ -50,11 +61,22 @@ func cmakeProject(t *tree, dir string) (project, bool) {
 		return project{}, false
 	}
 	root := outermost(t, dir, cmakeLists)
-	lists := t.text(root, cmakeLists)
-	if !cmakeTesting.MatchString(lists) {
+	if _, hasMake := makeProject(t, root); hasMake && t.plain {
 		return project{}, false
 	}
-	build := buildFolder(root)
+	// CTest finds only the tests at and below the folder that enables them.
+	for _, folder := range []string{"", "/test", "/tests"} {
+		added := folder == "" || strings.Contains(t.text(root, cmakeLists), folder[1:]+")")
+		if added && cmakeTesting.MatchString(t.text(root, folder, cmakeLists)) {
+			return cmakeBuild(t, root, "ctest --test-dir "+buildFolder(root)+folder+" --output-on-failure"), true
+		}
+	}
+	return project{}, false
+}
+
+// cmakeBuild returns the project whose check builds, and then runs a command.
+func cmakeBuild(t *tree, root, run string) project {
+	lists, build := t.text(root, cmakeLists), buildFolder(root)
 	configure := "cmake -S " + Quote(relative(root)) + " -B " + build
 	for _, option := range cmakeOption.FindAllStringSubmatch(lists, -1) {
 		if testOption.MatchString(option[1]) {
@@ -64,9 +86,9 @@ func cmakeProject(t *tree, dir string) (project, bool) {
 	compile := "cmake --build " + build + ` --parallel "$(getconf _NPROCESSORS_ONLN)"`
 	return project{
 		setup:  configure + " && { " + compile + " || true; }",
-		check:  compile + " && ctest --test-dir " + build + " --output-on-failure",
+		check:  compile + " && " + run,
 		builds: true,
-	}, true
+	}
 }
 
 // outermost returns the highest folder, from dir upwards, that holds a build file: the others are parts of its build.

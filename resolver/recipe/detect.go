@@ -45,6 +45,9 @@ func fromManifests(t *tree, changed []string) Recipe {
 	if !checkable(projects) {
 		projects = searchProjects(t)
 	}
+	if !checkable(projects) {
+		projects = append(projects, testPrograms(t)...)
+	}
 
 	recipe := Recipe{Folders: map[string]string{}}
 	for _, l := range languages {

@@ -63,7 +63,7 @@ func TestDetect(t *testing.T) {
 		"bad JSON":      {files{"package.json": "{,}"}, "", "npm install", "npm test"},
 		"bad TOML":      {files{"pyproject.toml": "[project"}, "", "pip install", pytestAll},
 		"pnpm":          {files{"package.json": withTests, "pnpm-lock.yaml": ""}, "", "pnpm install --frozen-lockfile", "pnpm test"},
-		"Yarn 4":        {files{"package.json": `{"packageManager": "yarn@4.1.0+sha1.0", "scripts": {"test": "x"}}`, "yarn.lock": ""}, "", "cli-dist@4.1.0 && yarn install --immutable", "yarn test"},
+		"Yarn 4":        {files{"package.json": `{"packageManager": "yarn@4.1.0+sha1.0", "scripts": {"test": "x"}}`, "yarn.lock": ""}, "", `cli-dist@4.1.0 && { (yarn config set --home npmRegistryServer "$(npm config get registry)") || true; } && yarn install --immutable`, "yarn test"},
 		"Rust":          {files{"Cargo.toml": "[workspace]\n"}, "", "cargo fetch", "cargo test --workspace --no-fail-fast"},
 		"Make":          {files{"Makefile": "check: all\n\techo test: x\ntest := 1\n"}, "", "", "make check"},
 		"Make for Node": {files{"package.json": "{}", "Makefile": "lint test:\n"}, "", "npm install", "make test"},

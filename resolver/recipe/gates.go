@@ -14,6 +14,9 @@ const (
 	maxGates  = 20
 )
 
+// ToolSeconds names the variable that says how long set-up may compile one tool of a gate.
+const ToolSeconds = "RESOLVER_TOOL_SECONDS"
+
 // gateSet collects the gates of a recipe, and what they add to its set-up.
 type gateSet struct {
 	tree *tree
@@ -54,6 +57,10 @@ func (g *gateSet) addJob(j ciJob, givesTests bool) {
 		name := j.gateName(group)
 		if reason == "" && len(g.gates) >= maxGates {
 			reason = "the check has as many gates as it can take"
+		}
+		if len(group) == 1 && j.at(group[0]).fixes() {
+			g.notRun = append(g.notRun, j.leftOut(name, "it rewrites files, and checks nothing"))
+			continue
 		}
 		if reason != "" {
 			g.notRun = append(g.notRun, j.leftOut(name, reason))
@@ -113,7 +120,7 @@ func (g *gateSet) groupsOf(j ciJob, givesTests bool) [][]place {
 		outside := func(p place) bool { return p.step != i }
 		own := slices.DeleteFunc(j.find(roles...), func(p place) bool {
 			vague := j.at(p).word == otherTests || oneOf(j.at(p).word, vagueGateWords)
-			return outside(p) || g.inSetup(j, p) || vague && !givesTests && j.tests() != nil
+			return outside(p) || g.inSetup(j, p) || j.belongsToTests(p) || vague && !givesTests && j.tests() != nil
 		})
 		if len(own) == 0 {
 			continue
@@ -130,6 +137,11 @@ func (g *gateSet) groupsOf(j ciJob, givesTests bool) [][]place {
 		}
 	}
 	return groups
+}
+
+// fixes reports whether a statement starts a task such as "lint:fix".
+func (s statement) fixes() bool {
+	return containsAny(nameWords(strings.Join(operands(s.words), " ")), "fix autofix") && !containsAny(s.words, "--check")
 }
 
 func (s statement) onlyPrints() bool {
@@ -187,9 +199,13 @@ func (g *gateSet) prepare(j ciJob, last place) (start, reason string) {
 		}
 	}
 	for _, command := range commands {
-		if isNew(command) {
-			g.setup = appendNew(g.setup, tolerant(command))
+		if !isNew(command) {
+			continue
 		}
+		if strings.Contains(command, "go install") { // compiling a linter must leave time for the tests
+			command = `timeout "${` + ToolSeconds + `:-0}" bash -c ` + Quote(command)
+		}
+		g.setup = appendNew(g.setup, tolerant(command))
 	}
 	return start, ""
 }

@@ -18,6 +18,7 @@ var languages = []language{
 	java,
 	cmake,
 	meson,
+	perl,
 	bats,
 	others,
 }

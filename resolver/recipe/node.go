@@ -236,11 +236,15 @@ func pnpmInstall(t *tree, root, version string) string {
 func yarnInstall(t *tree, root, version string) string {
 	tool := nodeTool("yarn", "yarn@1")
 	locked, unlocked := "--frozen-lockfile", "--no-lockfile"
+	// Left to itself, Yarn has a registry of its own. The repository's settings win over these.
+	registry := `yarn config set registry "$(npm config get registry)"`
 	if t.has(root, ".yarnrc.yml") || (version != "" && !strings.HasPrefix(version, "1.")) {
 		// A Yarn 1 that is already there would refuse such a project.
 		tool = npmInstallTool + Quote("@yarnpkg/cli-dist@"+cmp.Or(version, "4"))
 		locked, unlocked = "--immutable", "--no-immutable"
+		registry = `yarn config set --home npmRegistryServer "$(npm config get registry)"`
 	}
+	tool += " && " + tolerant(registry)
 	if t.has(root, "yarn.lock") {
 		return tool + " && yarn install " + locked
 	}

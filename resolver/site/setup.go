@@ -41,8 +41,9 @@ func (s *Site) install(
 		return nil, err
 	}
 	began, refused := time.Now(), s.Refused()
+	toolTime := fmt.Sprintf("%s=%d\n", recipe.ToolSeconds, int(limit.Seconds())/4+1)
 	result, err := withSecrets{where, s.options.Secrets, s.options.Setup}.Run(ctx, workspace.Command{
-		Args:    []string{"bash", "-c", commands.Script(commands.Setup)},
+		Args:    []string{"bash", "-c", toolTime + commands.Script(commands.Setup)},
 		Timeout: limit,
 	})
 	if err != nil || result.ExitCode == 0 && !result.TimedOut {

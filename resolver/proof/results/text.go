@@ -101,6 +101,14 @@ var noRunner = sync.OnceValue(func() *regexp.Regexp {
 // NoRunner reports whether a command's output says that a program is not installed.
 func NoRunner(output string) bool { return noRunner().MatchString(output) }
 
+var lowCoverage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)coverage\b.* (not reached|not (been )?met|does not meet)|Coverage failure: total|` +
+		`incomplete (\w+ )?coverage`)
+})
+
+// LowCoverage reports whether a command's output says that the tests cover less code than is required.
+func LowCoverage(output string) bool { return lowCoverage().MatchString(output) }
+
 var stoppedEarly = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^\[INFO\] .* \.+ ?SKIPPED$`)
 })
