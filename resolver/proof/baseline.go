@@ -68,6 +68,17 @@ func (b *Baseline) TestsPass(ctx context.Context) (bool, error) {
 	return passes || len(outcomes) > 0 && !fails, b.job.err
 }
 
+// Broken waits for the check, and returns a run that failed for more than its tests. No proof can get past one.
+func (b *Baseline) Broken() (Run, bool) {
+	b.Wait()
+	for _, o := range b.job.outcomes {
+		if o.unexplained && !recipe.SeesStaged(o.Command) {
+			return o.Run, true
+		}
+	}
+	return Run{}, false
+}
+
 // Runs waits for the check, and returns its runs, or else that of the set-up that failed.
 func (b *Baseline) Runs() []Run {
 	b.Wait()

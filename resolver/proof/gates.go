@@ -3,6 +3,7 @@ package proof
 import (
 	"time"
 
+	"github.com/issueresolver/issue-resolver/resolver/proof/results"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 )
 
@@ -66,6 +67,8 @@ func judgeGates(gates []gateRuns) (found finding) {
 			found.notRun = append(found.notRun, g.leftOut("it did not finish in time, even without the change"))
 		case g.after.lacksRunner():
 			found.notRun = append(found.notRun, g.leftOut("a program that it needs is not installed"))
+		case results.NotDownloaded(g.after.console) && results.NotDownloaded(g.base.console):
+			found.notRun = append(found.notRun, g.leftOut("something that it needs could not be downloaded"))
 		default:
 			found.preexisting = append(found.preexisting, g.Name)
 		}

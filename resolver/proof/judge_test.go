@@ -135,6 +135,16 @@ func TestJudgeChecks(t *testing.T) {
 	}
 }
 
+func TestAGateThatCannotDownloadItsHooksIsNotRun(t *testing.T) {
+	t.Parallel()
+	refused := ran(t, "exit")
+	refused.console = "fatal: unable to access 'https://example.com/hooks/'"
+	found := judgeGates([]gateRuns{{after: refused, base: refused}})
+	if len(found.notRun) != 1 || found.preexisting != nil {
+		t.Errorf("not run: %v, old failures: %q", found.notRun, found.preexisting)
+	}
+}
+
 func TestALongCheckGoesByItsLastCommand(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]string{

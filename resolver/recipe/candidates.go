@@ -88,6 +88,7 @@ func readSources(fsys fs.FS, changed []string) sources {
 		}
 	}
 	s.tests = testJobs(s.tree, s.jobs, changed)
+	s.jobs = ranked(s.jobs, changed)
 	if s.tests != nil {
 		s.versions, s.untested = s.tests[0].versionsAmong(s.jobs), uncovered(s.tree, s.tests, changed)
 	}
@@ -95,7 +96,6 @@ func readSources(fsys fs.FS, changed []string) sources {
 	if s.manifests.Check != "" && len(s.tests) == 1 && s.tests[0].delegates() {
 		s.tests = nil
 	}
-	s.jobs = ranked(s.jobs, changed)
 	return s
 }
 

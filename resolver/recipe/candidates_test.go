@@ -110,6 +110,22 @@ func TestWorkflowsGiveTheRecipe(t *testing.T) {
 			files: files{ciFile: ciOf(ciJob("a", "strategy: {matrix: {cc: [clang, gcc]}}", "make test CC=${{ matrix.cc }}"))},
 			check: "make test CC=gcc",
 		},
+		"the runner's tools are installed": {
+			files: files{ciFile: ciOf(ciJob("a", "", "uvx ruff check", "just test"))},
+			check: "just test", gates: []string{"uvx ruff check"}, setup: []string{"{uv,uvx}", "rust-just"},
+		},
+		"what Maven does beyond the tests is a gate": {
+			files: files{ciFile: ciOf(ciJob("a", "", "mvn -B -pl :a verify javadoc:jar"))},
+			check: "mvn -B -pl :a test", gates: []string{"mvn -B -pl :a verify javadoc:jar"},
+		},
+		"Deno downloads at set-up": {
+			files: files{"deno.json": "{}", ciFile: ciOf(ciJob("a", "", "deno test"))},
+			check: "deno test", setup: []string{"deno install"},
+		},
+		"an audit after the tests is left out": {
+			files: files{"package.json": `{"scripts": {"test": "tape a.js", "posttest": "npx npm@10 audit"}}`},
+			check: "npm run --if-present pretest && npm test --ignore-scripts",
+		},
 		"a fixer is no gate": {
 			files: files{ciFile: ciOf(ciJob("a", "", "npm run lint:fix", "npm test"))},
 			check: "npm test", notRun: "rewrites files",

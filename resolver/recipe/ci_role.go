@@ -41,7 +41,7 @@ type purpose struct {
 // The words in the names of programs, tasks and steps that tell their role.
 const (
 	onlineWords = "publish deploy release upload push codecov coveralls goveralls codeclimate sonar sonarqube " +
-		"twine goreleaser audit govulncheck snyk safety login notify linkcheck lychee"
+		"twine goreleaser audit aud govulncheck snyk safety login notify linkcheck lychee"
 	slowWords = "e2e bench benches benchmark benchmarks codspeed fuzz fuzzing miri valgrind cypress playwright " +
 		"browser browsers karma sauce saucelabs browserstack mutants mutation stryker"
 	gateWords = "lint lints linter linters linting format formatting formatter fmt style styles codestyle " +

@@ -23,7 +23,7 @@ func (j ciJob) usesPython() bool {
 // tools installs the programs that the job expects of the runner, or of an action.
 func (j ciJob) tools(t *tree) []string {
 	var commands []string
-	for tool := range strings.FieldsSeq("uv poetry pdm hatch pipenv pipx") {
+	for tool := range strings.FieldsSeq("uv poetry pdm hatch pipenv pipx just") {
 		_, provided := j.versions[tool]
 		provided = provided || slices.ContainsFunc(j.find(roleInstall), func(p place) bool {
 			return j.at(p).words != nil && containsAny(nameWords(strings.Join(j.at(p).words[1:], " ")), tool)
@@ -124,6 +124,9 @@ func isPath(word string) bool {
 // downloads returns the manifests' set-up for a test whose tool would otherwise download while it runs.
 func (j ciJob) downloads(t *tree, test statement) []project {
 	var found []project
+	if p, ok := denoProject(t, test.dir); ok && first(test.words) == "deno" {
+		found = append(found, p)
+	}
 	for _, l := range []struct {
 		toolchain string
 		language  language

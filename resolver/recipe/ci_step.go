@@ -87,6 +87,8 @@ func splitStatements(c classifier, list []*syntax.Stmt) []statement {
 		}
 		if inner := inlineScript(c, s); inner != nil && len(call.Assigns)+len(node.Redirs) == 0 {
 			found = append(found, inner...)
+		} else if halves := mavenTests(c.tree, s, call); halves != nil {
+			found = append(found, halves...)
 		} else {
 			found = append(found, s)
 		}

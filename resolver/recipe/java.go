@@ -81,8 +81,11 @@ func gradleProject(t *tree, dir string) project {
 
 // wrapper prefers the repository's own launcher, which may lack its executable bit.
 func wrapper(t *tree, dir, launcher, program string) string {
-	if t.has(dir, launcher) {
-		return "bash " + launcher
+	switch {
+	case !t.has(dir, launcher):
+		return program
+	case t.plain: // for a launcher that cannot download its release
+		return "$(command -v " + program + " || echo bash " + launcher + ")"
 	}
-	return program
+	return "bash " + launcher
 }

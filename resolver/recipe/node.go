@@ -119,13 +119,29 @@ func nodeProject(t *tree, dir string) (project, bool) {
 	case root != dir && onlyBuilds(t, dir) && namesRunner(t, root): // the root's tests are this package's
 	case manifest == nil, // the package manager will say what is wrong with it
 		script != "" && !strings.Contains(script, "no test specified"):
-		p.check = inFolder(dir, manager+" test")
+		p.check = inFolder(dir, testScriptCommand(t, dir, manager))
 	case manager == "bun run" && dir == root && !manifest.has("workspaces"):
 		p.check = inFolder(dir, "bun test")
 	case script == "" && t.hasSuffix(dir, ".test.js"):
 		p.check = inFolder(dir, "node --test")
 	}
 	return p, true
+}
+
+// testScriptCommand leaves out a script after the tests that talks to a service, as an audit does.
+// The plain recipe leaves out the one before them too, which is often a linter.
+func testScriptCommand(t *tree, dir, manager string) string {
+	const alone = "npm test --ignore-scripts"
+	manifest := t.document(dir, "package.json")
+	c := classifier{tree: t, dir: dir, tasks: map[[3]string]purpose{}}
+	switch {
+	case manager != "npm":
+	case t.plain && manifest.has("scripts.pretest", "scripts.posttest"):
+		return alone
+	case c.script(manifest.text("scripts.posttest")).role == roleOnline:
+		return "npm run --if-present pretest && " + alone
+	}
+	return manager + " test"
 }
 
 // scriptWords returns the words of a package's script, and of those that it starts.

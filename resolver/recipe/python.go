@@ -265,11 +265,12 @@ func pythonTool(name string) string {
 	distribution := cmp.Or(map[string]string{"just": "rust-just", "pdm": "pdm[locked]"}[name], name)
 	home := `"$HOME/.resolver/` + name + `"`
 	bin := `"$HOME/` + toolsBin + `"`
+	programs := cmp.Or(map[string]string{"uv": "{uv,uvx}"}[name], name)
 	install := strings.Join([]string{
 		"python3 -m venv " + home,
 		home + "/bin/pip install -q " + Quote(distribution),
 		"mkdir -p " + bin,
-		"ln -sf " + home + "/bin/" + name + " " + bin,
+		"ln -sf " + home + "/bin/" + programs + " " + bin,
 		"hash -r",
 	}, " && ")
 	return "{ " + name + " --version >/dev/null 2>&1 || { " + install + "; }; }"

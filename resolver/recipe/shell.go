@@ -57,7 +57,7 @@ func GoesOnAfter(fsys fs.FS, command string) bool {
 		links := strings.Split(script, "&&")
 		return slices.ContainsFunc(links[:len(links)-1], func(link string) bool {
 			program, _, _ := strings.Cut(strings.TrimSpace(link), " ")
-			return !oneOf(program, "cd export source . mkdir rm cp touch")
+			return !strings.HasSuffix(link, " pretest ") && !oneOf(program, "cd export source . mkdir rm cp touch")
 		})
 	})
 }

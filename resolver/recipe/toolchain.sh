@@ -99,11 +99,12 @@ from_mise() {
 }
 
 from_pypi() {
-	local wanted=$tool==$install.*
+	local wanted=$tool==$install.* programs=("$store/$tool/bin/$tool")
+	[[ $tool != uv ]] || programs+=("$store/uv/bin/uvx")
 	[[ $install != latest ]] || wanted=$tool
 	download python3 -m venv --clear "$store/$tool" &&
 		download "$store/$tool/bin/pip" install -q --retries 1 "$wanted" &&
-		mkdir -p "$HOME/.local/bin" && ln -sf "$store/$tool/bin/$tool" "$HOME/.local/bin"
+		mkdir -p "$HOME/.local/bin" && ln -sf "${programs[@]}" "$HOME/.local/bin"
 }
 
 from_go_proxy() {

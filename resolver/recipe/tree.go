@@ -22,7 +22,7 @@ const maxFileSize = 8 << 20
 type tree struct {
 	fsys    fs.FS
 	folders map[string][]fs.DirEntry
-	// plain passes over task files, and CMake beside Make, for a recipe to try where theirs does not work.
+	// plain takes the simplest way to the tests, for a recipe to try where the project's own does not work.
 	plain bool
 }
 

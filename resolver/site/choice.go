@@ -39,6 +39,8 @@ const (
 	setupFailed progress = iota
 	noTestRan
 	noTestPassed
+	// failsBeyondTests is a check in which tests pass, and something else fails.
+	failsBeyondTests
 	// stillRunning is no sign of a fault, and leaves no time for another recipe.
 	stillRunning
 )
@@ -162,6 +164,9 @@ func (s *Site) searchFrom(ctx context.Context, first *base, deadline time.Time) 
 		}
 	}
 	s.adopt(best)
+	if furthest == failsBeyondTests { // the tests are found
+		return best, nil
+	}
 	if found := s.discover(ctx, best, deadline); found != nil {
 		return s.adopt(found), nil
 	}
@@ -188,10 +193,19 @@ func (s *Site) try(ctx context.Context, on *base, commit string, deadline time.T
 	case errors.Is(err, context.DeadlineExceeded):
 		const reason = "its check took more than half of the run's time"
 		return &Trial{Recipe: on.Recipe, Reason: reason, Command: on.Check, progress: stillRunning}, nil
-	case err != nil || passes:
+	case err != nil:
 		return nil, err
+	case !passes:
+		return new(checkTrial(on.Recipe, baseline.Runs())), nil
 	}
-	return new(checkTrial(on.Recipe, baseline.Runs())), nil
+	run, broken := baseline.Broken()
+	if !broken || len(s.candidates) == 1 {
+		return nil, nil
+	}
+	reason := fmt.Sprintf("its check fails, although no test does (exit status %d)", run.ExitCode)
+	return &Trial{
+		Recipe: on.Recipe, Reason: reason, Command: run.Command, Output: run.Output, progress: failsBeyondTests,
+	}, nil
 }
 
 func (f Failure) trial(of recipe.Recipe) Trial {

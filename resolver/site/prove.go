@@ -87,6 +87,10 @@ func (s *Site) Prove(ctx context.Context, before, tree, testCommand string) (pro
 	}
 	passes, err := baseline().TestsPass(ctx)
 	chosen := on
+	if err == nil && passes && report.Verdict == proof.Unverified {
+		_, broken := baseline().Broken()
+		passes = !broken
+	}
 	if err == nil && !passes {
 		chosen, err = s.startSearch(before).wait(ctx)
 	}

@@ -101,6 +101,14 @@ var noRunner = sync.OnceValue(func() *regexp.Regexp {
 // NoRunner reports whether a command's output says that a program is not installed.
 func NoRunner(output string) bool { return noRunner().MatchString(output) }
 
+var notDownloaded = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)fatal: unable to access|could not resolve host|tunnel connection failed|` +
+		`failed to (download|fetch)`)
+})
+
+// NotDownloaded reports whether a command's output says that a host could not be reached.
+func NotDownloaded(output string) bool { return notDownloaded().MatchString(output) }
+
 var lowCoverage = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)coverage\b.* (not reached|not (been )?met|does not meet)|Coverage failure: total|` +
 		`incomplete (\w+ )?coverage`)
