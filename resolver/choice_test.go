@@ -84,6 +84,16 @@ func TestARecipeThatDoesNotWorkIsPassedOver(t *testing.T) {
 	}
 }
 
+func TestACheckThatFailsBeyondItsTestsIsPassedOver(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, twoRecipes("true", "echo 1..1; echo ok 1 adds; exit 4"))
+	run := s.Run(s.Label(), story.Fix()...).Want(record.Opened)
+	story.Holds(t, run.Summary(s.Issue), "was passed over", "although no test does")
+	if run.Proof != proof.Checked {
+		t.Error(run.Proof)
+	}
+}
+
 func TestACheckThatIsSetIsNeverSecondGuessed(t *testing.T) {
 	t.Parallel()
 	s := story.New(t, twoRecipes("true", "sh check.sh", "make lint"))

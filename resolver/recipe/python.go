@@ -54,12 +54,18 @@ var python = language{
 	runner: Runner{
 		Env: `export PYTHONPATH="${PYTHONPATH:+$PYTHONPATH:}$RESOLVER_PROOF/python"
 export PYTEST_ADDOPTS="$PYTEST_ADDOPTS --junitxml=\"$RESOLVER_PROOF/reports/pytest.xml\""`,
-		Files:    map[string]string{"python/sitecustomize.py": pythonHook},
+		Files:    map[string]string{"python/sitecustomize.py": pythonLoader, "python/hook.txt": pythonHook},
 		Programs: []string{"python", "python3"},
 		Shim:     `PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$proof/python exec "$program" "$@"`,
 		Reports:  map[string]Reader{".records": (*results.Set).ReadRecords},
 	},
 }
+
+// pythonLoader runs the hook under a name that is no file's, so that it does not count towards a project's coverage.
+const pythonLoader = `import os
+with open(os.path.join(os.path.dirname(__file__), "hook.txt"), "rb") as _hook:
+    exec(compile(_hook.read(), "<resolver>", "exec"))
+`
 
 //go:embed hooks/sitecustomize.py
 var pythonHook string
