@@ -44,7 +44,7 @@ func TestEvalWritesAPatchThatApplies(t *testing.T) {
 	env, model := hosted(t, llm.Messages, append([]llmtest.Step{look}, story.Fix()...)...)
 	p := b.evaluate(t, "|--check|sh add.sh 1 1", env).exits(0)
 	story.Holds(t, p.stderr.String(), "[0/1] acme__calc-1: running", "[1/1] acme__calc-1: 3 steps")
-	story.Holds(t, p.stdout.String(), "1 of 1, 1 with a patch", "1 patched", "1 checked")
+	story.Holds(t, p.stdout.String(), "1 of 1, 1 with a patch", "1 patched", "1 unverified")
 	story.Holds(t, story.Run{Model: model}.Seen(), "First")
 	story.Lacks(t, story.Run{Model: model}.Seen(), "GOLD")
 
