@@ -114,6 +114,11 @@ func nodeProject(t *tree, dir string) (project, bool) {
 	if manager != "bun run" && runsBun(t, dir) {
 		install = nodeTool("bun", "bun@1") + " && " + install
 	}
+	hasDependencies := t.document(root, "package.json").has("dependencies", "devDependencies", "workspaces")
+	// A dependency's script often fails to download a program that the tests do not need.
+	if t.plain && !strings.Contains(install, "immutable") && hasDependencies {
+		install += " --ignore-scripts"
+	}
 	p := project{setup: inFolder(root, install), builds: nodeBuilds(t, root)}
 	switch script := manifest.text("scripts.test"); {
 	case root != dir && onlyBuilds(t, dir) && namesRunner(t, root): // the root's tests are this package's

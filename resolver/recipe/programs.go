@@ -29,7 +29,8 @@ func testScript(t *tree, dir string) (project, bool) {
 		name := entry.Name()
 		named := runnerName.MatchString(name) || dir != "." && oneOf(name, "run run.sh")
 		if named && shellLine.MatchString(t.text(dir, name)) {
-			return project{check: scriptCommand(t, path.Join(dir, name))}, true
+			// Scripts ask tput for colours, and that fails without TERM.
+			return project{check: "TERM=dumb " + scriptCommand(t, path.Join(dir, name))}, true
 		}
 	}
 	if t.hasSuffix(dir, ".bats") {

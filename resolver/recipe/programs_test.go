@@ -25,6 +25,15 @@ func TestTestsAreFoundWithoutAWorkflow(t *testing.T) {
 	}
 }
 
+func TestTheLastRecipeRunsNoScriptOfADependency(t *testing.T) {
+	t.Parallel()
+	tree := files{"package.json": `{"scripts": {"test": "jest"}, "devDependencies": {"jest": "*"}}`}
+	all := recipe.Candidates(tree.fs(), nil)
+	if len(all) != 2 || all[1].Setup != all[0].Setup+" --ignore-scripts" {
+		t.Errorf("%+v", all)
+	}
+}
+
 func TestATestOfCNeedsNoSeparatorInItsName(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]bool{"jsontest.cpp": true, "test-a.c": true, "latest.c": false, "bittest.h": false} {
