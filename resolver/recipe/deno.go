@@ -19,6 +19,7 @@ var deno = language{
 // A task calls Deno by its path, but hands further options to its last command.
 const denoShim = `
 NODE_OPTIONS=${NODE_OPTIONS//--require \"$proof\/node-hook.cjs\"/}
+NODE_OPTIONS=${NODE_OPTIONS//--require $proof\/node-hook.cjs/}
 local command="deno $*"
 if [[ $1 == task && $2 ]]; then
 	command=$(NO_COLOR=1 deno task 2>&1 |

@@ -57,8 +57,10 @@ var node = language{
 	},
 	runner: Runner{
 		Env: `export TURBO_FORCE=true NX_SKIP_NX_CACHE=true
-export NODE_OPTIONS="$NODE_OPTIONS --require \"$RESOLVER_PROOF/node-hook.cjs\""`,
-		Files:    map[string]string{"node-hook.cjs": nodeHook, "node-reporter.mjs": nodeReporter},
+` + hookNode("$RESOLVER_PROOF"),
+		Files: map[string]string{
+			"node-hook.cjs": nodeLoader, "node-runners.cjs": nodeHook, "node-reporter.mjs": nodeReporter,
+		},
 		Programs: []string{"node"},
 		Shim:     nodeShim,
 		Reports: map[string]Reader{
@@ -78,8 +80,21 @@ var (
 	nodeReporter string
 )
 
-const nodeShim = `
-[[ $NODE_OPTIONS == *"$proof"* ]] || export NODE_OPTIONS="$NODE_OPTIONS --require \"$proof/node-hook.cjs\""
+// nodeLoader spares a Node that cannot read the hook. Its tests count by their exit status.
+const nodeLoader = `var version = process.versions.node.split(".").map(Number);
+if (version[0] >= 16 || (version[0] === 14 && version[1] >= 18)) require("./node-runners.cjs");
+`
+
+// hookNode quotes the hook's path only where it must, since Node before 12 takes the quotes for a part of it.
+func hookNode(folder string) string {
+	return `case ` + folder + ` in
+*" "*) export NODE_OPTIONS="$NODE_OPTIONS --require \"` + folder + `/node-hook.cjs\"" ;;
+*) export NODE_OPTIONS="$NODE_OPTIONS --require ` + folder + `/node-hook.cjs" ;;
+esac`
+}
+
+var nodeShim = `
+[[ $NODE_OPTIONS == *"$proof"* ]] || ` + hookNode("$proof") + `
 local -i reporters=0 destinations=0 testing=0 scripts=0
 local argument
 for argument; do
@@ -92,7 +107,7 @@ for argument; do
 	*[._-]test.*[jt]s | *.spec.*[jt]s | test*.*[jt]s) ((scripts)) || testing=1 ;;
 	esac
 done
-((testing)) || exec node "$@"
+((testing)) && node --test-reporter=spec --version &>/dev/null || exec node "$@" # an old Node has no reporters
 # Node pairs reporters with destinations, and fills in neither once there are two.
 local -a flags=("--test-reporter=$proof/node-reporter.mjs" "--test-reporter-destination=$report.records")
 ((reporters)) || flags+=(--test-reporter=spec)
