@@ -136,7 +136,7 @@ func TestOptionalToolsAndTheChecklist(t *testing.T) {
 	info := model.Info()
 	info.Name = "openai/gpt-5.1"
 	run := s.RunWith(t.Context(), s.Label(), model.WithInfo(info), asIs).Want(record.Opened)
-	story.Holds(t, offered(run), "[apply_patch glob grep process tasks]")
+	story.Holds(t, offered(run), "[apply_patch glob grep process tasks github]")
 	story.Holds(t, run.Seen(), "add.sh:1:", "49992")
 	story.Holds(t, run.Summary(s.Issue), "- [x] Fix\n- [ ] Tell ")
 	story.Lacks(t, run.Summary(s.Issue), " @maintainer ", " <b>")

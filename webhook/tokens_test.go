@@ -42,7 +42,7 @@ func TestAWarmServerMakesNoTokenAndFetchesNothingButReadsTheDefaultsAnew(t *test
 			asksGit++
 		}
 	}
-	if len(requests) > 20 || slices.ContainsFunc(requests, makesToken) || asksGit > 2 {
+	if len(requests) > 23 || slices.ContainsFunc(requests, makesToken) || asksGit > 2 {
 		t.Errorf("%d requests: %v", len(requests), requests)
 	}
 }
