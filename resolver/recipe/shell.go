@@ -1,8 +1,6 @@
 package recipe
 
 import (
-	"io/fs"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -44,22 +42,6 @@ func subshells(source string, statement *syntax.Stmt) []string {
 		}
 	}
 	return nil
-}
-
-// GoesOnAfter reports whether a command, or a package script that it starts, has
-// something behind && that a failing test runner would keep from running.
-func GoesOnAfter(fsys fs.FS, command string) bool {
-	dir := "."
-	if words := strings.Fields(command); len(words) > 1 && words[0] == "cd" {
-		dir = strings.Trim(words[1], `"'`)
-	}
-	return slices.ContainsFunc(append(nodeScripts(newTree(fsys), dir, command), command), func(script string) bool {
-		links := strings.Split(script, "&&")
-		return slices.ContainsFunc(links[:len(links)-1], func(link string) bool {
-			program, _, _ := strings.Cut(strings.TrimSpace(link), " ")
-			return !strings.HasSuffix(link, " pretest ") && !oneOf(program, "cd export source . mkdir rm cp touch")
-		})
-	})
 }
 
 // Quote makes text one word of bash.
