@@ -58,7 +58,7 @@ func TestAWorkflowForOpenHandsNeedsOnlyItsUsesLineChanged(t *testing.T) {
 			if pull := wantFix(t, s, log); pull.Base != "develop" || !pull.Draft {
 				t.Errorf("%+v", pull)
 			}
-			story.Holds(t, log, "proof=checked")
+			story.Holds(t, log, "proof=unverified") // the hook runs no test
 			story.Holds(t, sh(t, r.kept, "ls artifact/*"), "events.jsonl", "change.patch")
 		})
 	}
