@@ -105,6 +105,9 @@ outputs:
   cost:
     description: The dollars spent on models.
     value: ${{ steps.resolver.outputs.cost }}
+  cost-guessed:
+    description: Whether the cost is a guess, because the model's price is not known. Either true or false.
+    value: ${{ steps.resolver.outputs.cost-guessed }}
   log-path:
     description: The run's event log. Its patch lies beside it.
     value: ${{ steps.resolver.outputs.log-path }}

@@ -37,7 +37,8 @@ func (p *Pipeline) conclude(ctx context.Context, request Request, end ending, er
 	}
 	log := request.Log
 	outcome, err := outcomeOf(ctx, end.Outcome, err)
-	outcome.Cost = event.Sum(log.Since(0)).Cost
+	spent := event.Sum(log.Since(0))
+	outcome.Cost, outcome.CostGuessed = spent.Cost, spent.CostGuessed
 	outcome.Reason = text.Line(request.secrets.Mask(outcome.Reason), maxReason)
 	outcome.Message = request.secrets.Mask(outcome.Message)
 	result := Result{Outcome: outcome}

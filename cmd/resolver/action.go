@@ -19,6 +19,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/config"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -54,6 +55,8 @@ type actionStep struct {
 	*githubactions.Action
 	feed    feed
 	grouped bool
+	// timeline holds the model's words and whole commands until push protection has seen the change.
+	timeline []string
 }
 
 func (s *actionStep) getenv(name string) string {
@@ -101,6 +104,9 @@ func (s *actionStep) run(command *cobra.Command) error {
 	end, err := carryOut(command.Context(), pipeline, request, s.show)
 	if err != nil {
 		return err
+	}
+	if !end.outcome.Withheld {
+		s.showTimeline()
 	}
 	if os.Getenv("GITHUB_STEP_SUMMARY") != "" && end.outcome.Kind != record.Ignored {
 		s.AddStepSummary(end.Comment())
@@ -157,9 +163,22 @@ func (s *actionStep) show(e event.Event) {
 		s.Group(string(stage))
 		s.grouped = true
 	}
-	for _, line := range s.feed.lines(e) {
+	shown := s.feed.shown
+	s.timeline = append(s.timeline, s.feed.lines(e)...)
+	for _, entry := range s.feed.run.Timeline[shown:] {
+		if entry.Kind == report.Call {
+			s.Infof("%5s %s", entry.Clock(), report.Outline(entry.Title))
+		}
+	}
+}
+
+func (s *actionStep) showTimeline() {
+	s.endGroup()
+	s.Group("Timeline")
+	for _, line := range s.timeline {
 		s.Infof("%s", inert(line))
 	}
+	s.EndGroup()
 }
 
 func (s *actionStep) endGroup() {
@@ -190,6 +209,7 @@ func (s *actionStep) end(outcome record.Outcome, status error) error {
 		{"pull-request-number", number},
 		{"branch", outcome.Branch},
 		{"cost", fmt.Sprintf("%.4f", outcome.Cost)},
+		{"cost-guessed", strconv.FormatBool(outcome.CostGuessed)},
 		{"log-path", outcome.LogPath},
 	} {
 		s.SetOutput(output[0], output[1])

@@ -37,7 +37,7 @@ func TestTheActionOpensAPullRequestThroughEachModelAPI(t *testing.T) {
 			outputs, pull := step.outputs(), s.Repo.Pulls()[0]
 			want := map[string]string{
 				"outcome": "opened", "proof": "checked", "pull-request-url": pull.URL, "pull-request-number": "2", "branch": "resolver/issue-1",
-				"cost": outputs["cost"], "log-path": outputs["log-path"],
+				"cost": outputs["cost"], "cost-guessed": "false", "log-path": outputs["log-path"],
 			}
 			if diff := cmp.Diff(want, outputs) + cmp.Diff(fixed, s.Repo.Files(pull.Head)); diff != "" || pull.Draft || outputs["cost"] == "0.0000" {
 				t.Errorf("draft %t, outputs %v\n%s", pull.Draft, outputs, diff)

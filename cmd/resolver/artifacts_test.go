@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/story"
 )
 
@@ -29,11 +30,12 @@ func TestABlockedSecretIsInNoArtifact(t *testing.T) {
 	const secret = "tok_4f9d2c81b7a6"
 	s, stateDir := story.New(t), t.TempDir()
 	s.Repo.BlockSecret(secret)
-	model, _ := hosted(t, llm.Chat, story.Write("add.sh", story.Fixed), story.Write("key", secret), story.Finish("It uses "+secret))
+	model, _ := hosted(t, llm.Chat, story.Write("add.sh", story.Fixed),
+		llmtest.Together(llmtest.Say("I will use "+secret), story.Bash("echo "+secret+" > key")), story.Finish("It uses "+secret))
 	step := program(t, "action|--state-dir|"+stateDir, s.Label().ActionEnv(s.Repo.ActionsToken()), model).exits(1)
 
 	published := uploaded(t, step, stateDir) + step.stdout.String() + s.Issue.Comments()[0].Body
-	story.Holds(t, published, "+"+story.Fixed, "Held back `key`")
+	story.Holds(t, published, "+"+story.Fixed, "Held back `key`", "bash echo …")
 	story.Lacks(t, published, secret)
 	story.Holds(t, program(t, "log|"+step.outputs()["log-path"]).exits(0).stdout.String(), "push protection")
 	whole, _ := filepath.Glob(filepath.Join(stateDir, "withheld", "*", "change.patch"))

@@ -19,10 +19,11 @@ const runsListed = 20
 
 // listedRun is a line of the list of recent runs.
 type listedRun struct {
-	ID      string  `json:"id"`
-	Subject string  `json:"subject"`
-	Result  string  `json:"result"`
-	Cost    float64 `json:"cost"`
+	ID          string  `json:"id"`
+	Subject     string  `json:"subject"`
+	Result      string  `json:"result"`
+	Cost        float64 `json:"cost"`
+	CostGuessed bool    `json:"cost-guessed,omitempty"`
 }
 
 func listRuns(out io.Writer, folder state.Folder, format string) error {
@@ -45,7 +46,8 @@ func listRuns(out io.Writer, folder state.Folder, format string) error {
 	fmt.Fprintln(table, "RUN\tSUBJECT\tCOST\tRESULT")
 	for _, run := range runs {
 		subject, result := text.Printable(text.Line(run.Subject, 50)), text.Printable(text.Line(run.Result, 100))
-		fmt.Fprintf(table, "%s\t%s\t$%.2f\t%s\n", run.ID, subject, run.Cost, result)
+		cost := event.Totals{Cost: run.Cost, CostGuessed: run.CostGuessed}.Dollars()
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.ID, subject, cost, result)
 	}
 	return table.Flush()
 }
@@ -56,7 +58,7 @@ func readListedRun(folder state.Folder, id string) listedRun {
 		return listedRun{ID: id, Result: "its log cannot be read: " + err.Error()}
 	}
 	run := report.Summarize(events)
-	return listedRun{ID: id, Subject: subjectOf(run), Result: cmp.Or(run.Result(), "not ended"), Cost: run.Cost}
+	return listedRun{id, subjectOf(run), cmp.Or(run.Result(), "not ended"), run.Cost, run.CostGuessed}
 }
 
 // subjectOf names a run's issue, or else the task that it was given.

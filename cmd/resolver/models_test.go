@@ -78,6 +78,9 @@ func TestARunSaysThatItsCostIsAGuessAndThatItMissesTheCache(t *testing.T) {
 	}
 	story.Holds(t, s.Repo.Pulls()[0].Body, "$0.28 (a guess)")
 	story.Holds(t, step.stdout.String(), "the cost is a guess", "keep missing the cache")
+	if step.outputs()["cost-guessed"] != "true" {
+		t.Error(step.outputs())
+	}
 }
 
 func TestTheSummaryGivesTheReasonForASafetyBlock(t *testing.T) {

@@ -36,7 +36,9 @@ type Outcome struct {
 	// CompareURL shows a branch that has no pull request.
 	CompareURL string  `json:"compare-url,omitempty"`
 	Cost       float64 `json:"cost"`
-	LogPath    string  `json:"log-path,omitempty"`
+	// CostGuessed says that some of Cost comes from a price that is a guess.
+	CostGuessed bool   `json:"cost-guessed,omitempty"`
+	LogPath     string `json:"log-path,omitempty"`
 	// Reason says, as plain text, why a run did not end as asked, and what to do.
 	Reason string `json:"reason,omitempty"`
 	// Message is the model's answer, question or account of unfinished work.

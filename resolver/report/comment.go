@@ -39,7 +39,7 @@ func (r *Run) Comment() string {
 func (r *Run) progress() string {
 	line := fmt.Sprintf("⏳ **%s…**", cmp.Or(r.Stage, record.Preparing))
 	if current := r.Current(); r.Stage == record.Working && current != "" {
-		line += " " + markdown.Code(current)
+		line += " " + markdown.Code(Outline(current))
 	}
 	return line
 }
