@@ -45,9 +45,9 @@ func TestGoInstallFromACloneWorks(t *testing.T) {
 	fixWith(t, filepath.Join(dir, "resolver"))
 }
 
-func TestAnotherModuleRunsTheReadmesExample(t *testing.T) {
+func TestAnotherModuleRunsTheManualsExample(t *testing.T) {
 	t.Parallel()
-	example := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read(source(t), "README.md"))[1]
+	example := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(read(source(t), "docs/library.md"))[1]
 	// It starts with our versions, so that nothing has to be looked up.
 	requirements := strings.Replace(read(source(t), "go.mod"), "github.com/"+repository, "example.com/user", 1)
 	module := plant(t, t.TempDir(), map[string]string{"main.go": example, "go.mod": requirements, "go.sum": read(source(t), "go.sum")})

@@ -8,7 +8,7 @@ import (
 )
 
 // protected also covers what a protected link leads to: where AGENTS.md links
-// to docs/rules.md, an edit of the latter changes the instructions.
+// to notes/rules.md, an edit of the latter changes the instructions.
 func (s *screening) protected(name string) bool {
 	if s.rules.Protected == nil {
 		return false
