@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -90,11 +91,19 @@ func interpret(rest string, onPullRequest bool) Trigger {
 			return Trigger{Kind: Help, Cause: Commanded}
 		case verb == "plan" && strings.EqualFold(strings.TrimRight(rest, punctuation), verb):
 			return Trigger{Kind: Plan, Cause: Commanded}
-		case verb == "plan":
+		case verb == "plan" && (verb != words[0] || len(words) == 1 || followsVerb(words[1])):
 			return Trigger{Kind: Plan, Cause: Commanded, Instruction: rest} // "plan the migration" needs its verb
 		}
 	}
 	return Trigger{Kind: Fix, Cause: Commanded, Instruction: rest}
+}
+
+// followsVerb tells "plan the migration" from "plan selection is broken", where the plan is the product's.
+func followsVerb(word string) bool {
+	const words = `a an the this that these those it my our your its some all both each only just
+		how what where which whether why for to with without out on around ahead before
+		first again anew please carefully - — :`
+	return slices.Contains(strings.Fields(words), cmp.Or(strings.TrimRight(word, punctuation), word))
 }
 
 // saysMore tells "help me, please" from "help me fix this".
