@@ -21,6 +21,9 @@ const maxPreview = 200
 
 func (r reader) search(ctx context.Context, words string) (string, error) {
 	found, err := r.forge.Search(ctx, words, r.at)
+	if err == nil {
+		found, err = r.readable(ctx, found...)
+	}
 	var fitted []briefing.Issue
 	for _, issue := range found {
 		shown := briefing.Fit(issue, r.budget)
@@ -32,14 +35,21 @@ func (r reader) search(ctx context.Context, words string) (string, error) {
 
 func (r reader) issue(ctx context.Context, number int) (string, error) {
 	subject, err := job.ReadSubject(ctx, r.forge, job.Request{Trigger: trigger.Trigger{At: r.at}}, number)
-	switch issue := subject.Issue; {
+	if err != nil {
+		return "", err
+	}
+	readable, err := r.readable(ctx, subject.Issue)
+	switch {
 	case err != nil:
 		return "", err
-	case issue.CreatedAt.After(r.at):
+	case subject.Issue.CreatedAt.After(r.at):
 		return "", errNone
-	case !issue.IsPullRequest:
-		return prompts.Render("task/issue", briefing.Fit(issue, r.budget*3/4)), nil
+	case len(readable) == 0:
+		return "", errStrangers
+	case !subject.Issue.IsPullRequest:
+		return prompts.Render("task/issue", briefing.Fit(readable[0], r.budget*3/4)), nil
 	}
+	subject.Issue = readable[0]
 	return r.pull(ctx, subject)
 }
 
@@ -68,12 +78,12 @@ func (r reader) pull(ctx context.Context, subject job.Subject) (string, error) {
 }
 
 func (r reader) approved(discussion github.Discussion, who threads.Participants) (approved github.Discussion) {
-	approved.Threads, _ = who.AsOf(discussion.Threads, r.at)
+	approved.Threads, _ = who.AsOf(discussion.Threads, r.strangersUntil())
 	for i := range approved.Threads {
 		approved.Threads[i].Hunk = ""
 	}
 	for _, review := range discussion.Reviews {
-		kept, _ := github.CommentsAsOf([]github.Comment{review.Comment}, r.at, who.Writers)
+		kept, _ := github.CommentsAsOf([]github.Comment{review.Comment}, r.strangersUntil(), who.Writers)
 		for _, comment := range kept {
 			approved.Reviews = append(approved.Reviews, github.Review{Comment: comment})
 		}
@@ -85,6 +95,9 @@ func (r reader) approved(discussion github.Discussion, who threads.Participants)
 func (r reader) addHead(ctx context.Context, facts *briefing.Pull, about github.PullRequest) (err error) {
 	facts.Head = about.HeadSHA
 	if about.Fork && !about.Merged {
+		if r.onlyWriters {
+			return errStrangers
+		}
 		facts.Head, err = r.forge.HeadAt(ctx, about, r.at)
 		if facts.Head == "" {
 			return cmp.Or(err, errForkUnknown)

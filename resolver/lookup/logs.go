@@ -27,8 +27,10 @@ func (r reader) log(ctx context.Context, id int64, words string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	approved, err := r.forge.ApprovedRun(ctx, run, r.at)
-	if !approved {
+	approved, err := r.forge.ApprovedRun(ctx, run, r.strangersUntil())
+	if !approved && r.onlyWriters {
+		return "", cmp.Or(err, errStrangers)
+	} else if !approved {
 		return "", cmp.Or(err, pull.ErrLateLog)
 	}
 	var part string
@@ -53,7 +55,7 @@ func (r reader) failedRuns(ctx context.Context) (string, error) {
 	}
 	var lines []string
 	for _, run := range runs {
-		approved, err := r.forge.ApprovedRun(ctx, run, r.at)
+		approved, err := r.forge.ApprovedRun(ctx, run, r.strangersUntil())
 		if err != nil {
 			return "", err
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
+	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
 const (
@@ -47,11 +48,13 @@ type reader struct {
 	forge  Forge
 	at     time.Time
 	budget int
+	// onlyWriters leaves strangers' text out. Nobody has read the issues when a workflow's prompt starts a run.
+	onlyWriters bool
 }
 
 // Tool returns the tool for the request about a subject. Attempts side by side can share it.
 func Tool(forge Forge, subject job.Subject, contextTokens int) tool.Tool {
-	r := reader{forge, subject.AskedAt(), min(maxAnswer, contextTokens/2)}
+	r := reader{forge, subject.AskedAt(), min(maxAnswer, contextTokens/2), subject.Trigger.Cause == trigger.Prompted}
 	var calls atomic.Int64
 	execute := func(ctx context.Context, asked arguments) (tool.Observation, error) {
 		if calls.Add(1) > maxCalls {
