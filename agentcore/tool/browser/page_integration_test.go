@@ -46,7 +46,9 @@ func TestAPageIsCheckedAndOnlyItsOwnRequestsReachTheProxy(t *testing.T) {
 	w := workspacetest.Local(t, workspace.WithEnv([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL,
 	}))
-	b := newBrowser(t, tool.Env{Workspace: w, Secrets: secret.NewRegistry()}, browser.Options{})
+	secrets := secret.NewRegistry()
+	secrets.Set("KEY", "correct-horse-9")
+	b := newBrowser(t, tool.Env{Workspace: w, Secrets: secrets}, browser.Options{})
 
 	tooltest.Succeeds(t, b, args{"action": "navigate", "url": site.URL}, "[3 link: Menu] [4 span: Card]\nPlain words")
 	tooltest.Succeeds(t, b, args{"action": "click", "element": 3}, "clicked a")
@@ -66,6 +68,8 @@ func TestAPageIsCheckedAndOnlyItsOwnRequestsReachTheProxy(t *testing.T) {
 	if size, err := png.DecodeConfig(bytes.NewReader(shot.Data)); size.Width != 375 || size.Height != 667 {
 		t.Errorf("the screenshot has %d×%d pixels: %v", size.Width, size.Height, err)
 	}
+	tooltest.Succeeds(t, b, args{"action": "type", "element": 1, "text": "correct-horse-9"}, secret.Placeholder)
+	tooltest.Fails(t, b, args{"action": "screenshot"}, "the page shows a secret")
 
 	mu.Lock()
 	defer mu.Unlock()

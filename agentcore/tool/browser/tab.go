@@ -119,6 +119,14 @@ func (t *tab) press(a arguments) error {
 }
 
 func (t *tab) screenshot() (tool.Observation, error) {
+	shown, err := t.read()
+	if err != nil {
+		return tool.Observation{}, err
+	}
+	// The first line, with the title and the address, is not in the picture.
+	if _, body, _ := strings.Cut(shown, "\n"); t.secrets.Mask(body) != body {
+		return tool.Observation{}, errors.New("the page shows a secret, which a screenshot could not mask; read it instead")
+	}
 	data, err := chromedp.Run(t.ctx, chromedp.CaptureScreenshot())
 	if err != nil {
 		return tool.Observation{}, err
