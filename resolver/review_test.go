@@ -58,8 +58,9 @@ func TestASecondReviewReadsWhatIsNewAndRepeatsNothing(t *testing.T) {
 	story.Lacks(t, run.Seen(), "=== mul.sh", "=== later.txt")
 	reviews := botsReviews(pull)
 	if len(reviews) != 2 || len(reviews[1].Comments) != 1 || !strings.Contains(reviews[1].Comments[0].Body, byZero.Body) || strings.Contains(reviews[1].Body, "check.sh") {
-		t.Errorf("%+v", reviews)
+		t.Fatalf("%+v", reviews)
 	}
+	story.Holds(t, reviews[1].Body, "<details>", reworded.Body) // it might have been another fault
 }
 
 func TestNoFindingsIsAReviewButTalkIsNot(t *testing.T) {

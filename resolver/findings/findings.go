@@ -30,7 +30,9 @@ type Review struct {
 	Inline []Placed
 	// Outside could not be anchored in the diff.
 	Outside []Placed
-	// Repeats counts those that were dropped, because an earlier review has them.
+	// Similar have the code and the severity of an earlier finding, and may say the same in other words.
+	Similar []Placed
+	// Repeats counts those that were dropped, because an earlier review has their words.
 	Repeats int
 
 	fingerprints []string
@@ -60,13 +62,17 @@ func Arrange(found []Finding, shown diff.Diff, head fs.FS, said []string) Review
 		seen[finding] = true
 		content, _ := fs.ReadFile(head, finding.Path) // a missing file has no lines
 		lines := strings.Split(string(content), "\n")
-		prints := finding.fingerprints(lines)
-		if slices.ContainsFunc(prints, func(fingerprint string) bool { return slices.Contains(said, fingerprint) }) {
+		words, code := finding.fingerprints(lines)
+		switch {
+		case slices.Contains(said, words):
 			review.Repeats++
-			continue
+		case slices.Contains(said, code):
+			review.fingerprints = append(review.fingerprints, words)
+			review.Similar = append(review.Similar, Placed{Finding: finding})
+		default:
+			review.fingerprints = append(review.fingerprints, strings.Fields(words+" "+code)...)
+			review.place(finding, shown, lines)
 		}
-		review.fingerprints = append(review.fingerprints, prints...)
-		review.place(finding, shown, lines)
 	}
 	return review
 }

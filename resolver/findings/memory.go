@@ -12,16 +12,15 @@ import (
 const reviewMarker = markdown.MarkerPrefix + " review="
 
 // fingerprints know a finding again by its words, or, however it is worded and
-// wherever its line has moved, by its severity and the code around it.
-func (f Finding) fingerprints(lines []string) []string {
+// wherever its line has moved, by its severity and the code around it, if there is any.
+func (f Finding) fingerprints(lines []string) (words, code string) {
 	hash := func(parts ...string) string {
 		return fmt.Sprintf("%.5x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 	}
-	prints := []string{hash(f.Path, strings.Join(strings.Fields(strings.ToLower(f.Body)), " "))}
 	if strings.TrimSpace(between(lines, f.Line, f.Line)) != "" {
-		prints = append(prints, hash(f.Path, f.Severity, between(lines, f.Line-1, f.Line+1)))
+		code = hash(f.Path, f.Severity, between(lines, f.Line-1, f.Line+1))
 	}
-	return prints
+	return hash(f.Path, strings.Join(strings.Fields(strings.ToLower(f.Body)), " ")), code
 }
 
 // marker ends the review of one run, and holds its fingerprints.

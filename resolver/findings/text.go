@@ -35,7 +35,7 @@ func (r Review) Post(summary, run, commit string) github.NewReview {
 	if len(r.Outside) > 0 {
 		parts = append(parts, "### Not shown in the diff")
 	}
-	parts = append(parts, located(r.Outside)...)
+	parts = slices.Concat(parts, located(r.Outside), r.similar())
 	review := github.NewReview{CommitSHA: commit, Marker: r.marker(run), Body: strings.Join(parts, "\n\n")}
 	for _, f := range r.Inline {
 		review.Comments = append(review.Comments, github.InlineComment{
@@ -47,7 +47,17 @@ func (r Review) Post(summary, run, commit string) github.NewReview {
 
 // Text returns the whole review as one text.
 func (r Review) Text(summary string) string {
-	return strings.Join(slices.Concat([]string{prose(summary)}, located(r.Inline), located(r.Outside)), "\n\n")
+	parts := slices.Concat([]string{prose(summary)}, located(r.Inline), located(r.Outside), r.similar())
+	return strings.Join(parts, "\n\n")
+}
+
+// similar is folded and starts no thread, since it is most often a repeat.
+func (r Review) similar() []string {
+	if len(r.Similar) == 0 {
+		return nil
+	}
+	const opening = "<details><summary>More on code that an earlier review has commented on</summary>"
+	return slices.Concat([]string{opening}, located(r.Similar), []string{"</details>"})
 }
 
 // Tally counts the findings, as in "1 high, 2 low".
