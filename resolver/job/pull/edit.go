@@ -96,7 +96,9 @@ func versions(post github.Post, self github.Identity) []report.Version {
 	for i, revision := range post.Revisions {
 		// After a gap in the history, what is new in a version may be anyone's.
 		follows := i == 0 && !revision.At.After(post.CreatedAt) || i > 0 && !post.Revisions[i-1].Deleted
-		all = append(all, report.Version{Text: revision.Body, Own: follows && self.Is(revision.Editor)})
+		// With a personal token, any edit may be its owner's.
+		own := follows && self.Is(revision.Editor) && (i == 0 || self.IsBot())
+		all = append(all, report.Version{Text: revision.Body, Own: own})
 	}
 	return all
 }
