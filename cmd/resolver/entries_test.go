@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -54,4 +55,38 @@ func TestTheActionTheCommandAndTheServerDeliverTheSame(t *testing.T) {
 	if diff := cmp.Diff(got["action"], got["fix"]) + cmp.Diff(got["action"], got["serve"]); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestTheBotMergesAConflictingBaseIntoItsOwnPullRequest(t *testing.T) {
+	const first, second = "# Adds.\n" + story.Fixed, "# Adds two numbers.\n" + story.Fixed
+	merged := arguments{"summary": "Merged.", "merge_base": true}
+	script := append(story.Fix(),
+		story.Bash("cat add.sh"), story.Write("add.sh", first), finishWith(merged),
+		story.Bash("cat add.sh"), story.Write("add.sh", second), answering("fixed", "Merged.", merged))
+	throughBoth(t, nil, script, func(t *testing.T, b bot) {
+		b.want("opened", b.Label())
+		pull := b.Repo.Pulls()[0]
+		merges := func(theirs, want string, ask func() *fakegithub.Event) {
+			t.Helper()
+			head := b.Repo.SHA(pull.Head)
+			base := b.Repo.Commit(story.Maintainer, "main", "Comment", fakegithub.Files{"add.sh": theirs, "later.txt": theirs})
+			b.want("updated", ask())
+			story.Holds(t, b.seen(), "intent of both sides, in: add.sh", "=======\n")
+			merge, files := b.Repo.Log(pull.Head)[0], b.Repo.Files(pull.Head)
+			if !slices.Equal(merge.Parents, []string{head, base}) || files["add.sh"] != want || files["later.txt"] != theirs {
+				t.Fatalf("%+v has %v", merge, files)
+			}
+			story.Holds(t, b.Repo.Pulls()[0].Body, "on commit "+merge.SHA)
+			story.Holds(t, lastComment(pull.Issue).Body, "now has all of `main`")
+		}
+		const asking = "/resolver bring the branch up to date"
+		merges("# Adds.\nexpr $1 - $2\n", first, func() *fakegithub.Event { return pull.Comment(story.Maintainer, asking).Event })
+		merges("# Adds two numbers.\nexpr \"$1\" - \"$2\"\n", second, func() *fakegithub.Event {
+			events := b.GitHub.EventsOf(func() {
+				pull.Review(story.Maintainer, fakegithub.Commented, "", fakegithub.Note{Path: "add.sh", Line: 2, Body: asking})
+			})
+			return events[slices.IndexFunc(events, func(e *fakegithub.Event) bool { return e.Name == "pull_request_review_comment" })]
+		})
+		story.Holds(t, lastReply(pull, 0), "**Fixed** in "+b.Repo.SHA(pull.Head))
+	})
 }

@@ -81,7 +81,7 @@ func mergeBase(ctx context.Context, scope job.Scope, task record.Task, tree stri
 	}
 	merged, conflicts, err := scope.Git.Rebase(ctx, whole, heads[task.Base])
 	if err == nil && len(conflicts) > 0 {
-		const remedy = "it conflicts in %s, which takes the command %s in the pull request's conversation"
+		const remedy = "it conflicts in %s, which takes a run of its own: the maintainer can comment %s for that"
 		err = fmt.Errorf(remedy, strings.Join(conflicts, ", "), scope.Settings.Command)
 	}
 	task.Updating, task.Merged = true, []string{heads[task.Base]}

@@ -29,10 +29,8 @@ func (j Job) Plan(ctx context.Context, scope job.Scope) (job.Plan, error) {
 	}
 	task, notices := j.withFeedback(task, scope.Settings, briefing.MaxThreads(scope.ContextTokens))
 	record.Tell(scope.Log, notices...)
-	if j.Asked.Threads == nil {
-		if task, err = withMerge(ctx, scope, task); err != nil {
-			return job.Plan{}, err
-		}
+	if task, err = withMerge(ctx, scope, task); err != nil {
+		return job.Plan{}, err
 	}
 	if j.isAnswered(task) && (j.Asked.Threads != nil || !j.hasOwnWork(ctx, scope, task)) {
 		return j.Settled(task, record.Answered, "all the feedback has been answered"), nil
