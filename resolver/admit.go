@@ -131,6 +131,10 @@ func (p *Pipeline) scope(request Request, admitted admission) (job.Scope, error)
 	if err := settings.BindSecrets(request.secrets); err != nil {
 		return job.Scope{}, &config.SettingError{Err: err}
 	}
+	if subject.Foreign && len(settings.Secrets) > 0 {
+		request.secrets.Withdraw()
+		record.Tell(request.Log, "No command got the `secrets`, because this pull request is a fork's or another bot's.")
+	}
 	if subject.Trigger.Cause == trigger.BotLabeled && settings.PRType != "branch" {
 		settings.PRType = "draft" // no person has read what it asks for
 	}

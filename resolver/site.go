@@ -25,6 +25,9 @@ func (p *Pipeline) openSite(
 	settings := scope.Settings
 	box := settings.SandboxFor(filepath.Join(admitted.scratch, "repo"), p.Settings)
 	box.ScratchDir, box.CacheDir = admitted.scratch, admitted.homeCache
+	if admitted.job.Subject().Foreign && len(settings.Secrets) > 0 {
+		box.CacheDir = "" // an earlier set-up may have left a secret in its HOME
+	}
 	box.Network.ForgetSetup = admitted.forgetSetupHosts
 	box.Hide = append(box.Hide, p.CredentialFiles...)
 	place, err := site.Open(ctx, site.Options{

@@ -119,3 +119,23 @@ func TestNoSettingPassesTheBotsCredentialsToACommand(t *testing.T) {
 	wantSettingError(t, run, "HANDY holds the bot's")
 	story.Lacks(t, run.Summary(s.Issue), token)
 }
+
+func TestTheCodeOfForksAndOtherBotsGetsNoSecret(t *testing.T) {
+	t.Parallel()
+	for author, given := range map[string]bool{"colleague": true, story.Reporter: false, "dependabot[bot]": false} {
+		s := story.New(t, fakegithub.Files{".github/resolver.yml": "check: sh check.sh\nsetup: echo ${DB_PASS:+given} > $HOME/set-up\n"})
+		s.Set("secrets", "DB_PASS=correct-horse-9")
+		repo := s.Repo
+		if author == story.Reporter {
+			repo = s.Repo.Fork(author)
+		}
+		pull := pullFrom(s, repo, author)
+		look := story.Bash(`echo "set-up=$(cat $HOME/set-up) command=${DB_PASS:+given}."`)
+		run := s.Run(command(pull, "/resolver is it right?"), look, story.Finish("Yes.")).Want(record.Answered)
+		if given {
+			story.Holds(t, run.Seen(), "set-up=given command=given.")
+		} else {
+			story.Holds(t, run.Seen()+run.Summary(pull.Issue), "set-up= command=.", "No command got the `secrets`")
+		}
+	}
+}

@@ -65,6 +65,13 @@ func (r *Registry) remember(value string) {
 	r.hidden[value], r.matcher = true, nil
 }
 
+// Withdraw gives no command any of the secrets that have been set. Their values stay masked.
+func (r *Registry) Withdraw() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	clear(r.sources)
+}
+
 // MaskOnly returns a Registry that masks all that r does by now, and gives no command a secret.
 func (r *Registry) MaskOnly() *Registry {
 	if r == nil {

@@ -58,6 +58,8 @@ type Subject struct {
 	Verb string
 	// Counted is set if the run uses up one of a limited number, even if it is killed.
 	Counted bool
+	// Foreign is set if the code to be run is a fork's, or another bot's, such as an update of a dependency.
+	Foreign bool
 	Notices []record.Notice
 }
 

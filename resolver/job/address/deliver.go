@@ -62,9 +62,8 @@ func (j Job) Deliver(ctx context.Context, scope job.Scope, work publish.Work) (r
 // isOnlyForCI knows a repair without the model's word for it: nothing else is
 // asked of another bot's red pull request, such as an update of a dependency.
 func (j Job) isOnlyForCI(ctx context.Context, task record.Task) bool {
-	othersBot := j.Author.Bot && !j.About.Self.Is(j.Author)
 	nothingElse := j.Asked.Instruction == "" && len(task.Threads) == 0 && !task.Updating
-	return othersBot && nothingElse && j.IsRed(ctx, task)
+	return j.IsOtherBots() && nothingElse && j.IsRed(ctx, task)
 }
 
 // edited returns the delivery once the edit, if there is one, has been made.

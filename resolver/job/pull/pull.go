@@ -53,6 +53,7 @@ func Read(ctx context.Context, forge Forge, request job.Request) (Pull, error) {
 	reading.Go(func() (err error) { p.About, err = job.ReadSubject(ctx, forge, request, number); return err })
 	reading.Go(func() (err error) { p.PullRequest, err = forge.PullRequest(ctx, number); return err })
 	err := reading.Wait()
+	p.About.Foreign = p.Fork || p.IsOtherBots()
 	return p, err
 }
 
@@ -77,6 +78,9 @@ func (p Pull) Admit() error {
 func (p Pull) IsOwn(prefix string) bool {
 	return p.About.Self.Is(p.Author) && !p.Fork && strings.HasPrefix(p.Head, prefix)
 }
+
+// IsOtherBots reports whether another bot opened the pull request.
+func (p Pull) IsOtherBots() bool { return p.Author.Bot && !p.About.Self.Is(p.Author) }
 
 // Named returns an outcome that names the pull request.
 func (p Pull) Named(outcome record.Outcome) record.Outcome {
