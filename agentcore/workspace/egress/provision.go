@@ -37,6 +37,7 @@ func (p *Proxy) Provision(proxyAddress, home string) (Provision, error) {
 	for _, name := range caVariables() {
 		env[name] = path.Join(home, bundleFile)
 	}
+	files[".wgetrc"] = []byte("ca_certificate = " + path.Join(home, bundleFile) + "\n") // wget has no such variable
 	for _, name := range []string{
 		"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy", "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY",
 	} {

@@ -50,6 +50,7 @@ func TestRealToolsReachAPrivateRegistry(t *testing.T) {
 	}
 	for tool, script := range map[string]string{
 		"curl":  "curl -fsS $INDEX/file",
+		"wget":  "wget -nv -O- $INDEX/file",
 		"git":   "git ls-remote $INDEX/repo",
 		"go":    "go list -m -versions sample.test/m",
 		"pip":   "pip index versions sample",
