@@ -31,6 +31,10 @@ type envelope struct {
 	Installation struct{ Account struct{ Login string } }
 	Repositories []struct{ Name string }
 	Added        []struct{ Name string } `json:"repositories_added"`
+	PullRequest  struct {
+		URL    string `json:"html_url"`
+		Merged bool
+	} `json:"pull_request"`
 	// The rest is a push's.
 	Ref     string
 	Forced  bool
@@ -60,8 +64,14 @@ func (s *Server) accept(ctx context.Context, d delivery, payload []byte) error {
 	case d.Event == "push":
 		return trigger.OtherEvent
 	}
-	request, known, err := s.decide(ctx, d.Event, payload, e)
+	noted, err := s.notePull(ctx, d.Event, e)
 	if err != nil {
+		return err
+	}
+	request, known, err := s.decide(ctx, d.Event, payload, e)
+	if _, ignored := errors.AsType[trigger.Ignored](err); ignored && noted {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	if !known {

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -25,14 +26,23 @@ func (s *Server) collectFiles(id string, outcome record.Outcome, events []event.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if patch == nil || outcome.Branch != "" || outcome.Withheld {
-		return patch, os.RemoveAll(filepath.Dir(s.folder.PatchPath(id)))
+	log := s.folder.LogPath(id)
+	switch {
+	case outcome.Withheld: // the site does not give this log out
+		withheld := filepath.Join(s.folder.Path(), state.WithheldPath(id), filepath.Base(log))
+		return patch, errors.Join(os.RemoveAll(filepath.Dir(log)), saveLog(withheld, events))
+	case patch == nil || outcome.Branch != "":
+		return patch, os.RemoveAll(filepath.Dir(log))
 	}
-	file, err := os.OpenFile(s.folder.LogPath(id), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return patch, err
+	return patch, saveLog(log, events)
+}
+
+func saveLog(path string, events []event.Event) error {
+	var log bytes.Buffer
+	if err := site.WriteLog(&log, events); err != nil {
+		return err
 	}
-	return patch, errors.Join(site.WriteLog(file, events), file.Close())
+	return state.WriteFile(path, log.Bytes())
 }
 
 // pruneDisk gives the mirrors and the dependencies half of the cache each.

@@ -15,6 +15,8 @@ const (
 	redeliverTask = "redeliver"
 	deleteTask    = "forget"
 	refreshTask   = "learn"
+	warningsTask  = "warnings"
+	pullsTask     = "pulls"
 )
 
 type maintenanceJob struct {
@@ -37,6 +39,8 @@ func (s *Server) periodicJobs() []*river.PeriodicJob {
 		periodic(scheduleTask, 5*time.Second, true),
 		periodic(redeliverTask, 5*time.Minute, false),
 		periodic(refreshTask, 5*time.Minute, false),
+		periodic(warningsTask, 5*time.Minute, false),
+		periodic(pullsTask, 5*time.Minute, false),
 		periodic(deleteTask, min(max(s.KeepLogs/10, time.Second), 10*time.Minute), true),
 	}
 }
@@ -44,7 +48,8 @@ func (s *Server) periodicJobs() []*river.PeriodicJob {
 // startMaintenance does not wait for an election to catch up after downtime. It then
 // looks after this machine's disk until ctx ends.
 func (s *Server) startMaintenance(ctx context.Context) {
-	err := s.insert(ctx, maintenanceJob{scheduleTask}, maintenanceJob{redeliverTask})
+	err := s.insert(ctx,
+		maintenanceJob{scheduleTask}, maintenanceJob{redeliverTask}, maintenanceJob{warningsTask}, maintenanceJob{pullsTask})
 	if err != nil && ctx.Err() == nil {
 		s.Logger.Warn("maintenance not started", "error", err)
 	}
@@ -63,6 +68,10 @@ func (s *Server) maintain(ctx context.Context, job *river.Job[maintenanceJob]) (
 		err = s.redeliver(ctx)
 	case refreshTask:
 		err = s.refreshRules(ctx)
+	case warningsTask:
+		err = s.readWarnings(ctx)
+	case pullsTask:
+		err = s.askAboutPulls(ctx)
 	case deleteTask:
 		err = s.store.DeleteOld(ctx, s.KeepLogs)
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/issueresolver/issue-resolver/webhook/site"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
@@ -39,11 +40,22 @@ func newMetrics(db *store.Store) *metrics {
 	}
 }
 
-func (m *metrics) handler() http.Handler {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.deliveries, m.runs, m.cost, m.handOvers, m.backlog,
+// handler tells what was spent only to whoever sends the site's token.
+func (m *metrics) handler(siteToken string) http.HandlerFunc {
+	public, private := prometheus.NewRegistry(), prometheus.NewRegistry()
+	public.MustRegister(m.deliveries, m.runs, m.handOvers, m.backlog,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+	private.MustRegister(m.cost)
+	options := promhttp.HandlerOpts{MaxRequestsInFlight: 4}
+	forAnyone := promhttp.HandlerFor(public, options)
+	forOperator := promhttp.HandlerFor(prometheus.Gatherers{public, private}, options)
+	return func(w http.ResponseWriter, r *http.Request) {
+		if site.Bears(r, siteToken) {
+			forOperator.ServeHTTP(w, r)
+		} else {
+			forAnyone.ServeHTTP(w, r)
+		}
+	}
 }
 
 // backlog reads the database at each scrape, and is absent while that is away.

@@ -176,9 +176,9 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("/webhook", s.receive)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
-	mux.Handle("GET /metrics", s.metrics.handler())
+	mux.Handle("GET /metrics", s.metrics.handler(s.SiteToken))
 	mux.Handle("/", site.New(site.Options{
-		Store: s.store, Token: s.SiteToken, PublicURL: s.PublicURL,
+		Store: s.store, Token: s.SiteToken, PublicURL: s.PublicURL, KeepLogs: s.KeepLogs,
 		GitHub: s.Pipeline.GitHub.Endpoints().Server, Logger: s.Logger,
 	}))
 	return mux

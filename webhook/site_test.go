@@ -1,6 +1,7 @@
 package webhook_test
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"os"
@@ -50,14 +51,21 @@ func TestTheSiteNeedsTheTokenAndRefusesOtherSitesPosts(t *testing.T) {
 	r.settle(r.Label())
 	page := "/runs/" + r.runs()[0].ID
 	cookie, location := r.signIn(siteToken, page)
-	if _, elsewhere := r.signIn(siteToken, "//localhost/"); location != page || elsewhere != "/" || strings.Contains(cookie, siteToken) {
-		t.Errorf("signing in gave %q and led to %q and %q", cookie, location, elsewhere)
+	if location != page || strings.Contains(cookie, siteToken) {
+		t.Errorf("signing in gave %q and led to %q", cookie, location)
+	}
+	for next, want := range map[string]string{
+		"//localhost/": "/", `/\localhost`: "/", "/login": "/", "/?repository=acme/calc&state=": "", "/overview?days=7": "",
+	} {
+		if _, location := r.signIn(siteToken, next); location != cmp.Or(want, next) {
+			t.Errorf("%s led to %s", next, location)
+		}
 	}
 	if wrong, _ := r.signIn("wrong", "/"); wrong != "" {
 		t.Error("a wrong token gave a cookie")
 	}
 	for _, route := range []string{
-		"GET /", "GET /?token=" + siteToken, "GET " + page, "GET " + page + "/events.jsonl", "GET " + page + "/change.patch",
+		"GET /", "GET /overview", "GET /?token=" + siteToken, "GET " + page, "GET " + page + "/events.jsonl", "GET " + page + "/change.patch",
 		"POST " + page + "/cancel", "GET /api/runs", "GET /api" + page, "POST /api" + page + "/cancel",
 	} {
 		method, path, _ := strings.Cut(route, " ")
@@ -83,6 +91,26 @@ func TestTheSiteNeedsTheTokenAndRefusesOtherSitesPosts(t *testing.T) {
 	_, body = r.asOperator(http.MethodGet, page)
 	story.Holds(t, body, "stopped", "operator cancelled it")
 	story.Lacks(t, r.logs.String(), siteToken)
+
+	for path, want := range map[string]int{"/login": 303, "/runs/none": 404, "/none": 404, "/overview?days=-1": 400, "/overview": 200} {
+		if status, body := call(t, http.MethodGet, r.url+path, "Cookie", cookie); status != want || !strings.Contains(body, `href="/"`) {
+			t.Errorf("%s: %d, or no way to the list", path, status)
+		}
+	}
+	other, _ := r.signIn(siteToken, "/")
+	call(t, http.MethodPost, r.url+"/logout", "Cookie", cookie)
+	wantStatus := func(cookie string, want int) {
+		t.Helper()
+		if status, _ := call(t, http.MethodGet, r.url+page, "Cookie", cookie); status != want {
+			t.Errorf("the session gave %d, not %d", status, want)
+		}
+	}
+	wantStatus(cookie, http.StatusUnauthorized)
+	wantStatus(other, http.StatusOK)
+	r.stop()
+	r.options.SiteToken += "-changed"
+	r.start()
+	wantStatus(other, http.StatusUnauthorized)
 }
 
 func TestARunsPageIsThatOfItsDownloadedLog(t *testing.T) {
@@ -102,7 +130,8 @@ func TestARunsPageIsThatOfItsDownloadedLog(t *testing.T) {
 	check(t, err)
 	var written strings.Builder
 	check(t, report.Summarize(events).WriteHTML(&written))
-	if _, served := r.asOperator(http.MethodGet, page); served != written.String() {
+	_, run, _ := strings.Cut(written.String(), "<main")
+	if _, served := r.asOperator(http.MethodGet, page); run == "" || !strings.HasSuffix(served, run) {
 		t.Errorf("served:\n%s\nwritten:\n%s", served, &written)
 	}
 	for path, want := range map[string]string{

@@ -49,7 +49,7 @@ func TestARunThatIsGivenUpEndsItsCommentAndKeepsItsPatch(t *testing.T) {
 			r.execute(damage)
 			id := r.start().outcomes("failed")[0].ID
 			r.wantOneEndedComment(record.Failed, "**Failed.**", reason, "the patch of run "+id)
-			for path, want := range map[string]string{"/change.patch": "$1 + $2", "": reason} {
+			for path, want := range map[string]string{"/change.patch": "$1 + $2", "": reason[1:] /* after its capital */} {
 				_, body := call(t, http.MethodGet, r.url+"/runs/"+id+path, "Authorization", "Bearer "+siteToken)
 				story.Holds(t, body, want)
 			}

@@ -54,7 +54,10 @@ func TestALabelThatIsDeliveredThriceBecomesOnePullRequest(t *testing.T) {
 	eventually(t, "the end is logged", func() bool {
 		return strings.Contains(r.logs.String(), `"msg":"run ended","run":"`+run.ID+`","delivery":"`+labeled.GUID)
 	})
-	_, metrics := call(t, http.MethodGet, r.url+"/metrics")
+	_, public := call(t, http.MethodGet, r.url+"/metrics")
+	story.Holds(t, public, "resolver_run_seconds_count")
+	story.Lacks(t, public, "resolver_cost")
+	_, metrics := r.asOperator(http.MethodGet, "/metrics")
 	story.Holds(t, metrics, `resolver_run_seconds_count{outcome="opened",proof="checked"} 1`, "resolver_cost_dollars_total 0.5", `resolver_runs{state="running"} 0`)
 	if left, _ := filepath.Glob(filepath.Join(r.Folder.Path(), "[rw]*", "*")); len(left) > 0 {
 		t.Errorf("the run left %q", left)

@@ -50,7 +50,7 @@ func logCommand() *cobra.Command {
 			return wrong(err)
 		}
 		out := bufio.NewWriter(command.OutOrStdout())
-		if err := writeLog(out, events, *format); err != nil {
+		if err := writeLog(out, events, filepath.Dir(path), *format); err != nil {
 			return err
 		}
 		return out.Flush()
@@ -68,18 +68,28 @@ func findLog(folder state.Folder, name string) (string, error) {
 	return folder.LogPath(id), err
 }
 
-func writeLog(out io.Writer, events []event.Event, format string) (err error) {
+func writeLog(out io.Writer, events []event.Event, dir, format string) (err error) {
 	switch strings.ToLower(format) {
 	case "text":
 		_, err = io.WriteString(out, report.Summarize(events).Text())
 	case "markdown", "md":
 		_, err = io.WriteString(out, report.Summarize(events).Markdown())
 	case "html":
-		err = report.Summarize(events).WriteHTML(out)
+		err = withPatch(report.Summarize(events), filepath.Join(dir, "change.patch")).WriteHTML(out)
 	case "json":
 		err = json.NewEncoder(out).Encode(append([]event.Event{}, events...))
 	default:
 		err = wrong(fmt.Errorf("--format: %q is not one of text, markdown, html, json", format))
 	}
 	return err
+}
+
+// withPatch completes a diff of which the log has only the start, if the run's patch is at hand.
+func withPatch(run *report.Run, path string) *report.Run {
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		patch, _ := io.ReadAll(io.LimitReader(file, report.MaxPatch)) // the page says what it lacks
+		run.CompletePatch(patch)
+	}
+	return run
 }

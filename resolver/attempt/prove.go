@@ -25,15 +25,9 @@ func (a *Attempt) ProvePull(ctx context.Context, base, tree, testCommand string)
 		if err != nil {
 			return nil, err
 		}
-		return &evidence, record.Append(a.options.Log, pullProof(evidence))
+		return &evidence, record.Append(a.options.Log, record.PullProof(evidence))
 	})
 }
-
-// pullProof is kept apart from the proof of the run's own change.
-type pullProof record.Proof
-
-// Topic implements record.Fact.
-func (pullProof) Topic() string { return "pull-proof" }
 
 // proveLater is for a proof during publishing, against a commit that may be new.
 // A cancel of Run's context ends it, for the work must then be saved within seconds.

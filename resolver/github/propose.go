@@ -96,7 +96,7 @@ func brief(pull *gh.PullRequest) *PullSummary {
 	return &PullSummary{
 		Number: pull.GetNumber(), NodeID: pull.GetNodeID(), URL: pull.GetHTMLURL(), Author: author.actor(),
 		Base: pull.GetBase().GetRef(), HeadSHA: pull.GetHead().GetSHA(), Draft: pull.GetDraft(), body: pull.GetBody(),
-		State: stateOf(pull.GetState() == "closed", pull.MergedAt != nil),
+		State: StateOf(pull.GetState() == "closed", pull.MergedAt != nil),
 	}
 }
 

@@ -15,7 +15,8 @@ const (
 	Merged State = "merged"
 )
 
-func stateOf(closed, merged bool) State {
+// StateOf names the state of an issue or pull request.
+func StateOf(closed, merged bool) State {
 	switch {
 	case merged:
 		return Merged
@@ -42,7 +43,7 @@ func (c *Client) State(ctx context.Context, number int) (State, error) {
 	if err != nil {
 		return "", explain(err, "read "+c.describe(number), "issues: read")
 	}
-	return stateOf(node.Closed, node.Merged), nil
+	return StateOf(node.Closed, node.Merged), nil
 }
 
 // IsRunning reports whether a workflow run has yet to end.

@@ -15,12 +15,15 @@ var (
 	})
 	// withoutHTML reads text as it will be read once its HTML is escaped.
 	withoutHTML = sync.OnceValue(func() parser.Parser {
-		blocks := slices.DeleteFunc(parser.DefaultBlockParsers(), func(v util.PrioritizedValue) bool {
-			return v.Value == parser.NewHTMLBlockParser()
-		})
-		return newParser(blocks, extension.NewLinkifyParser())
+		return newParser(blocksWithoutHTML(), extension.NewLinkifyParser())
 	})
 )
+
+func blocksWithoutHTML() []util.PrioritizedValue {
+	return slices.DeleteFunc(parser.DefaultBlockParsers(), func(v util.PrioritizedValue) bool {
+		return v.Value == parser.NewHTMLBlockParser()
+	})
+}
 
 // newParser builds a parser whose time and memory are in proportion to its input, which
 // goldmark's own are not. Emphasis hides nothing, so it is left out.

@@ -60,3 +60,15 @@ type Proof struct {
 
 // Topic implements Fact.
 func (Proof) Topic() string { return "proof" }
+
+// PullProof is the evidence about a whole pull request, of which the run's change is only the last part.
+type PullProof Proof
+
+// Topic implements Fact.
+func (PullProof) Topic() string { return "pull-proof" }
+
+// PullHeldBack is what a pull request still lacks, after this run and those before it.
+type PullHeldBack []screen.Omission
+
+// Topic implements Fact.
+func (PullHeldBack) Topic() string { return "pull-held-back" }

@@ -46,7 +46,7 @@ func (r *Run) applyBranch(e event.Event) {
 	}
 	for i := b.open; i < len(b.Timeline); i++ {
 		entry := b.Timeline[i]
-		entry.Title = fmt.Sprintf("[%d] %s", number, entry.Title)
+		entry.Attempt, entry.Title = number, fmt.Sprintf("[%d] %s", number, entry.Title)
 		r.Timeline[b.places[i]] = entry
 	}
 	r.Model, r.Status = b.Model, b.Status
@@ -91,6 +91,7 @@ func (r *Run) adoptChosen() {
 		return
 	}
 	r.Change, r.Proof, r.Tasks = chosen.Change, chosen.Proof, chosen.Tasks
+	r.summary, r.pullProof = chosen.summary, chosen.pullProof
 	for _, notice := range chosen.Notices {
 		r.notice(notice)
 	}

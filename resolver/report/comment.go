@@ -25,7 +25,7 @@ func (r *Run) Comment() string {
 		return paragraphs(r.progress(), r.taken(), r.checklist(), r.footer())
 	}
 	if r.Outcome.Withheld {
-		return paragraphs(r.headline(), bullets(r.heldBack()), r.footer())
+		return paragraphs(r.headline(), bullets(heldBack(r.Change.HeldBack)), r.footer())
 	}
 	if r.Outcome.Kind == record.Planned {
 		return r.plannedComment()
@@ -129,8 +129,17 @@ func (r *Run) files() string {
 	return fmt.Sprintf("**%s** (+%d −%d): %s", count(len(names), "file"), added, removed, codeList(names))
 }
 
-// remarks lists what the run left out, held back or refused.
+// remarks lists what the run flagged, held back, left out or refused.
 func (r *Run) remarks() string {
+	var flags []string
+	if r.Proof != nil && r.Outcome.Kind != record.Opened { // a new pull request begins with them
+		flags = shownProof{r.Proof}.flags()
+	}
+	return bullets(slices.Concat(flags, heldBack(r.Change.HeldBack), r.notes()))
+}
+
+// notes are the remarks that are no warning about the change.
+func (r *Run) notes() []string {
 	var notices, refused []string
 	for _, notice := range r.Notices {
 		notices = append(notices, string(notice))
@@ -144,20 +153,7 @@ func (r *Run) remarks() string {
 			refused = append(refused, line)
 		}
 	}
-	var flags []string
-	if r.Proof != nil && r.Outcome.Kind != record.Opened { // a new pull request begins with them
-		flags = shownProof{r.Proof}.flags()
-	}
-	omitted := slices.Concat(r.heldBack(), r.leftOut())
-	return bullets(slices.Concat(flags, omitted, abridge(notices, 2*maxListed), abridge(refused, maxListed)))
-}
-
-func (r *Run) heldBack() []string {
-	var lines []string
-	for _, omission := range r.Change.HeldBack {
-		lines = append(lines, fmt.Sprintf("Held back %s: %s.", markdown.Code(omission.Path), omission.Reason))
-	}
-	return abridge(lines, maxListed)
+	return slices.Concat(r.leftOut(), abridge(notices, 2*maxListed), abridge(refused, maxListed))
 }
 
 func (r *Run) footer() string {

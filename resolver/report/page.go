@@ -1,75 +1,140 @@
 package report
 
 import (
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
+	"cmp"
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/proof"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
-var (
-	//go:embed page.html
-	pageSource string
-	//go:embed page.css
-	pageStyle string
-	//go:embed page.js
-	pageScript string
+// maxText bounds any one text on a page.
+const maxText = 64 << 10
+
+var filePages = sync.OnceValue(func() *template.Template { return Layout{}.Parse() })
+
+// WriteHTML writes the run as one page that needs no other file.
+func (r *Run) WriteHTML(w io.Writer) error { return filePages().ExecuteTemplate(w, "run", Page{r}) }
+
+// Page is a run as its page shows it. Its texts are plain unless they are said to be Markdown.
+type Page struct{ *Run }
+
+// Subject names the issue or pull request.
+func (p Page) Subject() string {
+	if p.Number == 0 {
+		return cmp.Or(p.Repository, "Run")
+	}
+	return fmt.Sprintf("%s#%d", p.Repository, p.Number)
+}
+
+// Ending is the outcome, or nil before there is one.
+func (p Page) Ending() *record.Outcome {
+	if p.Outcome != nil && p.DryRun {
+		return new(unwritten(*p.Outcome))
+	}
+	return p.Outcome
+}
+
+// Badges say how the run ended, or where it stands.
+func (p Page) Badges() []Badge {
+	if p.Outcome == nil {
+		return []Badge{{cmp.Or(string(p.Stage), p.Result()), Busy}}
+	}
+	badges := Badges(*p.Ending(), len(p.Warnings()))
+	if p.DryRun {
+		badges = slices.Insert(badges, 0, Badge{"dry run", Neutral})
+	}
+	return badges
+}
+
+// Account is the model's answer, or its summary of the change, as Markdown.
+func (p Page) Account() string {
+	switch {
+	case p.Outcome == nil:
+		return ""
+	case p.Outcome.Message == "" && p.Outcome.Succeeded() || p.Outcome.Proof != "":
+		return text.Start(cmp.Or(p.Outcome.Message, p.summary), maxText)
+	}
+	return text.Start(p.Outcome.Message, maxText)
+}
+
+// Notes is the rest of what the status comment says, as Markdown.
+func (p Page) Notes() string {
+	return paragraphs(bullets(p.notes()), p.attempts.comparison(), discovered(p.Discovered))
+}
+
+// Proofs are the latest proof, and that of the whole pull request if the run added to one.
+func (p Page) Proofs() (proofs []PageProof) {
+	if p.Proof != nil {
+		proofs = append(proofs, PageProof{shownProof{p.Proof}, "Proof"})
+		if p.Outcome == nil || p.Outcome.Proof == "" {
+			proofs[0].Heading = "The latest tests"
+		}
+	}
+	if p.pullProof != nil {
+		proofs = append(proofs, PageProof{shownProof{p.pullProof}, "Proof of the whole pull request"})
+	}
+	return proofs
+}
+
+// PageProof is a proof as a page shows it.
+type PageProof struct {
+	shownProof
+	Heading string
+}
+
+// Line is the verdict and its reason, as Markdown.
+func (p PageProof) Line() string { return p.line() }
+
+// Notes is Markdown. It has the problem's output if no row does.
+func (p PageProof) Notes() string {
+	if slices.ContainsFunc(p.Rows(), func(row proofRow) bool { return row.Decisive }) {
+		return bullets(p.notes())
+	}
+	return paragraphs(bullets(p.notes()), p.output())
+}
+
+// Tone is the class that colours a badge.
+type Tone string
+
+// The tones.
+const (
+	Good    Tone = "good"
+	Caution Tone = "caution"
+	Bad     Tone = "bad"
+	Busy    Tone = "busy"
+	Neutral Tone = "neutral"
 )
 
-// Pages parses HTML templates that look like a run's page. Each starts with
-// {{template "head" TITLE}}.
-func Pages(source string) *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"diff": diffLines, "policy": PagePolicy, "imageURL": imageURL, "withLatestImages": withLatestImages,
-		"printable": func(value any) string { return text.Printable(fmt.Sprint(value)) },
-		"style":     func() template.CSS { return template.CSS(pageStyle) },
-		"script":    func() template.JS { return template.JS(pageScript) },
-	}).Parse(pageHead + source))
+// Badge is a word or two on the state of a run.
+type Badge struct {
+	Text string
+	Tone Tone
 }
 
-const pageHead = `{{define "head"}}<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="{{policy}}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{{.}} · resolver</title>
-<link rel="icon" href="data:,">
-<style>{{style}}</style>
-<script type="module">{{script}}</script>
-</head>{{end}}`
-
-// PagePolicy returns a Content-Security-Policy that allows the pages' own style
-// and script, and no other.
-func PagePolicy() string {
-	hash := func(source string) string {
-		sum := sha256.Sum256([]byte(source))
-		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+// Badges sum up an outcome and the number of its warnings, which is negative if it is not known.
+// They are green only if it is 0.
+func Badges(outcome record.Outcome, warnings int) []Badge {
+	tone := Good
+	switch {
+	case outcome.Kind == record.Stopped || outcome.Kind == record.Ignored:
+		tone = Neutral
+	case !outcome.Succeeded():
+		tone = Bad
+	case warnings > 0 || outcome.Kind == record.Asked || outcome.Proof == proof.Unverified:
+		tone = Caution
+	case warnings < 0:
+		tone = Neutral
 	}
-	return fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; "+
-		"img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'",
-		hash(pageStyle), hash(pageScript))
-}
-
-var page = sync.OnceValue(func() *template.Template { return Pages(pageSource) })
-
-// WriteHTML writes the run as one page. As a file it loads nothing else; at the
-// server's address for the run it follows the run, and offers to cancel it.
-func (r *Run) WriteHTML(w io.Writer) error { return page().Execute(w, r) }
-
-type diffLine struct{ Class, Text string }
-
-func diffLines(patch string) []diffLine {
-	var lines []diffLine
-	for line := range strings.Lines(patch) {
-		class := map[byte]string{'+': "added", '-': "removed", '@': "hunk", 'd': "file"}[line[0]]
-		lines = append(lines, diffLine{class, line})
+	badges := []Badge{{strings.TrimSuffix(fmt.Sprintf("%s · %s", outcome.Kind, outcome.Proof), " · "), tone}}
+	if warnings > 0 {
+		badges = append(badges, Badge{count(warnings, "warning"), Caution})
 	}
-	return lines
+	return badges
 }

@@ -1,17 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
-	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
@@ -57,8 +53,21 @@ func withoutImportPaths(reason string, tests []string) string {
 // details has the commands, their results before and after, and the commit that
 // they ran on. The title is for the fold that holds them.
 func (p shownProof) details(commit string) (title, body string) {
-	var notes []string
 	title = "What ran"
+	if len(p.Preexisting) > 0 {
+		title += " · " + count(len(p.Preexisting), "old failure")
+	}
+	if len(p.NotRun) > 0 {
+		title += " · " + count(len(p.NotRun), "step") + " of CI not run"
+	}
+	const tested = "Run by the bot on commit %s (tree %s), against commit %s. It says nothing of a later commit."
+	before := p.Before[:min(12, len(p.Before))]
+	notes := append(p.notes(), fmt.Sprintf(tested, commit, markdown.Code(p.Tree), markdown.Code(before)))
+	return title, paragraphs(p.table(), bullets(notes), p.output())
+}
+
+// notes name the tests and the steps of CI that the verdict's line does not.
+func (p shownProof) notes() (notes []string) {
 	line := p.line()
 	unnamed := func(test string) bool { return !strings.Contains(line, markdown.Code(test)) }
 	if slices.ContainsFunc(p.Fixed, unnamed) {
@@ -66,19 +75,11 @@ func (p shownProof) details(commit string) (title, body string) {
 	}
 	if len(p.Preexisting) > 0 {
 		notes = append(notes, "Already failing before the change: "+codeList(p.Preexisting))
-		title += " · " + count(len(p.Preexisting), "old failure")
 	}
 	if len(p.Flaky) > 0 {
 		notes = append(notes, "Flaky: "+codeList(p.Flaky))
 	}
-	if len(p.NotRun) > 0 {
-		notes = append(notes, p.notRun()...)
-		title += " · " + count(len(p.NotRun), "step") + " of CI not run"
-	}
-	const tested = "Run by the bot on commit %s (tree %s), against commit %s. It says nothing of a later commit."
-	before := p.Before[:min(12, len(p.Before))]
-	notes = append(notes, fmt.Sprintf(tested, commit, markdown.Code(p.Tree), markdown.Code(before)))
-	return title, paragraphs(p.table(), bullets(notes), p.output())
+	return append(notes, p.notRun()...)
 }
 
 // notRun gives a line to each reason.
@@ -96,70 +97,4 @@ func (p shownProof) notRun() []string {
 		lines = append(lines, "Not run, because "+markdown.Inline(reason)+": "+codeList(steps[reason]))
 	}
 	return abridge(lines, 3*maxListed)
-}
-
-func (p shownProof) table() string {
-	if len(p.Runs) == 0 {
-		return ""
-	}
-	trees := map[proof.Stage]string{
-		proof.Before: "Before, with the new tests", proof.After: "After", proof.Check: "After, full check",
-		proof.Base: "Before", proof.Setup: "Set-up", proof.OldTests: "After, with the old tests",
-		proof.Gate: "After", proof.BaseGate: "Before",
-	}
-	rows := []string{"| When | Command | Result |", "|---|---|---|"}
-	before := func(run proof.Run) bool { return strings.HasPrefix(trees[run.Stage], "Before") }
-	earlier := slices.DeleteFunc(slices.Clone(p.Runs), func(run proof.Run) bool { return !before(run) })
-	for _, run := range append(earlier, slices.DeleteFunc(slices.Clone(p.Runs), before)...) {
-		when := trees[run.Stage]
-		if run.Retry {
-			when += ", again"
-		}
-		if worthARow(run) {
-			command := markdown.Cell(markdown.Code(text.Line(cmp.Or(run.Gate, run.Command), 3*maxTitle)))
-			rows = append(rows, fmt.Sprintf("| %s | %s | %s |", when, command, result(run)))
-		}
-	}
-	return strings.Join(rows, "\n")
-}
-
-// worthARow leaves out the runs that ended as one would assume.
-func worthARow(run proof.Run) bool {
-	if run.Stage == proof.Setup || run.Stage == proof.BaseGate {
-		return !run.OK()
-	}
-	return !run.Retry || run.OK()
-}
-
-// output shows the failure that is the problem, or else the one that was fixed.
-func (p shownProof) output() string {
-	if p.Problem != nil && p.Problem.Output != "" {
-		return paragraphs("The output:", markdown.Block("text", p.Problem.Output))
-	}
-	for _, run := range p.Runs {
-		if run.Stage == proof.Before && !run.OK() && run.Output != "" {
-			return paragraphs("The failure before the change:", markdown.Block("text", run.Output))
-		}
-	}
-	return ""
-}
-
-func result(run proof.Run) string {
-	var parts []string
-	for _, part := range []struct {
-		count int
-		word  string
-	}{{run.Failed, "failed"}, {run.Passed, "passed"}, {run.Skipped, "skipped"}} {
-		if part.count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.word))
-		}
-	}
-	if run.TimedOut {
-		parts = append(parts, "out of time")
-	} else if run.Gate != "" && run.OK() {
-		parts = append(parts, "passed")
-	} else if len(parts) == 0 || run.Failed == 0 && run.ExitCode != 0 {
-		parts = append(parts, fmt.Sprint("exit ", run.ExitCode))
-	}
-	return fmt.Sprintf("%s (%s)", strings.Join(parts, ", "), run.Duration.Round(100*time.Millisecond))
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
@@ -97,13 +96,13 @@ func cutPart(text, begin, end string) (before, after string) {
 
 // warnings puts first why the change is not ready, and what could have bought the proof its result.
 func (r *Run) warnings(draft bool) string {
-	lines := slices.Concat(shownProof{r.Proof}.flags(), r.heldBack())
-	said := paragraphs(r.readiness(draft), bullets(lines))
+	found := warningsOf(r.Proof, r.Change.HeldBack)
+	said := paragraphs(r.readiness(found, draft), bullets(found.lines))
 	if said == "" {
 		return ""
 	}
 	alert := "[!NOTE]"
-	if len(lines) > 0 || r.Proof.Verdict == proof.Failing || r.Proof.Verdict == proof.Unverified {
+	if len(found.lines) > 0 || r.Proof.Verdict == proof.Failing || r.Proof.Verdict == proof.Unverified {
 		alert = "[!WARNING]"
 	}
 	quoted := strings.ReplaceAll("> "+alert+"\n"+said, "\n", "\n> ")
@@ -111,17 +110,11 @@ func (r *Run) warnings(draft bool) string {
 }
 
 // readiness gives the reasons also where a setting or a person has made the pull request ready.
-func (r *Run) readiness(draft bool) string {
-	why := r.Proof.Draft()
-	if len(r.Change.HeldBack) > 0 {
-		why.Reason += " Part of the change was held back."
-		why.Remedy += " Add the files that were held back, if the change needs them."
-	}
-	reason, remedy := markdown.Inline(strings.TrimSpace(why.Reason)), markdown.Inline(strings.TrimSpace(why.Remedy))
+func (r *Run) readiness(found warnings, draft bool) string {
+	reason, remedy := found.reason, found.remedy
 	switch {
 	case draft && reason == "" && r.Bot != "":
-		const unread = "**This is a draft** because %s asked for it, and no person has. Mark it ready once you have read it."
-		return fmt.Sprintf(unread, markdown.Code(r.Bot))
+		return r.unread()
 	case draft && reason == "":
 		return "**This is a draft** only because the setting `pr-type` asks for one. Mark it ready when you like."
 	case draft:

@@ -32,6 +32,11 @@ type Run struct {
 	cache    cacheWatch
 	steering []record.Steering
 	attempts attempts
+	// summary is what the model said of its work when it last finished.
+	summary string
+	// These are about the whole pull request, if the run added to one.
+	pullProof    *record.Proof
+	pullHeldBack record.PullHeldBack
 }
 
 // Summarize reads a log.
@@ -81,6 +86,10 @@ func (r *Run) applyFact(e event.Event) {
 		r.Change = change
 	} else if evidence, ok := record.Read[record.Proof](e); ok {
 		r.Proof = &evidence
+	} else if whole, ok := record.Read[record.PullProof](e); ok {
+		r.pullProof = (*record.Proof)(&whole)
+	} else if held, ok := record.Read[record.PullHeldBack](e); ok {
+		r.pullHeldBack = held
 	} else if found, ok := record.Read[record.Discovered](e); ok {
 		r.Discovered = found
 	} else if outcome, ok := record.Read[record.Outcome](e); ok {

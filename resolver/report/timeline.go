@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/internal/text"
@@ -38,8 +40,11 @@ type Entry struct {
 	Failed        bool
 	// Rule is the rule of the policy that refused a call.
 	Rule string
+	// Attempt is 0 unless the run makes several.
+	Attempt int
 
-	callID string
+	call  llm.Call
+	proof *record.Proof
 }
 
 // Clock returns the time since the start of the run as minutes and seconds.
@@ -61,6 +66,9 @@ func (r *Run) extendTimeline(e event.Event) {
 		}
 		for _, call := range payload.Message.Calls {
 			add(callEntry(call))
+			if call.Name == "finish" {
+				r.summary = gjson.Get(call.Arguments, "summary").String()
+			}
 		}
 	case event.Observation:
 		r.answer(payload, "")
@@ -72,7 +80,7 @@ func (r *Run) extendTimeline(e event.Event) {
 	case event.StatusChange:
 		if payload.Status != event.Running && payload.Status != event.Finished {
 			why := cmp.Or(payload.Detail, payload.Reason)
-			add(Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", payload.Status, why), Failed: true})
+			add(Entry{Kind: Milestone, Title: fmt.Sprintf("%s: %s", payload.Status, why), Output: why, Failed: true})
 		}
 	case event.Note:
 		if stage, ok := record.Read[record.Stage](e); ok {
@@ -87,7 +95,7 @@ func (r *Run) extendTimeline(e event.Event) {
 
 func (r *Run) answer(result event.Observation, rule string) {
 	for i, entry := range slices.Backward(r.Timeline) {
-		if entry.callID == result.CallID {
+		if entry.call.ID == result.CallID {
 			entry.Output, entry.Images, entry.Failed, entry.Rule = result.Text, result.Images, result.IsError, rule
 			r.Timeline[i] = entry
 			return
@@ -104,7 +112,7 @@ func callEntry(call llm.Call) Entry {
 	_ = json.Unmarshal([]byte(call.Arguments), &main) // a bad call is shown by its name alone
 	named := cmp.Or(main.Command, main.Pattern, main.Path, main.URL, main.Action)
 	return Entry{
-		Kind: Call, callID: call.ID, Input: cmp.Or(main.Command, call.Arguments),
+		Kind: Call, call: call, Input: cmp.Or(main.Command, call.Arguments),
 		Title: call.Name + " " + cmp.Or(named, main.Query, string(main.Number), string(main.Job)),
 	}
 }
@@ -112,10 +120,12 @@ func callEntry(call llm.Call) Entry {
 func proofEntry(evidence record.Proof) Entry {
 	var output strings.Builder
 	fmt.Fprintln(&output, evidence.Reason)
-	for _, run := range evidence.Runs {
-		fmt.Fprintf(&output, "%s: %s: %s\n%s", run.Stage, run.Command, result(run), run.Output)
+	for _, row := range (shownProof{&evidence}).Rows() {
+		fmt.Fprintln(&output, strings.TrimRight(
+			fmt.Sprintf("\n%s: %s: %s\n%s", row.When, row.Command, row.Result, row.Output), "\n"))
 	}
 	// The whole reason is too long for a title, and the summary has the last one.
 	title := "Result of the tests: " + string(evidence.Verdict)
-	return Entry{Kind: Milestone, Title: title, Output: output.String(), Failed: evidence.Feedback() != nil}
+	failed := evidence.Feedback() != nil
+	return Entry{Kind: Milestone, Title: title, Output: output.String(), Failed: failed, proof: &evidence}
 }

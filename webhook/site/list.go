@@ -9,8 +9,10 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
+	"github.com/issueresolver/issue-resolver/resolver/report"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
@@ -20,9 +22,14 @@ const pageSize = 50
 type listing struct {
 	Runs []row `json:"runs"`
 	// Next is the query for the older runs, if there are any.
-	Next   string       `json:"next,omitempty"`
+	Next string `json:"next,omitempty"`
+	// Newest is the address of the first page, unless this is it.
+	Newest string       `json:"-"`
 	Filter store.Filter `json:"-"`
 }
+
+// Filtered reports whether any run may have been left out.
+func (l listing) Filtered() bool { return l.Filter != store.Filter{} }
 
 type row struct{ store.Run }
 
@@ -39,15 +46,29 @@ func (r row) Time() string {
 	return max(cmp.Or(r.EndedAt, time.Now()).Sub(r.StartedAt), 0).Round(time.Second).String()
 }
 
-// Tone is the class that colours the outcome.
-func (r row) Tone() string {
-	switch outcome := (record.Outcome{Kind: record.Kind(r.Outcome), Proof: proof.Verdict(r.Proof)}); {
-	case r.State != store.Ended || outcome.Kind == record.Ignored:
-		return "dim"
-	case outcome.Succeeded():
-		return "good"
+// Badges say how the run ended and what became of its pull request, or where it stands.
+func (r row) Badges() []report.Badge {
+	if r.State != store.Ended {
+		return []report.Badge{{Text: strings.ToLower(cmp.Or(standing(r.Run), r.State)), Tone: report.Busy}}
 	}
-	return "bad"
+	badges := report.Badges(record.Outcome{Kind: record.Kind(r.Outcome), Proof: proof.Verdict(r.Proof)}, r.WarningCount)
+	if state := github.State(r.PullState); state == github.Merged || state == github.Closed {
+		badges = append(badges, report.Badge{Text: r.PullState, Tone: report.Neutral})
+	}
+	return badges
+}
+
+// standing is empty for a run of which the log tells all.
+func standing(run store.Run) string {
+	switch {
+	case run.State == store.Queued:
+		return "Queued"
+	case run.Stopping:
+		return "Stopping…"
+	case run.Waiting:
+		return "Waiting for a worker"
+	}
+	return ""
 }
 
 // choice is a filter's menu.
@@ -61,18 +82,25 @@ func (l listing) Choices() []choice {
 	return []choice{
 		{"state", l.Filter.State, []string{store.Queued, store.Running, store.Ended}},
 		{"outcome", l.Filter.Outcome, strings.Fields(
-			"opened updated pushed reviewed answered asked stopped failed ignored")},
+			"opened updated pushed reviewed planned answered asked stopped failed ignored")},
 		{"proof", l.Filter.Proof, strings.Fields("proven checked failing unverified")},
 	}
 }
 
+func parameter(r *http.Request, name string) string {
+	return text.Printable(strings.TrimSpace(r.URL.Query().Get(name)))
+}
+
 func (s *site) list(r *http.Request) (listing, error) {
-	query := r.URL.Query()
-	get := func(name string) string { return text.Printable(strings.TrimSpace(query.Get(name))) }
 	l := listing{Runs: []row{}, Filter: store.Filter{
-		Repository: get("repository"), State: get("state"),
-		Outcome: get("outcome"), Proof: get("proof"), Before: get("before"),
+		Repository: parameter(r, "repository"), State: parameter(r, "state"), Outcome: parameter(r, "outcome"),
+		Proof: parameter(r, "proof"), Warned: parameter(r, "warnings") == "yes", Before: parameter(r, "before"),
 	}}
+	query := r.URL.Query()
+	if l.Filter.Before != "" {
+		query.Del("before")
+		l.Newest = "/?" + query.Encode()
+	}
 	runs, err := s.Store.Runs(r.Context(), l.Filter, pageSize+1)
 	if len(runs) > pageSize {
 		runs = runs[:pageSize]

@@ -1,10 +1,13 @@
 package site
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
@@ -15,21 +18,19 @@ import (
 
 // ofRun finds the run that a path names. A reader who has its latest version
 // costs no reading of the log.
-func (s *site) ofRun(
-	handle func(http.ResponseWriter, *http.Request, store.Run) error,
-) func(http.ResponseWriter, *http.Request) error {
+func (s *site) ofRun(handle func(http.ResponseWriter, *http.Request, store.Run) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		runs, err := s.Store.Runs(r.Context(), store.Filter{ID: text.Printable(r.PathValue("id"))}, 1)
 		if err != nil {
 			return err
 		} else if len(runs) == 0 {
-			http.Error(w, "There is no such run, or it is older than the server keeps.", http.StatusNotFound)
-			return nil
+			return refuse(w, r, http.StatusNotFound, "There is no such run, or it is older than the server keeps.")
 		}
 		if r.Method != http.MethodPost {
 			version := `"` + runs[0].Version + `"`
 			w.Header().Set("ETag", version)
-			if r.Header.Get("If-None-Match") == version {
+			// A proxy that compresses the page marks its tag as weak.
+			if strings.TrimPrefix(r.Header.Get("If-None-Match"), "W/") == version {
 				w.WriteHeader(http.StatusNotModified)
 				return nil
 			}
@@ -38,29 +39,43 @@ func (s *site) ofRun(
 	}
 }
 
-func (s *site) runPage(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	events, err := s.Store.ReadableEvents(r.Context(), run.ID)
-	if err != nil {
-		return err
-	}
-	// The log of a run that never began does not say what it is about, or how it ended.
+// summarize adds to a run's log what only the database knows.
+func (s *site) summarize(ctx context.Context, run store.Run, events []event.Event) (*report.Run, error) {
 	summary := report.Summarize(events)
+	// The log of a run that never began does not say what it is about, or how it ended.
 	if summary.ID == "" {
 		url := fmt.Sprintf("%s/%s/issues/%d", s.GitHub, run.Repository, run.Number)
-		summary.Header = record.Header{ID: run.ID, Repository: run.Repository, Number: run.Number, URL: url}
-	}
-	if len(events) == 0 {
-		summary.Stage = "Queued"
+		summary.Header = record.Header{ID: run.ID, Repository: run.Repository, Number: run.Number, Title: run.Title, URL: url}
 	}
 	if summary.Outcome == nil && run.State == store.Ended {
 		summary.Outcome = &record.Outcome{Kind: record.Kind(run.Outcome), Reason: run.Reason}
 	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	return summary.WriteHTML(w)
+	summary.Stage = cmp.Or(record.Stage(standing(run)), summary.Stage, record.Preparing)
+	if !summary.PatchIsCut() {
+		return summary, nil
+	}
+	patch, err := s.Store.PatchStart(ctx, run.ID, report.MaxPatch)
+	summary.CompletePatch(patch)
+	return summary, err
+}
+
+func (s *site) runPage(w http.ResponseWriter, r *http.Request, run store.Run) error {
+	events, err := s.shownEvents(r.Context(), run.ID)
+	if err != nil {
+		return err
+	}
+	summary, err := s.summarize(r.Context(), run, events)
+	if err != nil {
+		return err
+	}
+	return render(w, http.StatusOK, "run", struct {
+		report.Page
+		Stored store.Run
+	}{report.Page{Run: summary}, run})
 }
 
 func (s *site) runJSON(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	events, err := s.Store.ReadableEvents(r.Context(), run.ID)
+	events, err := s.shownEvents(r.Context(), run.ID)
 	if err != nil {
 		return err
 	}
@@ -83,7 +98,7 @@ func WriteLog(w io.Writer, events []event.Event) error {
 }
 
 func (s *site) logFile(w http.ResponseWriter, r *http.Request, run store.Run) error {
-	events, err := s.Store.ReadableEvents(r.Context(), run.ID)
+	events, err := s.shownEvents(r.Context(), run.ID)
 	if err != nil {
 		return err
 	}
@@ -96,8 +111,7 @@ func (s *site) patchFile(w http.ResponseWriter, r *http.Request, run store.Run) 
 	if err != nil {
 		return err
 	} else if patch == nil {
-		http.Error(w, "The run has not ended, or changed nothing.", http.StatusNotFound)
-		return nil
+		return refuse(w, r, http.StatusNotFound, "The run has not ended, or changed nothing.")
 	}
 	attach(w, run.ID+".patch")
 	_, err = w.Write(patch)

@@ -151,9 +151,12 @@ func (s *Store) ReleaseAfterOutage(ctx context.Context, c *Claim) error {
 		WHERE id = $1 AND setbacks > $2`, c.Run, c.Deaths)
 }
 
-// End records a run's outcome, and keeps its patch in place of its checkpoint.
-func (s *Store) End(ctx context.Context, c *Claim, outcome record.Outcome, patch []byte) error {
+// End records a run's outcome and its warnings, and keeps its patch in place of its checkpoint.
+func (s *Store) End(ctx context.Context, c *Claim, outcome record.Outcome, patch []byte, warnings ...string) error {
 	keep := func(tx session) error {
+		if err := putWarnings(tx, c.Run, warnings); err != nil {
+			return err
+		}
 		if err := tx.exec(`DELETE FROM files WHERE run = $1`, c.Run); err != nil || len(patch) == 0 {
 			return err
 		}

@@ -119,3 +119,11 @@ func (s *Store) File(ctx context.Context, run string, name File) (content []byte
 	_, err = find(row, &content)
 	return content, err
 }
+
+// PatchStart returns at most limit bytes of a run's patch.
+func (s *Store) PatchStart(ctx context.Context, run string, limit int) (content []byte, err error) {
+	row := s.read(ctx).row(`SELECT substr(content, 1, $3) FROM files WHERE run = $1 AND name = $2`,
+		run, string(Patch), limit)
+	_, err = find(row, &content)
+	return content, err
+}

@@ -46,6 +46,7 @@ func conform(t *testing.T, address, driver string) {
 	for name, test := range map[string]func(world){
 		"merging": merging, "stopping": stopping, "fairness": fairness, "fencing": fencing,
 		"rules": rules, "forgetting": forgetting, "racing workers": racing,
+		"listing": listing, "standing": standing, "sessions": sessions,
 	} {
 		for _, table := range []string{"events", "files", "runs", "requests", "repositories", "spending"} {
 			must(raw.Exec("DELETE FROM " + table))

@@ -4,23 +4,33 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
 func TestARunInADatabaseOfVersion1IsResumedWhole(t *testing.T) {
 	t.Parallel()
-	path, ctx := filepath.Join(t.TempDir(), "server.db"), t.Context()
-	raw := must(sql.Open("sqlite", path))
-	for _, script := range []string{"migrations/001_runs.sql", "testdata/v1.sql"} {
-		must(raw.Exec(string(must(os.ReadFile(script)))))
+	openVersion1(t, "sqlite:"+filepath.Join(t.TempDir(), "server.db"), "sqlite")
+}
+
+// openVersion1 takes the fixture through every migration.
+func openVersion1(t *testing.T, address, driver string) {
+	ctx, raw := t.Context(), must(sql.Open(driver, strings.TrimPrefix(address, "sqlite:")))
+	for _, name := range []string{"migrations/001_runs.sql", "testdata/v1.sql"} {
+		script := string(must(os.ReadFile(name)))
+		if driver == "pgx" {
+			script = strings.ReplaceAll(script, "AS BLOB", "AS BYTEA")
+		}
+		must(raw.Exec(script))
 	}
 	ok(raw.Close())
-	w := world{t: t, Store: must(store.Open(ctx, "sqlite:"+path))}
+	w := world{t: t, Store: must(store.Open(ctx, address))}
 	defer w.Close()
 
 	w.equal(w.claim(), &store.Claim{Run: "app-1", Epoch: 2, Delivery: "guid", Deaths: 2, Trigger: trigger.Trigger{
@@ -35,4 +45,9 @@ func TestARunInADatabaseOfVersion1IsResumedWhole(t *testing.T) {
 	rules, _, err := w.Rules(ctx, store.Scope{Owner: "acme", Repository: "calc", Basis: "basis"}, time.Since(time.Unix(0, 0)))
 	ok(err)
 	w.equal(rules, trigger.Rules{Label: "robot", ReviewLabel: "review-me", Command: "/bot", Names: []string{"@fixer"}})
+
+	found := record.Discovered{Check: "make test"}
+	ok(w.SaveRecipe(ctx, "Acme", "calc", found))
+	w.equal(must(w.Recipe(ctx, "acme", "calc")), found)
+	w.equal([]any{run.WarningCount, len(w.runs(store.Filter{Repository: "cal"})), must(w.HasSession(ctx, "none"))}, []any{-1, 1, false})
 }

@@ -52,6 +52,11 @@ func (p Pull) replaceProof(ctx context.Context, scope job.Scope, work publish.Wo
 	carried := report.ReadCarried(p.About.Issue.Body)
 	run := report.Summarize(scope.Log.Since(0))
 	run.Change.HeldBack = stillHeldBack(run.Change.HeldBack, carried.HeldBack, change.Paths())
+	if held := run.Change.HeldBack; len(held) > 0 {
+		if err := record.Append(scope.Log, record.PullHeldBack(held)); err != nil {
+			return err
+		}
+	}
 	description := report.Description{Commit: head, TestCommand: cmp.Or(work.TestCommand, carried.TestCommand)}
 	run.Proof, err = work.Attempt.ProvePull(ctx, base, change.Tree, description.TestCommand)
 	if err == nil && work.TestCommand == "" && findsNoTest(run.Proof.Problem) {
