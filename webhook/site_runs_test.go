@@ -28,8 +28,8 @@ func (r *rig) reads(path string) string {
 
 func TestWarningsAndMergesShowAlsoForTheRunsOfAnOlderRelease(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, fakegithub.Files{"old_test.go": "package a\n\nfunc TestOld(t *testing.T) {}\n"})
-	r.script(append([]llmtest.Step{story.Bash("rm old_test.go; echo '* @me' >CODEOWNERS")}, story.Fix()...)...).start().settle(r.Label())
+	r := newRig(t, fakegithub.Files{"old_test.go": "package a\n\nfunc TestOld(t *testing.T) {}\n", "generate.sh": "echo '* @me' >CODEOWNERS"})
+	r.script(append([]llmtest.Step{story.Bash("rm old_test.go; sh generate.sh")}, story.Fix()...)...).start().settle(r.Label())
 	run, pull := r.outcomes("opened")[0], r.Repo.Pulls()[0]
 	warned := func() {
 		t.Helper()

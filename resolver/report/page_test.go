@@ -140,3 +140,11 @@ func TestAVeryLongLogKeepsItsStartAndItsEnd(t *testing.T) {
 		t.Errorf("the page has %d bytes and %d steps", len(page), steps)
 	}
 }
+
+func TestALogOfVersion1HasAPage(t *testing.T) {
+	events, err := event.ReadFile("../../agentcore/event/testdata/v1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	inOrder(t, pageOf(t, report.Summarize(events)), "to the model: proof", `<pre>["word"]</pre>`, "Condensed the history", "paused: word")
+}
