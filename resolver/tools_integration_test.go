@@ -28,7 +28,7 @@ func TestMCPServersComeFromTheDefaultBranchAndRunInTheSandbox(t *testing.T) {
 		llmtest.Call("demo_get-sum", arguments{"a": 40000, "b": 2}), llmtest.Call("demo_get-env", nil),
 		llmtest.Call("files_write_file", arguments{"path": "add.sh", "content": story.Fixed}), story.Finish("It adds now."),
 	).Want(record.Opened)
-	story.Holds(t, offered(run)+run.Seen(), "[demo_get-env demo_get-sum files_write_file]", "40002", "GIVEN")
+	story.Holds(t, offered(run)+run.Seen(), "[demo_get-env demo_get-sum files_write_file github]", "40002", "GIVEN")
 	story.Lacks(t, run.Seen(), "a-value-for-the-server", "RESOLVER_TEST_TOOLS")
 	wantFiles(t, s, issueBranch, planted, fixedFile)
 }
@@ -41,5 +41,5 @@ func TestAWebProjectGetsABrowserThatReachesItsDevServer(t *testing.T) {
 		llmtest.Call("browser", arguments{"action": "navigate", "url": "http://localhost:8123/"}),
 		llmtest.Call("browser", arguments{"action": "click", "element": 1}),
 	)...).Want(record.Opened)
-	story.Holds(t, offered(run)+run.Seen(), "[browser]", "40002")
+	story.Holds(t, offered(run)+run.Seen(), "[browser github]", "40002")
 }
