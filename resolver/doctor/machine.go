@@ -46,7 +46,7 @@ func withGit(ctx context.Context, options git.Options, use func(*git.Repository)
 // Project checks that a folder's changes could be proven.
 func Project(files fs.FS, settings config.Config) Check {
 	return Check{"settings", func(context.Context) (string, error) {
-		check := cmp.Or(string(settings.Check), recipe.Detect(files, nil).Check, config.None)
+		check := cmp.Or(string(settings.Check), recipe.Candidates(files, nil)[0].Check, config.None)
 		if check == config.None {
 			return "", Caution("this folder has no check, so its fixes would be unverified: " +
 				"set check in " + config.File + ", and try it with resolver rehearse")
