@@ -38,44 +38,26 @@ func instructionsOnTheWay(dir string, skills skill.Spec) intercept.Func {
 	}
 }
 
+// workingIn makes tools work in box, and give the paths of their calls in full,
+// for those who judge them from elsewhere.
 func workingIn(box workspace.Workspace, factory tool.Factory) tool.Factory {
+	placed := factory.Adjusted(func(invocation tool.Invocation) tool.Invocation {
+		action, dir := &invocation.Action, box.Root()
+		action.Dir = workspace.Abs(dir, action.Dir)
+		action.Reads, action.Writes = inFull(dir, action.Reads), inFull(dir, action.Writes)
+		return invocation
+	})
 	return func(ctx context.Context, env tool.Env, options json.RawMessage) ([]tool.Tool, error) {
 		env.Workspace = box
-		tools, err := factory(ctx, env, options)
-		for i := range tools {
-			tools[i] = placedTool{tools[i], box.Root()}
-		}
-		return tools, err
+		return placed(ctx, env, options)
 	}
 }
 
-// placedTool works in dir, and gives the paths of its calls in full, for those who judge them from elsewhere.
-type placedTool struct {
-	tool.Tool
-	dir string
-}
-
-func (t placedTool) Bind(arguments string) (tool.Invocation, error) {
-	invocation, err := t.Tool.Bind(arguments)
-	action := &invocation.Action
-	action.Dir = workspace.Abs(t.dir, action.Dir)
-	action.Reads = t.inFull(action.Reads)
-	action.Writes = t.inFull(action.Writes)
-	return invocation, err
-}
-
-func (t placedTool) inFull(paths []string) (full []string) {
+func inFull(dir string, paths []string) (full []string) {
 	for _, path := range paths {
-		full = append(full, workspace.Abs(t.dir, path))
+		full = append(full, workspace.Abs(dir, path))
 	}
 	return full
-}
-
-func (t placedTool) Close() error {
-	if closer, ok := t.Tool.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
 }
 
 // rooted is a workspace whose relative paths start at another folder.

@@ -2,32 +2,16 @@ package site
 
 import (
 	"context"
-	"encoding/json"
-	"io"
 
 	"github.com/issueresolver/issue-resolver/agentcore/tool"
 )
 
 // Watched returns a factory whose tools call LayerOptions.Changed before they answer,
 // so that a log never tells of an edit that was not saved.
-func (l *Layer) Watched(factory tool.Factory) tool.Factory {
-	return func(ctx context.Context, env tool.Env, options json.RawMessage) ([]tool.Tool, error) {
-		tools, err := factory(ctx, env, options)
-		for i := range tools {
-			tools[i] = watchedTool{tools[i], l}
-		}
-		return tools, err
-	}
-}
+func (l *Layer) Watched(factory tool.Factory) tool.Factory { return factory.Adjusted(l.watch) }
 
-type watchedTool struct {
-	tool.Tool
-	layer *Layer
-}
-
-func (t watchedTool) Bind(arguments string) (tool.Invocation, error) {
-	invocation, err := t.Tool.Bind(arguments)
-	l, execute := t.layer, invocation.Execute
+func (l *Layer) watch(invocation tool.Invocation) tool.Invocation {
+	execute := invocation.Execute
 	invocation.Execute = func(ctx context.Context) (tool.Observation, error) {
 		l.copies.pause(1)
 		defer l.endCall()
@@ -38,12 +22,5 @@ func (t watchedTool) Bind(arguments string) (tool.Invocation, error) {
 		}
 		return observation, l.copy(ctx)
 	}
-	return invocation, err
-}
-
-func (t watchedTool) Close() error {
-	if closer, ok := t.Tool.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
+	return invocation
 }
