@@ -74,7 +74,7 @@ func readSources(fsys fs.FS, changed []string) sources {
 	plain := *s.tree
 	plain.plain = true
 	s.plain = fromManifests(&plain, changed)
-	c := classifier{tree: s.tree, dir: ".", tasks: map[[3]string]purpose{}}
+	c := newClassifier(s.tree, ".")
 	for _, name := range []string{copilotSetup + ".yml", copilotSetup + ".yaml"} {
 		for _, job := range workflow.Jobs(fsys, workflow.Folder+"/"+name) {
 			if job.ID == copilotSetup && job.Skip == "" && s.copilot == nil {

@@ -21,6 +21,10 @@ type classifier struct {
 	tasks map[[3]string]purpose
 }
 
+func newClassifier(t *tree, dir string) classifier {
+	return classifier{tree: t, dir: dir, tasks: map[[3]string]purpose{}}
+}
+
 func (c classifier) in(dir string) classifier {
 	c.dir = path.Join(c.dir, dir)
 	return c

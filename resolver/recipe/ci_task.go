@@ -107,7 +107,7 @@ func (c classifier) scriptBody(name string) string {
 func (c classifier) targets(program string, names []string) purpose {
 	files := makefiles
 	if program == "just" {
-		files = []string{"justfile", "Justfile", ".justfile"}
+		files = justfiles
 	}
 	var rules string
 	for _, name := range files {

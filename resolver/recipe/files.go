@@ -97,7 +97,7 @@ func IsTestConfig(name string) bool {
 		return false
 	}
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	return oneOf(name, ".openhands/setup.sh .openhands/pre-commit.sh") ||
+	return name == setupScript || name == preCommit ||
 		listed(name, func(l language) []string { return l.testConfigs }) ||
 		listed(stem, func(l language) []string { return l.testConfigStems })
 }

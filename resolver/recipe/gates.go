@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -44,9 +45,7 @@ func (g *gateSet) addJob(j ciJob, givesTests bool) {
 			kinds[kind], g.texts[text] = true, true
 		}
 	}
-	for kind := range kinds {
-		g.kinds[kind] = true
-	}
+	maps.Copy(g.kinds, kinds)
 	if groups == nil {
 		return
 	}

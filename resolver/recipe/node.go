@@ -153,12 +153,11 @@ func nodeProject(t *tree, dir string) (project, bool) {
 func testScriptCommand(t *tree, dir, manager string) string {
 	const alone = "npm test --ignore-scripts"
 	manifest := t.document(dir, "package.json")
-	c := classifier{tree: t, dir: dir, tasks: map[[3]string]purpose{}}
 	switch {
 	case manager != "npm":
 	case t.plain && manifest.has("scripts.pretest", "scripts.posttest"):
 		return alone
-	case c.script(manifest.text("scripts.posttest")).role == roleOnline:
+	case newClassifier(t, dir).script(manifest.text("scripts.posttest")).role == roleOnline:
 		return "npm run --if-present pretest && " + alone
 	}
 	return manager + " test"
@@ -179,10 +178,8 @@ func namesRunner(t *tree, dir string) bool {
 // onlyBuilds reports whether a package's test script compiles, and starts nothing that could be a test.
 func onlyBuilds(t *tree, dir string) bool {
 	words := scriptWords(t, dir, "test")
-	among := func(list string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return oneOf(word, list) })
-	}
-	return among("build tsc vue-tsc tsd rollup tsup") && !among("node tsx bun deno") && !namesRunner(t, dir)
+	builds := containsAny(words, "build tsc vue-tsc tsd rollup tsup")
+	return builds && !containsAny(words, "node tsx bun deno") && !namesRunner(t, dir)
 }
 
 // nodeBuilds reports whether installing runs or copies any of the repository's own code.

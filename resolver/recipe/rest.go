@@ -12,7 +12,7 @@ import (
 // GoesOnAfter reports whether a command, or a script or task that it starts,
 // has something that a failing test runner would keep from running.
 func GoesOnAfter(fsys fs.FS, command string) bool {
-	c := classifier{tree: newTree(fsys), dir: ".", tasks: map[[3]string]purpose{}}
+	c := newClassifier(newTree(fsys), ".")
 	if words := strings.Fields(command); len(words) > 1 && words[0] == "cd" {
 		c.dir = strings.Trim(words[1], `"'`)
 	}

@@ -19,7 +19,7 @@ func parts(command string) []string {
 	if strings.TrimSpace(command) == "" {
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	file, err := parseShell(command)
 	if err == nil && len(file.Stmts) == 1 {
 		if found := subshells(command, file.Stmts[0]); len(found) > 1 {
 			return found

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -16,12 +15,8 @@ import (
 
 type versions = map[string]string
 
-func declaring(files map[string]string, workflow versions) recipe.Recipe {
-	tree := fstest.MapFS{}
-	for name, content := range files {
-		tree[name] = &fstest.MapFile{Data: []byte(content)}
-	}
-	return recipe.Provide(tree, recipe.Recipe{Versions: workflow})
+func declaring(tree files, workflow versions) recipe.Recipe {
+	return recipe.Provide(tree.fs(), recipe.Recipe{Versions: workflow})
 }
 
 func TestDeclaredVersionsAreRead(t *testing.T) {
