@@ -6,6 +6,7 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/prompts"
 )
 
@@ -43,8 +44,8 @@ func (h *History) Apply(e event.Event) {
 			CallID: payload.CallID, Text: payload.Text, Images: payload.Images, IsError: payload.IsError,
 		})
 	case event.Rejection:
-		text := prompts.Render("agent/rejected", payload)
-		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: text, IsError: true})
+		said := prompts.Render("agent/rejected", payload)
+		h.addResult(e.Seq, llm.Result{CallID: payload.CallID, Text: said, IsError: true})
 	case event.Condensation:
 		h.condense(payload)
 	}
@@ -105,7 +106,7 @@ func (h *History) userTurn(seq int) *llm.Message {
 
 func (h *History) addText(e event.Event, message event.Message) {
 	turn := h.userTurn(e.Seq)
-	turn.Text = paragraphs(turn.Text, message.Text)
+	turn.Text = text.Paragraphs(turn.Text, message.Text)
 	turn.Images = slices.Concat(turn.Images, message.Images)
 	if !h.replied {
 		h.task = event.Message{Text: turn.Text, Images: turn.Images}
@@ -160,7 +161,7 @@ func (h *History) condense(condensation event.Condensation) {
 	})
 	h.messages = slices.Delete(h.messages, 1, keep)
 	h.seqs = slices.Delete(h.seqs, 1, keep)
-	h.messages[0].Text = paragraphs(h.task.Text, notes)
+	h.messages[0].Text = text.Paragraphs(h.task.Text, notes)
 	h.messages[0].Images = slices.Concat(h.task.Images, request.Images)
 	h.prefixChanged()
 }
@@ -171,11 +172,4 @@ func (h *History) prefixChanged() {
 		h.messages[i].Native = nil
 	}
 	h.measured, h.measuredUpTo = 0, 0
-}
-
-func paragraphs(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
 }

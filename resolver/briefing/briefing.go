@@ -109,12 +109,5 @@ func Paths(change git.Change) []string {
 	for _, file := range change.Files {
 		paths = append(paths, file.Path)
 	}
-	return abridged(paths, maxPaths)
-}
-
-func abridged(names []string, limit int) []string {
-	if len(names) <= limit {
-		return names
-	}
-	return append(names[:limit:limit], fmt.Sprintf("and %d more", len(names)-limit))
+	return text.Abridge(paths, maxPaths)
 }

@@ -58,7 +58,7 @@ func (f *Facts) AddUnread(unread []github.Unread) (groups []Unread) {
 		groups[i].What = append(groups[i].What, line(each.What))
 	}
 	for _, group := range groups {
-		f.Unread = append(f.Unread, Unread{abridged(group.What, maxUnreadNames), line(group.Why)})
+		f.Unread = append(f.Unread, Unread{text.Abridge(group.What, maxUnreadNames), line(group.Why)})
 	}
 	return groups
 }

@@ -108,7 +108,7 @@ func (p *Pull) NameJobs(jobs []github.Job) {
 	for _, job := range jobs {
 		p.MoreJobs = append(p.MoreJobs, JobName(job))
 	}
-	p.MoreJobs = abridged(p.MoreJobs, maxPaths)
+	p.MoreJobs = text.Abridge(p.MoreJobs, maxPaths)
 }
 
 // JobName has the id by which the model can ask for the job's log.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
@@ -41,8 +42,7 @@ type History struct {
 func Recall(reviews []github.Review, self github.Identity, run string) History {
 	var history History
 	for _, review := range reviews {
-		body := strings.TrimSpace(review.Body)
-		marker, ok := strings.CutPrefix(body[strings.LastIndex(body, "\n")+1:], reviewMarker)
+		marker, ok := strings.CutPrefix(text.LastLine(review.Body), reviewMarker)
 		words := strings.Fields(strings.TrimSuffix(marker, "-->"))
 		if ok && len(words) > 0 && words[0] != run && review.OnlyBy(self) {
 			history.Reviews = append(history.Reviews, review)

@@ -15,7 +15,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
@@ -41,29 +40,13 @@ type Image struct {
 // images fetches those that posts show. The addresses of private ones expire
 // within minutes of reading the posts.
 func (c *Client) images(ctx context.Context, posts []Post) (images []Image, skipped []Unread) {
-	wanted := attachmentsOf(posts)
-	if len(wanted) > maxImages {
-		for _, a := range wanted[maxImages:] {
-			skipped = append(skipped, Unread{a.written, fmt.Sprintf("only the first %d images are read", maxImages)})
-		}
-		wanted = wanted[:maxImages]
-	}
-	fetched, failures := make([]Image, len(wanted)), make([]error, len(wanted))
-	var group sync.WaitGroup
-	for i, a := range wanted {
-		group.Go(func() { fetched[i], failures[i] = c.fetchImage(ctx, a) })
-	}
-	group.Wait()
+	fetched, skipped := readFirst(ctx, attachmentsOf(posts), maxImages, "images", c.fetchImage)
 	total := 0
-	for i, err := range failures {
-		total += len(fetched[i].Data)
-		if err == nil && total > maxAllImages {
-			err = fmt.Errorf("the images together exceed %d MB", maxAllImages/1_000_000)
-		}
-		if err != nil {
-			skipped = append(skipped, Unread{wanted[i].written, err.Error()})
+	for _, each := range fetched {
+		if total += len(each.Data); total > maxAllImages {
+			skipped = append(skipped, Unread{each.URL, fmt.Sprintf("the images together exceed %d MB", maxAllImages/1_000_000)})
 		} else {
-			images = append(images, fetched[i])
+			images = append(images, each)
 		}
 	}
 	return images, skipped
@@ -74,6 +57,8 @@ type attachment struct {
 	written  string
 	rendered []string
 }
+
+func (a attachment) String() string { return a.written }
 
 // attachmentsOf takes the list from the text, which may have been turned back to
 // an approved version, and only the signatures from the present HTML.

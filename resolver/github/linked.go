@@ -35,6 +35,7 @@ type Unread struct{ What, Why string }
 func (c *Client) Linked(ctx context.Context, issue Issue, at time.Time, more ...Post) Linked {
 	posts := append(issue.Posts(), more...)
 	found := c.linksIn(posts)
+	const kind = "links of a kind"
 	var linked Linked
 	var images []Image
 	var files, lines []Quoted
@@ -42,8 +43,8 @@ func (c *Client) Linked(ctx context.Context, issue Issue, at time.Time, more ...
 	var reading sync.WaitGroup
 	reading.Go(func() { linked = c.linkedIssues(ctx, issue, found.issues, at) })
 	reading.Go(func() { images, unread[0] = c.images(ctx, posts) })
-	reading.Go(func() { files, unread[1] = quoteAll(ctx, found.files, c.attachedFile) })
-	reading.Go(func() { lines, unread[2] = quoteAll(ctx, found.permalinks, c.permalinkedLines) })
+	reading.Go(func() { files, unread[1] = readFirst(ctx, found.files, maxQuoted, kind, c.attachedFile) })
+	reading.Go(func() { lines, unread[2] = readFirst(ctx, found.permalinks, maxQuoted, kind, c.permalinkedLines) })
 	reading.Wait()
 	linked.Images, linked.Quoted = images, slices.Concat(lines, files)
 	linked.Unread = append(linked.Unread, slices.Concat(unread...)...)
@@ -57,17 +58,17 @@ const outOfReach = "only this repository's code, issues, pull requests and job l
 
 func (l permalink) String() string { return l.address }
 
-// quoteAll reads the first links. A link prints as its address.
-func quoteAll[L any](
-	ctx context.Context, all []L, read func(context.Context, L) (Quoted, error),
-) (quoted []Quoted, unread []Unread) {
-	results, failures := make([]Quoted, len(all)), make([]error, len(all))
+// readFirst reads the first links side by side, and names the others. A link prints as its address.
+func readFirst[L, T any](
+	ctx context.Context, all []L, limit int, kind string, read func(context.Context, L) (T, error),
+) (found []T, unread []Unread) {
+	results, failures := make([]T, len(all)), make([]error, len(all))
 	var reading sync.WaitGroup
 	for i, link := range all {
-		if i < maxQuoted {
+		if i < limit {
 			reading.Go(func() { results[i], failures[i] = read(ctx, link) })
 		} else {
-			failures[i] = fmt.Errorf("only the first %d links of a kind are read", maxQuoted)
+			failures[i] = fmt.Errorf("only the first %d %s are read", limit, kind)
 		}
 	}
 	reading.Wait()
@@ -75,10 +76,10 @@ func quoteAll[L any](
 		if err != nil {
 			unread = append(unread, Unread{fmt.Sprint(all[i]), err.Error()})
 		} else {
-			quoted = append(quoted, results[i])
+			found = append(found, results[i])
 		}
 	}
-	return quoted, unread
+	return found, unread
 }
 
 func (c *Client) linkedIssues(ctx context.Context, issue Issue, references []int, at time.Time) (linked Linked) {

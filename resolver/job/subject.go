@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -73,7 +74,7 @@ func LeftOut(leftOut []string) []record.Notice {
 	if len(leftOut) == 0 {
 		return nil
 	}
-	named := strings.Join(leftOut[:min(len(leftOut), maxNamedLeftOut)], "; ")
+	named := strings.Join(text.Abridge(leftOut, maxNamedLeftOut), "; ")
 	return []record.Notice{record.Noticef("Left out, because it came after the request: %s.", record.Plain(named))}
 }
 

@@ -105,3 +105,10 @@ func (p *prover) prove() (Report, error) {
 	}
 	return judge(p.change, found), nil
 }
+
+// LateSetup is the report of a proof whose deadline came before the base was set up.
+func LateSetup(commands recipe.Recipe) Report {
+	report := Report{Problem: &Problem{Cause: OutOfTime, Command: commands.Setup}}
+	report.Verdict, report.Reason = verdict(report.Problem), reason(report, commands)
+	return report
+}

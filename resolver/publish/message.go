@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
@@ -15,16 +16,12 @@ const bodyWidth, maxBody = 72, 2000
 // of the cause and the fix as its body, unless a ruleset allows none. footer may be empty.
 func (p Publisher) Message(work Work, subject, footer string) string {
 	rules := work.Task.Target.Rules
-	full := paragraphs(subject, body(work.Summary), footer)
+	full := text.Paragraphs(subject, body(work.Summary), footer)
 	fitted := fitMessage(rules, p.signedOff(full), p.Title, p.Number)
 	if _, broken := rules.Broken(github.RuleCommitMessage, fitted); broken {
-		return paragraphs(subject, footer)
+		return text.Paragraphs(subject, footer)
 	}
 	return full
-}
-
-func paragraphs(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
 // body is the prose of a summary, wrapped. The headings and tick boxes of a pull
@@ -76,5 +73,5 @@ func (p Publisher) signOff() string {
 }
 
 func (p Publisher) signedOff(message string) string {
-	return paragraphs(message, strings.TrimSpace(p.signOff()))
+	return text.Paragraphs(message, strings.TrimSpace(p.signOff()))
 }

@@ -20,8 +20,8 @@ func (signature) Topic() string { return "signature" }
 
 // sign has GitHub make a Verified commit with the same tree, parents and message.
 func (p Publisher) sign(ctx context.Context, id string) (string, error) {
-	for _, e := range p.Log.Since(0) {
-		if made, ok := record.Read[signature](e); ok && made.Unsigned == id {
+	for _, made := range record.All[signature](p.Log) {
+		if made.Unsigned == id {
 			return made.Signed, nil
 		}
 	}

@@ -103,7 +103,7 @@ func (p Publisher) SaveIfEnded(ctx context.Context, work Work) (*record.Outcome,
 
 // pushUnfinished returns the branch that has the work, or "" if there is no work or no branch.
 func (p Publisher) pushUnfinished(ctx context.Context, work Work) (string, error) {
-	if work.Tree == "" || work.Tree == p.Git.TreeOf(work.Task.Parent) {
+	if !work.Collected() || work.Tree == p.Git.TreeOf(work.Task.Parent) {
 		return "", nil
 	}
 	branch := work.Task.Unfinished

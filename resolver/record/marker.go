@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
 
@@ -63,8 +64,7 @@ func (m Marker) Encode() string {
 // ReadMarker reads the marker that ends a comment. One anywhere else, such as
 // in quoted output, is only text. The caller checks who wrote the comment.
 func ReadMarker(comment string) (marker Marker, ok bool) {
-	comment = strings.TrimSpace(comment)
-	last, opened := strings.CutPrefix(comment[strings.LastIndex(comment, "\n")+1:], markerOpening)
+	last, opened := strings.CutPrefix(text.LastLine(comment), markerOpening)
 	last, closed := strings.CutSuffix(last, markerClosing)
 	id, encoded, _ := strings.Cut(last, " ")
 	data, err := base64.StdEncoding.DecodeString(encoded)

@@ -45,6 +45,16 @@ func Last[F Fact](log *event.Log) (none F, ok bool) {
 	return none, false
 }
 
+// All returns the facts of a type in a log, oldest first.
+func All[F Fact](log *event.Log) (facts []F) {
+	for _, e := range log.Since(0) {
+		if fact, ok := Read[F](e); ok {
+			facts = append(facts, fact)
+		}
+	}
+	return facts
+}
+
 // Elapsed is how long a run has been worked on. It leaves out the waits between
 // one worker's last event and the next worker's first.
 func Elapsed(events []event.Event) (total time.Duration) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 )
@@ -127,8 +128,7 @@ func (p Participants) Open(all []github.Thread, only []int64) []Ask {
 func (p Participants) answered(thread github.Thread) (last int64) {
 	for _, comment := range thread.Comments {
 		var id int64
-		body := strings.TrimSpace(comment.Body)
-		_, err := fmt.Sscanf(body[strings.LastIndex(body, "\n")+1:], replyMarker, &id)
+		_, err := fmt.Sscanf(text.LastLine(comment.Body), replyMarker, &id)
 		if err == nil && p.Self.Is(comment.Author) {
 			last = max(last, id)
 		}

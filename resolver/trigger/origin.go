@@ -43,9 +43,5 @@ func CommandSender(name string, data []byte, rules Rules) string {
 }
 
 func (p *payload) mayHoldCommand(rules Rules) bool {
-	if p.text() == nil {
-		return false
-	}
-	_, err := rules.withDefaults().namesIn(*p.text())
-	return err == nil
+	return p.text() != nil && rules.MayCommand(*p.text())
 }

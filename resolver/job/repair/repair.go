@@ -4,7 +4,6 @@ package repair
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/prompts"
@@ -14,6 +13,7 @@ import (
 	"github.com/issueresolver/issue-resolver/resolver/interrupt"
 	"github.com/issueresolver/issue-resolver/resolver/job"
 	"github.com/issueresolver/issue-resolver/resolver/job/pull"
+	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/publish"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -74,12 +74,8 @@ func (j Job) describeFailure() record.Notice {
 	if len(j.onBase) == 0 {
 		return failure
 	}
-	var names []string
-	for _, name := range j.onBase[:min(len(j.onBase), maxNamedJobs)] {
-		names = append(names, record.Code(name))
-	}
 	const onBase = "%s These of its jobs fail on %s too: %s."
-	return record.Noticef(onBase, failure, record.Code(j.Base), strings.Join(names, ", "))
+	return record.Noticef(onBase, failure, record.Code(j.Base), markdown.Names(j.onBase, maxNamedJobs))
 }
 
 // Brief implements job.Job.

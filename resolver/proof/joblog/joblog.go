@@ -3,11 +3,11 @@
 package joblog
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 const (
@@ -15,6 +15,8 @@ const (
 	MinBudget = 256
 	// maxLine bounds a kept line; the rest of a longer one is dropped.
 	maxLine = 1000
+	// maxRawLine is how much of a line is looked at, with its colours and redrawn parts.
+	maxRawLine = 64 << 10
 )
 
 // FailingPart returns at most budget bytes of a job's log: for the first step
@@ -27,21 +29,15 @@ func FailingPart(log io.Reader, budget int) (string, error) {
 		return "", fmt.Errorf("a job log needs a budget of at least %d bytes, not %d", MinBudget, budget)
 	}
 	job := job{budget: budget, current: newStep(budget)}
-	reader := bufio.NewReaderSize(log, 64<<10)
 	var cleaned []byte
-	for continued := false; ; {
-		line, more, err := reader.ReadLine()
-		if errors.Is(err, io.EOF) {
-			return job.render(), nil
-		} else if err != nil {
+	for line, err := range text.Lines(log, maxRawLine) {
+		if err != nil {
 			return "", fmt.Errorf("read the job log: %w", err)
 		}
-		if !continued {
-			cleaned = clean(cleaned[:0], line)
-			job.take(cleaned)
-		}
-		continued = more
+		cleaned = clean(cleaned[:0], line)
+		job.take(cleaned)
 	}
+	return job.render(), nil
 }
 
 // job follows a log from step to step.
@@ -77,8 +73,8 @@ func (j *job) take(line []byte) {
 	case j.inHeader:
 		j.current.addScript(line)
 	case isCommand:
-		_, text, _ := bytes.Cut(command, []byte("]"))
-		j.current.add(text, false)
+		_, message, _ := bytes.Cut(command, []byte("]"))
+		j.current.add(message, false)
 	default:
 		j.current.add(line, looksLikeFailure(line))
 	}

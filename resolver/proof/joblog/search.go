@@ -1,11 +1,11 @@
 package joblog
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // linesAfterMatch follow each match, since a failure's details come after its name.
@@ -15,27 +15,23 @@ const linesAfterMatch = 5
 // letter case, each with the next few. It stops once it has budget bytes.
 func Search(log io.Reader, words string, budget int) (string, error) {
 	wanted := bytes.ToLower([]byte(words))
-	reader := bufio.NewReaderSize(log, 64<<10)
 	var found, cleaned []byte
 	number, shownUntil := 0, 0
-	for continued := false; len(found) < budget; {
-		line, more, err := reader.ReadLine()
-		if errors.Is(err, io.EOF) {
-			return string(found), nil
-		} else if err != nil {
+	for line, err := range text.Lines(log, maxRawLine) {
+		if err != nil {
 			return "", fmt.Errorf("read the job log: %w", err)
 		}
-		if !continued {
-			number++
-			cleaned = clean(cleaned[:0], line)
-			if bytes.Contains(bytes.ToLower(cleaned), wanted) {
-				shownUntil = number + linesAfterMatch
-			}
-			if number <= shownUntil {
-				found = fmt.Appendf(found, "%d\t%s\n", number, cleaned)
-			}
+		number++
+		cleaned = clean(cleaned[:0], line)
+		if bytes.Contains(bytes.ToLower(cleaned), wanted) {
+			shownUntil = number + linesAfterMatch
 		}
-		continued = more
+		if number <= shownUntil {
+			found = fmt.Appendf(found, "%d\t%s\n", number, cleaned)
+		}
+		if len(found) >= budget {
+			return string(found) + "[The rest of the log was not searched.]", nil
+		}
 	}
-	return string(found) + "[The rest of the log was not searched.]", nil
+	return string(found), nil
 }

@@ -4,13 +4,13 @@
 package results
 
 import (
-	"bufio"
-	"errors"
 	"io"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/issueresolver/issue-resolver/internal/text"
 )
 
 // Status is how a test ended.
@@ -163,17 +163,11 @@ func (b buffers) write(name, text string) {
 
 // eachLine gives visit every line without its ending.
 func eachLine(r io.Reader, visit func(line string)) error {
-	reader := bufio.NewReaderSize(r, maxLine)
-	for continued := false; ; {
-		line, more, err := reader.ReadLine()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for line, err := range text.Lines(r, maxLine) {
+		if err != nil {
 			return err
 		}
-		if !continued {
-			visit(string(line))
-		}
-		continued = more
+		visit(string(line))
 	}
+	return nil
 }
