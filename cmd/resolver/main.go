@@ -65,22 +65,7 @@ func execute(ctx context.Context) int {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { called = true },
 	}
-	root.AddCommand(
-		fixCommand(),
-		reviewCommand(),
-		actionCommand(),
-		serveCommand(),
-		runCommand(),
-		undoCommand(),
-		agentServerCommand(),
-		logCommand(),
-		policyCommand(),
-		evalCommand(),
-		initCommand(),
-		doctorCommand(),
-		rehearseCommand(),
-		appCommand(),
-	)
+	addCommands(root)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !called {
 		err = wrong(fmt.Errorf("%w; see %s --help", err, command.CommandPath()))
@@ -89,6 +74,22 @@ func execute(ctx context.Context) int {
 		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(text.Line(err.Error(), 2000)))
 	}
 	return exitStatus(err)
+}
+
+// addCommands lists the commands by who needs them, each group in the order of first use.
+func addCommands(root *cobra.Command) {
+	cobra.EnableCommandSorting = false
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, command := range commands {
+			command.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("For maintainers who set up a repository:", rehearseCommand(), initCommand(), doctorCommand())
+	section("For developers at a terminal:", fixCommand(), reviewCommand(), runCommand(), undoCommand(), logCommand())
+	section("For operators who host the bot:", appCommand(), serveCommand(), actionCommand(), policyCommand())
+	section("For those who build on the agent or measure it:", agentServerCommand(), evalCommand())
 }
 
 // group makes a command that only holds others. Unlike cobra's own, it refuses an unknown one.
