@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/issueresolver/issue-resolver/internal/text"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 	"github.com/issueresolver/issue-resolver/resolver/scaffold"
 	"github.com/issueresolver/issue-resolver/resolver/trigger"
 )
@@ -27,7 +28,7 @@ func fixCommand() *cobra.Command {
 // targetCommand makes command run the pipeline on the issue or pull request that it names.
 func targetCommand(kind trigger.Kind, command *cobra.Command) *cobra.Command {
 	dryRun := command.Flags().Bool("dry-run", false, "Write nothing to GitHub; print the diff and the description.")
-	asJSON := command.Flags().Bool("json", false, "Print the outcome as JSON.")
+	asJSON := command.Flags().Bool("json", false, "Print the outcome as JSON. A dry run's is what a real run would do, and has dry-run: true.")
 	addSettings(command)
 	command.Args = cobra.ExactArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -80,6 +81,14 @@ func parseTarget(ctx context.Context, name string) (trigger.Target, error) {
 	return trigger.Target{Owner: origin.Owner, Repository: origin.Name, Number: int(number)}, nil
 }
 
+// jsonOutcome marks a dry run, whose outcome is the one that a real run would have had.
+func jsonOutcome(outcome record.Outcome, dryRun bool) any {
+	return struct {
+		DryRun bool `json:"dry-run,omitempty"`
+		record.Outcome
+	}{dryRun, outcome}
+}
+
 func printEnd(out io.Writer, end ended, dryRun, asJSON bool) error {
 	if !end.outcome.Succeeded() && end.outcome.Reason != "" && (asJSON || dryRun) {
 		fmt.Fprintln(os.Stderr, "resolver:", text.Printable(end.outcome.String()))
@@ -88,7 +97,7 @@ func printEnd(out io.Writer, end ended, dryRun, asJSON bool) error {
 		fmt.Fprintln(os.Stderr, "This was a dry run: nothing was written to GitHub.")
 	}
 	if asJSON {
-		return json.NewEncoder(out).Encode(end.outcome)
+		return json.NewEncoder(out).Encode(jsonOutcome(end.outcome, dryRun))
 	}
 	result := end.outcome.String()
 	if end.outcome.Message != "" {

@@ -37,7 +37,7 @@ func TestFixAfterADryRun(t *testing.T) {
 	fix := program(t, "fix|1|--json", s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), model, home)
 	shell(t, fix.Dir, "", "git init -q && git remote add origin "+s.Repo.CloneURL)
 	fix.exits(0)
-	if err := json.Unmarshal(fix.stdout.Bytes(), &outcome); err != nil || outcome["outcome"] != "opened" || outcome["pull-request-number"] != 2.0 {
+	if err := json.Unmarshal(fix.stdout.Bytes(), &outcome); err != nil || outcome["outcome"] != "opened" || outcome["pull-request-number"] != 2.0 || outcome["dry-run"] != nil {
 		t.Errorf("%s: %v", &fix.stdout, err)
 	}
 	if diff := cmp.Diff(fixed, s.Repo.Files("resolver/issue-1")); diff != "" {
@@ -52,6 +52,15 @@ func TestFixAfterADryRun(t *testing.T) {
 		story.Holds(t, shown, "would open")
 		story.Lacks(t, shown, "opened on", ">opened<", "Opened")
 	}
+}
+
+func TestADryRunsJSONSaysThatItIsOne(t *testing.T) {
+	t.Parallel()
+	s := story.New(t)
+	model, _ := hosted(t, llm.Chat, story.Fix()...)
+	dry := program(t, "fix|acme/calc#1|--dry-run|--json", s.GitHub.Env(s.GitHub.UserToken(story.Maintainer)), model).exits(0)
+	story.Holds(t, dry.stdout.String(), `"dry-run":true`, `"outcome":"opened"`)
+	story.Lacks(t, dry.stdout.String(), "pull-request-url")
 }
 
 func TestFixNamesAWrongTarget(t *testing.T) {
