@@ -116,7 +116,7 @@ func (c Config) checkKind() error {
 	case c.Kind != Docker && c.Image != "":
 		return fmt.Errorf("sandbox %s cannot use the image %s: set sandbox to docker or auto", c.Kind, c.Image)
 	case c.Kind == Namespaces && runtime.GOOS != "linux":
-		return errors.New("the built-in sandbox needs Linux: start Docker and " + setImage)
+		return errors.New("the built-in sandbox needs Linux: run there, or start Docker and " + setImage)
 	}
 	return nil
 }

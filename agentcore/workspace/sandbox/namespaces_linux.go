@@ -51,7 +51,8 @@ func (s *shared) startInNamespaces(ctx context.Context, v view) (running, error)
 	}
 	process, err := s.startAs(ctx, v, own)
 	if err != nil && !errors.Is(err, executor.ErrOverlay) && ctx.Err() == nil {
-		err = fmt.Errorf("cannot start the sandbox: %w%s", err, remedy(err.Error(), readSmall))
+		advice := remedy(err.Error(), readSmall, os.Getenv("GITHUB_ACTIONS") == "true")
+		err = fmt.Errorf("cannot start the sandbox: %w%s", err, advice)
 	}
 	return process, err
 }
@@ -143,7 +144,10 @@ func setUpCapabilities() []uintptr {
 
 // remedy says what to change so that namespaces work, given the failure and a
 // reader of the kernel's settings.
-func remedy(failure string, read func(path string) string) string {
+func remedy(failure string, read func(path string) string, inActions bool) string {
+	const runners = "\nIn GitHub Actions, run the job on a virtual machine, such as ubuntu-latest, " +
+		"and not on ubuntu-slim. A job with \"container:\" needs \"options: --privileged\", " +
+		"and a runner on Kubernetes needs a privileged pod."
 	refused := strings.Contains(failure, "not permitted") || strings.Contains(failure, "permission denied")
 	var advice string
 	switch {
@@ -156,6 +160,9 @@ func remedy(failure string, read func(path string) string) string {
 	case read("/proc/sys/kernel/unprivileged_userns_clone") == "0":
 		advice = "User namespaces are for root only. Run: sudo sysctl -w kernel.unprivileged_userns_clone=1"
 	case strings.Contains(read("/proc/self/status"), "Seccomp:\t2") || strings.Contains(failure, "mounting /proc"):
+		if inActions { // there the files of the example are absent, and Docker would mount the host's folders
+			return runners
+		}
 		advice = "This container forbids namespaces or a new /proc. Start it with: " +
 			"--security-opt seccomp=examples/compose/seccomp.json " +
 			"--security-opt apparmor=unconfined --security-opt systempaths=unconfined"
@@ -165,7 +172,11 @@ func remedy(failure string, read func(path string) string) string {
 	default:
 		advice = "This machine refuses user namespaces, as it does in a chroot or under a security policy."
 	}
-	return "\n" + advice + "\nOr use Docker: " + setImage + "."
+	advice = "\n" + advice + "\nOr use Docker: " + setImage + "."
+	if inActions {
+		advice += runners
+	}
+	return advice
 }
 
 func machineMemory() int64 {

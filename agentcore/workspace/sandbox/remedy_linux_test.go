@@ -15,14 +15,17 @@ func TestRemedyNamesWhatToChange(t *testing.T) {
 		{"mounting /proc: operation not permitted", "", "", "systempaths=unconfined"},
 		{"function not implemented", "", "", "Linux 5.12"},
 	} {
-		got := remedy(test.failure, func(path string) string {
+		read := func(path string) string {
 			if strings.HasSuffix(path, "/"+test.file) {
 				return test.content
 			}
 			return ""
-		})
-		if !strings.Contains(got, test.want) {
+		}
+		if got := remedy(test.failure, read, false); !strings.Contains(got, test.want) {
 			t.Errorf("%s with %s: %q", test.failure, test.file, got)
+		}
+		if got := remedy(test.failure, read, true); !strings.Contains(got, "ubuntu-latest") || strings.Contains(got, "seccomp.json") {
+			t.Errorf("in Actions, %s with %s: %q", test.failure, test.file, got)
 		}
 	}
 }
