@@ -22,6 +22,10 @@ inputs:
     description: A task to carry out on schedule, workflow_dispatch or repository_dispatch, with no issue. The same prompt continues its open pull request.
   stop-only:
     description: If true, only a request to stop is obeyed, and no model is needed. For a job outside the concurrency group.
+  binary:
+    description: The address or path of resolver, or of a release's archive, to run in place of the one published for this version. For GitHub Enterprise and private copies.
+  binary-sha256:
+    description: The SHA-256 checksum of that file, which binary requires.
   # The settings, written by: go test ./resolver/config -update
   label:
     description: The label that asks for a fix. Default fix-me.
@@ -115,49 +119,25 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Download resolver
-      id: download
+    # No step uses another action: a policy that requires pinning by SHA covers those too.
+    - name: Install resolver
       shell: bash
-      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh" download
+      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh"
       env:
-        PROGRAM_DIR: ${{ runner.temp }}/resolver-program
+        BINARY: ${{ inputs.binary }}
+        BINARY_SHA256: ${{ inputs.binary-sha256 }}
         # In a composite action these are empty within run, and set within env.
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
 
-    - name: Look for an earlier build
-      id: cache
-      if: steps.download.outputs.key != ''
-      uses: actions/cache/restore@v5.0.5
-      with:
-        path: ${{ runner.temp }}/resolver-program
-        key: ${{ steps.download.outputs.key }}
-
-    - name: Build resolver
-      id: build
-      if: steps.download.outputs.key != '' && steps.cache.outputs.cache-hit != 'true'
-      shell: bash
-      run: bash "$GITHUB_ACTION_PATH/internal/action/install.sh" build
-      env:
-        PROGRAM_DIR: ${{ runner.temp }}/resolver-program
-        ACTION_REPOSITORY: ${{ github.action_repository }}
-        ACTION_REF: ${{ github.action_ref }}
-
-    - name: Keep the build
-      if: steps.build.outcome == 'success'
-      uses: actions/cache/save@v5.0.5
-      with:
-        path: ${{ runner.temp }}/resolver-program
-        key: ${{ steps.download.outputs.key }}
-
     - name: Allow user namespaces
-      if: runner.os == 'Linux' && inputs.sandbox != 'none' && inputs.sandbox != 'docker'
+      if: runner.os == 'Linux' && inputs.sandbox != 'none' && inputs.sandbox != 'docker' && inputs.stop-only != 'true'
       shell: bash
       # Ubuntu's AppArmor keeps the sandbox from starting. Without sudo, resolver names the remedy.
       run: |
         setting=/proc/sys/kernel/apparmor_restrict_unprivileged_userns
-        if [ "$(cat "$setting" 2>/dev/null)" = 1 ]; then
-          echo 0 | sudo -n tee "$setting" >/dev/null || true
+        if [ "$(cat "$setting" 2>/dev/null)" = 1 ] && echo 0 | sudo -n tee "$setting" >/dev/null; then
+          echo "For the sandbox, AppArmor now allows user namespaces on this runner, until it restarts."
         fi
 
     - name: Run resolver

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,24 +18,36 @@ import (
 
 	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/config"
+	"github.com/issueresolver/issue-resolver/resolver/github"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
 	"github.com/issueresolver/issue-resolver/resolver/scaffold"
 )
 
 func initCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "init",
-		Short:   "Write this repository's workflow, and list the steps that remain",
-		Example: "  resolver init\n  resolver init --check 'make test'",
-		Args:    cobra.NoArgs,
+		Use:   "init",
+		Short: "Write this repository's workflow, and list the steps that remain",
+		Example: "  resolver init\n  resolver init --check 'make test'\n" +
+			"  resolver init --action issueresolver/issue-resolver@COMMIT",
+		Args: cobra.NoArgs,
 	}
 	var call initCall
 	command.Flags().StringVar(&call.setup, "setup", "",
 		"Write this `command` as the setting setup, in place of the detected one.")
 	command.Flags().StringVar(&call.check, "check", "",
 		"Write this `command` as the setting check, in place of the detected one.")
+	command.Flags().StringVar(&call.workflow.Action, "action", scaffold.DefaultAction,
+		"Use this `OWNER/REPO@REF` of the Action: a full commit where pinning by SHA is required, a tag, or your own copy.")
 	command.Flags().BoolVar(&call.force, "force", false, "Replace a workflow file that differs.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if !scaffold.ValidAction(call.workflow.Action) {
+			return wrong(errors.New("--action takes OWNER/REPO@REF, such as " + scaffold.DefaultAction))
+		}
+		server, err := originServer(command.Context())
+		if err != nil {
+			return wrong(err)
+		}
+		call.workflow.EnterpriseServer = scaffold.IsEnterpriseServer(server)
 		here, _ := syscall.Getwd() // a folder that is gone is in no repository
 		dir, found := repositoryRoot(here)
 		if !found {
@@ -50,7 +63,8 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return wrong(err)
 		}
-		call.printSteps(settings, repositoryURL(command))
+		call.printServerAdvice(server)
+		call.printSteps(settings, repositoryURL(command.Context(), server))
 		return nil
 	}
 	return command
@@ -59,6 +73,7 @@ func initCommand() *cobra.Command {
 type initCall struct {
 	setup, check string
 	force        bool
+	workflow     scaffold.Workflow
 	out          io.Writer
 }
 
@@ -74,14 +89,15 @@ func (c initCall) run(root *os.Root) (config.Config, error) {
 	settings := config.Merge(file)
 	detected := recipe.Candidates(root.FS(), nil)[0]
 	survey := scaffold.Look(root.FS())
-	files := []scaffold.File{{Path: scaffold.WorkflowFile, Content: scaffold.Workflow(survey.CI), Replace: c.force}}
+	c.workflow.Repaired = survey.CI
+	files := []scaffold.File{{Path: scaffold.WorkflowFile, Content: c.workflow.String(), Replace: c.force}}
 	switch given, has := c.setup != "" || c.check != "", scaffold.HasSettings(root.FS()); {
 	case given && has:
 		return settings, errors.New("this repository has a settings file already: put setup and check in it")
 	case given || !has && detected.Check == "":
 		files = append(files, scaffold.Settings(c.setup, c.check))
 	}
-	if _, err := exec.LookPath("actionlint"); err == nil || survey.Linted {
+	if _, err := exec.LookPath("actionlint"); (err == nil || survey.Linted) && !c.workflow.EnterpriseServer {
 		if exception, lacking, needed := scaffold.LintException(root.FS()); needed && lacking == "" {
 			files = append(files, exception)
 		} else if needed {
@@ -117,13 +133,41 @@ func describe(set, detected, otherwise string) string {
 	return strings.ReplaceAll(cmp.Or(set, otherwise), "\n", "\n           ")
 }
 
-// repositoryURL returns the origin's web address, or one to fill in.
-func repositoryURL(command *cobra.Command) string {
-	endpoints, _ := gitHubOptions(os.Getenv).Endpoints.Complete() // a wrong one matches no origin
-	if origin, ok := scaffold.Origin(command.Context(), endpoints.Server); ok {
-		return endpoints.Server + "/" + origin.Owner + "/" + origin.Name
+// originServer returns the server that the variables name, else the one that this folder was cloned from.
+func originServer(ctx context.Context) (string, error) {
+	endpoints := gitHubOptions(os.Getenv).Endpoints
+	if endpoints == (github.Endpoints{}) {
+		endpoints.Server = scaffold.ServerOf(scaffold.OriginAddress(ctx))
 	}
-	return endpoints.Server + "/OWNER/REPO"
+	endpoints, err := endpoints.Complete()
+	return endpoints.Server, err
+}
+
+// repositoryURL returns the origin's web address, or one to fill in.
+func repositoryURL(ctx context.Context, server string) string {
+	if origin, ok := scaffold.Origin(ctx, server); ok {
+		return server + "/" + origin.Owner + "/" + origin.Name
+	}
+	return server + "/OWNER/REPO"
+}
+
+// printServerAdvice says what a server other than github.com needs.
+func (c initCall) printServerAdvice(server string) {
+	if c.workflow.EnterpriseServer {
+		c.printf(`
+The workflow is for GitHub Enterprise Server at %s. If that is wrong, set GITHUB_SERVER_URL and add --force.
+Its jobs ask for a self-hosted Linux runner: run resolver doctor on one to see that the sandbox starts.
+The server must reach %s through GitHub Connect, or hold a copy that --action names.
+`, server, c.workflow.Action)
+	}
+	if server != "https://github.com" {
+		c.printf(`
+The Action finds no published binary on this server, so every run would build one, with Go.
+Put a release's archive where the runners can read it, and name it:
+     gh variable set RESOLVER_BINARY --body ADDRESS_OR_PATH
+     gh variable set RESOLVER_BINARY_SHA256 --body CHECKSUM
+`)
+	}
 }
 
 func (c initCall) printSteps(settings config.Config, url string) {

@@ -28,12 +28,10 @@ func counted(usage llm.Usage, steps ...llmtest.Step) (billed []llmtest.Step) {
 
 // readmeInputs returns the inputs of the README's workflow, as a runner passes them.
 func readmeInputs(t *testing.T) fakegithub.Env {
-	readme, err := os.ReadFile("../../README.md")
+	short, err := os.ReadFile("../../examples/workflows/short.yml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, block, _ := strings.Cut(string(readme), "```yaml\n")
-	block, _, _ = strings.Cut(block, "```")
 	var workflow struct {
 		Jobs struct {
 			Resolve struct {
@@ -41,12 +39,13 @@ func readmeInputs(t *testing.T) fakegithub.Env {
 			}
 		}
 	}
-	if err := yaml.Unmarshal([]byte(block), &workflow); err != nil {
+	if err := yaml.Unmarshal(short, &workflow); err != nil {
 		t.Fatal(err)
 	}
 	inputs := fakegithub.Env{}
+	expressions := strings.NewReplacer("${{ secrets.LLM_API_KEY }}", fakemodel.Key, "${{ runner.temp }}", t.TempDir())
 	for name, value := range workflow.Jobs.Resolve.Steps[0].With {
-		inputs["INPUT_"+strings.ToUpper(name)] = strings.ReplaceAll(value, "${{ secrets.LLM_API_KEY }}", fakemodel.Key)
+		inputs["INPUT_"+strings.ToUpper(name)] = expressions.Replace(value)
 	}
 	return inputs
 }

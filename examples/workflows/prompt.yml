@@ -43,10 +43,12 @@ jobs:
           app-private-key: ${{ secrets.RESOLVER_APP_PRIVATE_KEY }}
           branch-prefix: ${{ vars.RESOLVER_BRANCH_PREFIX }}
           state-dir: ${{ runner.temp }}/resolver-state
+          binary: ${{ vars.RESOLVER_BINARY }}
+          binary-sha256: ${{ vars.RESOLVER_BINARY_SHA256 }}
 
       - name: Keep the log and the patch
         if: always()
-        uses: actions/upload-artifact@v6.0.0
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: resolver-${{ github.run_attempt }}
           path: ${{ runner.temp }}/resolver-state/runs/

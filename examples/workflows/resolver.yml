@@ -6,7 +6,9 @@
 # RESOLVER_REVIEW_LABEL, RESOLVER_COMMAND or RESOLVER_BRANCH_PREFIX, since the
 # conditions below cannot read .github/resolver.yml. For the same reason,
 # RESOLVER_AUTO_REVIEW=true turns on reviews that nobody has to ask for, and
-# RESOLVER_TRUSTED_BOTS names the Apps whose labels count.
+# RESOLVER_TRUSTED_BOTS names the Apps whose labels count. On GitHub Enterprise
+# or with a private copy of the Action, set RESOLVER_BINARY and
+# RESOLVER_BINARY_SHA256, or every run builds resolver from source.
 name: resolver
 
 on:
@@ -78,10 +80,12 @@ jobs:
           auto-review: ${{ vars.RESOLVER_AUTO_REVIEW }}
           trusted-bots: ${{ vars.RESOLVER_TRUSTED_BOTS }}
           state-dir: ${{ runner.temp }}/resolver-state
+          binary: ${{ vars.RESOLVER_BINARY }}
+          binary-sha256: ${{ vars.RESOLVER_BINARY_SHA256 }}
 
       - name: Keep the log and the patch
         if: always()
-        uses: actions/upload-artifact@v6.0.0
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: resolver-${{ github.run_attempt }}
           path: ${{ runner.temp }}/resolver-state/runs/
@@ -116,3 +120,5 @@ jobs:
           label: ${{ vars.RESOLVER_LABEL }}
           review-label: ${{ vars.RESOLVER_REVIEW_LABEL }}
           command: ${{ vars.RESOLVER_COMMAND }}
+          binary: ${{ vars.RESOLVER_BINARY }}
+          binary-sha256: ${{ vars.RESOLVER_BINARY_SHA256 }}

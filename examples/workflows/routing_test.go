@@ -18,14 +18,14 @@ import (
 	"github.com/issueresolver/issue-resolver/internal/story"
 )
 
-// probe is the example with the same triggers and conditions, in which each job
+// probe is an example with the same triggers and conditions, in which each job
 // only prints its name and its concurrency group.
-func probe(t *testing.T) []byte {
+func probe(t *testing.T, file string) []byte {
 	var workflow struct {
 		On   any                       `yaml:"on"`
 		Jobs map[string]map[string]any `yaml:"jobs"`
 	}
-	source, err := os.ReadFile("resolver.yml")
+	source, err := os.ReadFile(file)
 	if err == nil {
 		err = yaml.Unmarshal(source, &workflow)
 	}
@@ -34,7 +34,7 @@ func probe(t *testing.T) []byte {
 	}
 	for name, job := range workflow.Jobs {
 		if queue, ok := job["concurrency"].(map[string]any); ok {
-			if name += "/" + queue["group"].(string); queue["queue"] != "max" || queue["cancel-in-progress"] != false {
+			if name += "/" + queue["group"].(string); queue["queue"] != "max" || queue["cancel-in-progress"] == true {
 				t.Errorf("a request could be dropped: %v", queue)
 			}
 		}
@@ -75,7 +75,7 @@ func jobsFor(t *testing.T, workflow []byte, e *fakegithub.Event, variables ...st
 func TestEachEventReachesTheRightJob(t *testing.T) {
 	t.Parallel()
 	const person, bot = story.Maintainer, "fixer[bot]"
-	s, workflow := story.New(t), probe(t)
+	s, workflow := story.New(t), probe(t, "resolver.yml")
 	s.Repo.Commit(bot, "resolver/issue-1", "Fix", fakegithub.Files{"add.sh": story.Fixed})
 	own := s.Repo.OpenPull(fakegithub.PullSpec{Author: bot, Head: "resolver/issue-1", Title: "Fix", Body: "/resolver"})
 	s.Repo.Fork(story.Reporter).Commit(story.Reporter, "resolver/issue-1", "Mine", fakegithub.Files{"a": "a\n"})
@@ -130,5 +130,21 @@ func TestEachEventReachesTheRightJob(t *testing.T) {
 				t.Errorf("%q ran, not %q", got, test.want)
 			}
 		})
+	}
+}
+
+func TestTheShortWorkflowTakesOnlyRequests(t *testing.T) {
+	t.Parallel()
+	s, workflow := story.New(t), probe(t, "short.yml")
+	for event, want := range map[*fakegithub.Event]string{
+		s.Label(): "resolve/resolver-1-false",
+		s.Issue.AddLabel(story.Maintainer, "bug"): "",
+		s.Say("Use integers.\n/resolver"):         "resolve/resolver-1-false",
+		s.Say("/resolver stop"):                   "resolve/resolver-1-true",
+		s.Say("Thanks."):                          "",
+	} {
+		if got := jobsFor(t, workflow, event); got != want {
+			t.Errorf("%s: %q ran, not %q", event, got, want)
+		}
 	}
 }

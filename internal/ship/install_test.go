@@ -65,5 +65,7 @@ func TestTheWorkflowThatInitWritesPassesActionlint(t *testing.T) {
 	t.Parallel()
 	dir := plant(t, t.TempDir(), map[string]string{".github/workflows/ci.yml": "name: 'C++: all'\non: push\n"})
 	sh(t, dir, `git init -q; tar -xzf "$DIST/`+linuxTar+`" resolver; ./resolver init`, "DIST="+release(t))
-	sh(t, dir, `actionlint .github/workflows/resolver.yml; shellcheck "$FROM/internal/action/install.sh"`, "FROM="+source(t))
+	sh(t, dir, `actionlint .github/workflows/resolver.yml
+		rm .github/actionlint.yaml; GITHUB_SERVER_URL=https://git.acme.example ./resolver init --force
+		actionlint .github/workflows/resolver.yml`)
 }

@@ -53,7 +53,7 @@ func TestAWorkflowForOpenHandsNeedsOnlyItsUsesLineChanged(t *testing.T) {
 			})
 			secrets := fakegithub.Env{"LLM_API_KEY": env["LLM_API_KEY"], "LLM_BASE_URL": env["LLM_BASE_URL"]}
 			r := newRunner(t, tag)
-			r.publish()
+			r.publish(tag)
 			log, _ := r.run(s, caller, ask(s), secrets, "--var=TARGET_BRANCH=develop")
 			if pull := wantFix(t, s, log); pull.Base != "develop" || !pull.Draft {
 				t.Errorf("%+v", pull)

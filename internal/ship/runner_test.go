@@ -21,35 +21,23 @@ func withoutQueue(workflow string) string {
 	return regexp.MustCompile(`(?m)^ *queue: max.*\n`).ReplaceAllString(workflow, "")
 }
 
-// standIns take the place of other people's actions, which act would download.
-var standIns = map[string]map[string]string{
-	"actions/cache": {
-		"restore/action.yml": standIn(`if [ -d "$KEPT/$KEY" ]; then cp -a "$KEPT/$KEY/." "$FILES"; echo cache-hit=true >>"$GITHUB_OUTPUT"; fi`),
-		"save/action.yml":    standIn(`cp -a "$FILES" "$KEPT/$KEY"`),
-	},
-	"actions/upload-artifact": {"action.yml": standIn(`[ ! -e "$FILES" ] || cp -a "$FILES" "$KEPT/artifact"`)},
-}
-
-func standIn(script string) string {
-	return `
-inputs: {path: {}, key: {}}
-outputs: {cache-hit: {value: "${{ steps.only.outputs.cache-hit }}"}}
+// uploader takes the place of actions/upload-artifact, which act would download.
+const uploader = `
+inputs: {path: {}}
 runs:
   using: composite
   steps:
-    - id: only
-      shell: bash
-      env: {FILES: "${{ inputs.path }}", KEY: "${{ inputs.key }}"}
-      run: '` + script + `'
+    - shell: bash
+      env: {FILES: "${{ inputs.path }}"}
+      run: '[ ! -e "$FILES" ] || cp -a "$FILES" "$KEPT/artifact"'
 `
-}
 
 // runner runs workflows with act, on this machine and without a network.
 type runner struct {
 	t *testing.T
 	// commit is what the action's ref stands for.
 	commit string
-	// published holds the files of the tag's release, and kept the caches and artifacts.
+	// published holds a folder for each release, and kept the artifacts.
 	published, kept string
 }
 
@@ -63,8 +51,7 @@ func (r *runner) run(s *story.Story, workflow string, event *fakegithub.Event, s
 	site := http.NewServeMux()
 	site.Handle("/", s.GitHub)
 	downloads := "/" + repository + "/releases/download/"
-	site.Handle(downloads, http.NotFoundHandler())
-	site.Handle(downloads+tag+"/", http.StripPrefix(downloads+tag, http.FileServer(http.Dir(r.published))))
+	site.Handle(downloads, http.StripPrefix(downloads, http.FileServer(http.Dir(r.published))))
 	server := httptest.NewServer(site)
 	defer server.Close()
 
@@ -100,26 +87,26 @@ func (r *runner) localActions(workflow string) (args []string) {
 	own := r.t.TempDir()
 	sh(r.t, source(r.t), `git archive "$COMMIT" | tar -C "$TO" -x`, "COMMIT="+r.commit, "TO="+own)
 	plant(r.t, own, map[string]string{reusable: withoutQueue(read(own, reusable))})
-	users := workflow + read(own, "action.yml") + read(own, reusable)
+	users := workflow + read(own, reusable)
 	for _, use := range regexp.MustCompile(`uses: ([\w-]+/[\w-]+)\S*(@\S+)`).FindAllStringSubmatch(users, -1) {
 		folder := own
 		if use[1] != repository {
-			folder = plant(r.t, r.t.TempDir(), standIns[use[1]])
+			folder = plant(r.t, r.t.TempDir(), map[string]string{"action.yml": uploader})
 		}
 		args = append(args, "--local-repository="+use[1]+use[2]+"="+folder)
 	}
 	return args
 }
 
-func (r *runner) publish() {
-	sh(r.t, release(r.t), `cp checksums.txt `+linuxTar+` "$TO"`, "TO="+r.published)
+func (r *runner) publish(name string) {
+	sh(r.t, release(r.t), `mkdir "$TO"; cp checksums.txt `+linuxTar+` "$TO"`, "TO="+r.published+"/"+name)
 }
 
-// fix labels a new story's issue under the example workflow.
-func (r *runner) fix() (s *story.Story, log string, succeeded bool) {
+// fix labels a new story's issue under a workflow like the example.
+func (r *runner) fix(workflow string, more ...string) (s *story.Story, log string, succeeded bool) {
 	s, env := story.New(r.t), model(r.t, story.Bash(`test "$(id -un)" = sandbox || rm check.sh`))
-	workflow := read("../../examples/workflows/resolver.yml")
 	secrets := fakegithub.Env{"LLM_API_KEY": env["LLM_API_KEY"]}
-	log, succeeded = r.run(s, workflow, s.Label(), secrets, "--var=LLM_MODEL="+env["LLM_MODEL"], "--env=LLM_BASE_URL="+env["LLM_BASE_URL"])
+	more = append(more, "--var=LLM_MODEL="+env["LLM_MODEL"], "--env=LLM_BASE_URL="+env["LLM_BASE_URL"])
+	log, succeeded = r.run(s, workflow, s.Label(), secrets, more...)
 	return s, log, succeeded
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"os/exec"
+	"regexp"
 	"strings"
 	"time"
 
@@ -15,14 +16,32 @@ import (
 
 // Origin returns the repository that the current folder was cloned from, if it is on this server.
 func Origin(ctx context.Context, server string) (github.Access, bool) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	output, _ := exec.CommandContext(ctx, "git", "remote", "get-url", "origin").Output() // without one, nothing matches
-	remote := string(output)
+	remote := OriginAddress(ctx)
 	if !strings.Contains(remote, ":") {
 		return github.Access{}, false // a folder
 	}
 	return ParseRepository(remote, server)
+}
+
+// OriginAddress returns what the current folder was cloned from, or nothing.
+func OriginAddress(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	output, _ := exec.CommandContext(ctx, "git", "remote", "get-url", "origin").Output() // a clone may have none
+	return strings.TrimSpace(string(output))
+}
+
+// ServerOf returns the web address of the server that a remote lies on. It is empty for github.com,
+// for a folder, and for a name that looks like an alias in SSH's settings, such as work or github.com-work.
+func ServerOf(remote string) string {
+	endpoint, err := transport.NewEndpoint(remote)
+	if err != nil || regexp.MustCompile(`(?i)^[^.]*$|(^|\.)github\.com(-[^.]*)?$`).MatchString(endpoint.Host) {
+		return ""
+	}
+	if address, err := url.Parse(remote); err == nil && strings.HasPrefix(address.Scheme, "http") {
+		return address.Scheme + "://" + address.Host
+	}
+	return "https://" + endpoint.Host
 }
 
 // ParseRepository reads OWNER/REPO, or any address of a repository on this server.

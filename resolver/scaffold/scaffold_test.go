@@ -22,8 +22,27 @@ func TestARepositoryIsReadAsPeopleAndGitWriteIt(t *testing.T) {
 	}
 }
 
+func TestARemoteTellsItsServer(t *testing.T) {
+	for remote, want := range map[string]string{
+		"": "", "../app": "", "file:///srv/app.git": "", "https://GitHub.com/acme/app": "", "git@github.com:acme/app.git": "",
+		"ssh://git@ssh.github.com:443/acme/app": "", "git@github.com-work:acme/app": "", "work:acme/app": "",
+		"git@github.company.example:acme/app.git":        "https://github.company.example",
+		"ssh://git@git.acme.example:2222/acme/app":       "https://git.acme.example",
+		"https://x:token@git.acme.example:8443/acme/app": "https://git.acme.example:8443",
+	} {
+		if got := scaffold.ServerOf(remote); got != want {
+			t.Errorf("%q lies on %q, not %q", remote, got, want)
+		}
+	}
+	for server, want := range map[string]bool{"https://github.com": false, "https://acme.ghe.com": false, "https://github.company.example": true} {
+		if scaffold.IsEnterpriseServer(server) != want {
+			t.Errorf("%s: not %t", server, want)
+		}
+	}
+}
+
 func TestAWorkflowsNameIsNoPattern(t *testing.T) {
-	if want := `workflows: ["C\\+\\+ \\[all\\]", "a \"b\""]`; !strings.Contains(scaffold.Workflow([]string{"C++ [all]", `a "b"`}), want) {
+	if want := `workflows: ["C\\+\\+ \\[all\\]", "a \"b\""]`; !strings.Contains(scaffold.Workflow{Repaired: []string{"C++ [all]", `a "b"`}}.String(), want) {
 		t.Error("it lacks", want)
 	}
 }

@@ -18,19 +18,41 @@ import (
 // WorkflowFile is where the workflow goes.
 const WorkflowFile = ".github/workflows/resolver.yml"
 
-// Workflow returns the example workflow, set to repair these workflows if there are any.
-func Workflow(repaired []string) string {
-	if len(repaired) == 0 {
-		return workflows.Resolver
+// DefaultAction is the version of the Action that the example uses.
+const DefaultAction = "issueresolver/issue-resolver@main"
+
+// Workflow is how a repository's workflow differs from the example.
+type Workflow struct {
+	// Action is what its steps use, as OWNER/REPO@REF.
+	Action string
+	// Repaired names the workflows whose failures are repaired, if there are any.
+	Repaired []string
+	// EnterpriseServer leaves out what GitHub Enterprise Server refuses.
+	EnterpriseServer bool
+}
+
+// ValidAction reports whether text has the form OWNER/REPO@REF, and so is plain text in YAML.
+func ValidAction(text string) bool {
+	return regexp.MustCompile(`^\w[\w.-]*/[\w.-]+@\w[\w./+-]*$`).MatchString(text)
+}
+
+// String returns the workflow's file.
+func (w Workflow) String() string {
+	workflow := strings.ReplaceAll(workflows.Resolver, DefaultAction, w.Action)
+	if w.EnterpriseServer {
+		workflow = forEnterpriseServer(workflow)
+	}
+	if len(w.Repaired) == 0 {
+		return workflow
 	}
 	var patterns []string
-	for _, name := range repaired {
+	for _, name := range w.Repaired {
 		// GitHub reads each as a pattern, so "C++" needs escapes.
 		escaped := regexp.MustCompile(`^!|[][*?+\\]`).ReplaceAllString(name, `\$0`)
 		quoted, _ := json.Marshal(escaped) // a string always encodes
 		patterns = append(patterns, string(quoted))
 	}
-	return strings.Replace(workflows.Resolver, "workflows: [CI]", "workflows: ["+strings.Join(patterns, ", ")+"]", 1)
+	return strings.Replace(workflow, "workflows: [CI]", "workflows: ["+strings.Join(patterns, ", ")+"]", 1)
 }
 
 // Survey is what a repository's other workflows mean for ours.
