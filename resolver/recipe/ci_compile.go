@@ -12,7 +12,8 @@ func (j ciJob) compiling(t *tree, p place) string {
 	switch {
 	case test.toolchain == "go" && test.detectsRaces(t):
 		test.text = "go test -race -exec true ./..."
-	case first(test.words) == "cargo" && strings.Contains(test.text, "cargo test") && !slices.Contains(test.words, "--doc"):
+	case first(test.words) == "cargo" && strings.Contains(test.text, "cargo test") &&
+		!slices.Contains(test.words, "--doc"):
 		test.text = strings.Replace(test.text, "cargo test", "cargo test --no-run", 1)
 	default:
 		return ""
