@@ -28,7 +28,8 @@ func fixCommand() *cobra.Command {
 // targetCommand makes command run the pipeline on the issue or pull request that it names.
 func targetCommand(kind trigger.Kind, command *cobra.Command) *cobra.Command {
 	dryRun := command.Flags().Bool("dry-run", false, "Write nothing to GitHub; print the diff and the description.")
-	asJSON := command.Flags().Bool("json", false, "Print the outcome as JSON. A dry run's is what a real run would do, and has dry-run: true.")
+	asJSON := command.Flags().Bool("json", false,
+		"Print the outcome as JSON. A dry run's is what a real run would do, and has dry-run: true.")
 	addSettings(command)
 	command.Args = cobra.ExactArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
