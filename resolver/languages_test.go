@@ -78,7 +78,8 @@ func TestOnlyARightFixWithARealTestIsProven(t *testing.T) {
 					ThenAlways(llmtest.Call("finish", map[string]string{"summary": "Fixed.", "test_command": l.command}))
 				run := s.RunWith(t.Context(), s.Label(), model, asIs).Want(record.Opened)
 				pull := s.Repo.Pulls()[0]
-				if run.Proof != attempt.want || pull.Draft == (attempt.want == proof.Proven) || strings.Contains(pull.Body, "> [!WARNING]") != (attempt.existing != nil) {
+				warns := attempt.existing != nil || attempt.want == proof.Failing
+				if run.Proof != attempt.want || pull.Draft == (attempt.want == proof.Proven) || strings.Contains(pull.Body, "> [!WARNING]") != warns {
 					t.Errorf("%s, draft %t:\n%s\n%s", run.Proof, pull.Draft, pull.Body, run.Summary(s.Issue))
 				}
 			})
