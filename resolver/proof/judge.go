@@ -19,7 +19,11 @@ type finding struct {
 // judge returns a report without its verdict, reason and runs, which follow from it.
 func judge(c change, found evidence) Report {
 	test, check, gates := judgeTest(c, found), judgeChecks(found), judgeGates(found.gates)
-	if shown, ok := judgeSilent(found); ok && is(check.problem, NonePassed) {
+	shown, ok := judgeSilent(found)
+	if shown.fixed != nil && is(test.problem, UnnamedBefore) {
+		test.problem, test.fixed = nil, shown.fixed
+	}
+	if ok && is(check.problem, NonePassed) {
 		switch {
 		case is(test.problem, NoTestCommand, NoTestRan):
 			test, check.problem = shown, nil

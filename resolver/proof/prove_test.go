@@ -39,6 +39,7 @@ func TestVerdicts(t *testing.T) {
 	fix, fixed := shellFix(), []string{"new"}
 	const build, detected = "mkdir dist && cp code dist", "detected"
 	const silent = "for name in tests/*; do bash $name || exit; done"
+	crashing := files{"run": "[ -e tests/new ] && grep -q bug code && exit 134\n" + shellRepository()["run"]}
 	built := files{".gitignore": "dist", "code": "bug works", "tests/built": "grep works dist/code"}
 	for _, test := range []struct {
 		base         files
@@ -99,6 +100,13 @@ func TestVerdicts(t *testing.T) {
 			story: story{name: "the hook sees the change staged", change: files{"code": "TODO"}, verdict: proof.Failing, cause: proof.CheckFails, output: "+TODO"}},
 
 		{story: story{name: "the check stands in for the test command", change: fix, command: proof.WholeCheck, verdict: proof.Proven, fixed: fixed}},
+		{base: crashing, story: story{name: "the bug crashes the runner", change: fix, command: "bash run new",
+			verdict: proof.Proven, fixed: []string{"bash run"}}},
+		{story: story{name: "only the model's command crashes", change: fix.with(files{"tests/new": "true"}),
+			command: "grep -q fixed code && bash run new", verdict: proof.Checked, cause: proof.UnnamedBefore}},
+		{check: "(bash run) && (test ! -e tests/new || grep -q fixed code)", story: story{name: "a linter's status is no crash",
+			change: fix.with(files{"tests/new": "true"}), command: "grep -q fixed code && bash run new",
+			verdict: proof.Checked, cause: proof.UnnamedBefore}},
 		{check: silent, story: story{name: "a check that only exits", change: fix, command: "bash tests/new", verdict: proof.Proven, fixed: []string{silent}}},
 		{check: silent, story: story{name: "a check that only exits, and a test command that names its test", change: fix, command: "bash run new",
 			verdict: proof.Proven, fixed: fixed}},
