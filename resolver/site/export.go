@@ -6,8 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
 	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/site/screen"
+	"github.com/issueresolver/issue-resolver/resolver/site/worktree"
 )
 
 // copyInterval is how often the files are read while the model thinks, for what
@@ -24,11 +26,31 @@ type Export struct {
 type copies struct {
 	mu     sync.Mutex // held during an export
 	latest *Export
+	// copied is the state that Changed was last given, and exported the one in which Export last read the files.
+	copied, exported layerState
 
 	planning sync.Mutex
 	calls    int    // of watched tools, under way
 	stopIdle func() // ends the copying between calls, and waits for it
 }
+
+// layerState is all that an export depends on.
+type layerState struct {
+	fingerprint string
+	mentions    int
+	files       *worktree.Worktree
+}
+
+// state must be taken before the files are read, so that a write meanwhile makes the next one differ.
+func (l *Layer) state() layerState {
+	if !l.used.Load() {
+		return layerState{}
+	}
+	opened := l.opened.value
+	return layerState{sandbox.Fingerprint(opened.sandbox), len(l.mentioned()), opened.files}
+}
+
+func (s layerState) sameAs(other layerState) bool { return s.fingerprint != "" && s == other }
 
 // Export reads the agent's files as they are now. Changed is not called again
 // before the next call of a tool.
@@ -36,10 +58,14 @@ func (l *Layer) Export(ctx context.Context) (Export, error) {
 	l.copies.pause(0)
 	l.copies.mu.Lock()
 	defer l.copies.mu.Unlock()
-	export, err := l.export(ctx)
-	if err != nil || !l.used.Load() {
-		return export, err
+	// What is delivered does not rest on an earlier copy, since a fingerprint can miss a write.
+	if now := l.state(); !now.sameAs(l.copies.exported) {
+		if export, err := l.export(ctx); err != nil || !l.used.Load() {
+			return export, err
+		}
+		l.copies.exported = now
 	}
+	export := *l.copies.latest
 	caches, err := l.opened.value.files.ChangedCaches(ctx, l.opened.value.sandbox)
 	export.Omitted = slices.Concat(export.Omitted, caches)
 	return export, err
@@ -74,15 +100,24 @@ func (l *Layer) export(ctx context.Context) (export Export, err error) {
 	return export, nil
 }
 
-// copy reads the agent's files and gives them to Changed.
+// copy reads the agent's files and gives them to Changed, unless it has been given the same.
 func (l *Layer) copy(ctx context.Context) error {
 	l.copies.mu.Lock()
 	defer l.copies.mu.Unlock()
+	l.copies.exported = layerState{}
+	now := l.state()
+	if now.sameAs(l.copies.copied) {
+		return nil
+	}
 	export, err := l.export(ctx)
 	if err != nil {
 		return ctx.Err() // else the copy before it stays, the agent may mend the cause, and Export reports it
 	}
-	return l.options.Changed(ctx, export)
+	if err := l.options.Changed(ctx, export); err != nil {
+		return err
+	}
+	l.copies.copied = now
+	return nil
 }
 
 // pause ends the copying between calls, and counts the calls that begin. A

@@ -20,6 +20,7 @@ type box struct {
 	workspace.Workspace
 	watchdog *watchdog // nil for None
 	overlaid bool
+	written  string // the upper folder of the project's overlay, if there is one
 	cleanups []func() error
 	closing  sync.Once
 	closed   error

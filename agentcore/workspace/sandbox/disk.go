@@ -85,7 +85,7 @@ func freeSpace(folders []string) []int64 {
 // block. It is incomplete if a changed folder could not be read.
 func writtenSince(since time.Time, folders ...string) (size int64, complete bool) {
 	complete = true
-	since = since.Add(-20 * time.Millisecond) // files are stamped by a coarser clock
+	since = since.Add(-clockTick)
 	linked := map[uint64]bool{}
 	for _, folder := range folders {
 		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, unreadable error) error {

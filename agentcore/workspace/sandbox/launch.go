@@ -56,6 +56,9 @@ func (s *shared) launch(ctx context.Context, b *box, v view) error {
 	b.Workspace = client
 	b.onClose(client.Close)
 	b.overlaid = v.project.Kind == executor.Overlay
+	if b.overlaid {
+		b.written = v.project.Source
+	}
 	b.watchdog = watch(process, client, s.config, started, v)
 	b.onClose(b.watchdog.stop)
 	s.servePorts(b, client, v.trusted)
