@@ -5,6 +5,7 @@ package resolver_test
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"slices"
 	"sync"
@@ -73,7 +74,11 @@ func (m *mortalBranches) Append(e event.Event) error {
 	return err
 }
 
-func (m *mortalBranches) Save(_ context.Context, attempt int, change []byte) error {
+func (m *mortalBranches) Save(_ context.Context, attempt int, saved io.ReadSeeker) error {
+	change, err := io.ReadAll(saved)
+	if err != nil {
+		return err
+	}
 	m.changes.Store(attempt, change)
 	return nil
 }

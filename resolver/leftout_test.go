@@ -3,6 +3,7 @@ package resolver_test
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"testing"
@@ -114,11 +115,11 @@ func (l *lastWords) Append(e event.Event) error {
 	return nil
 }
 
-func (l *lastWords) Save(_ context.Context, _ int, change []byte) error {
+func (l *lastWords) Save(_ context.Context, _ int, change io.ReadSeeker) (err error) {
 	if !l.dead {
-		l.change = change
+		l.change, err = io.ReadAll(change)
 	}
-	return nil
+	return err
 }
 
 func (l *lastWords) Load(context.Context, int) ([]byte, error) { return l.change, nil }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"testing"
 
@@ -35,9 +36,9 @@ func (m *mortalStore) Append(e event.Event) error {
 	return nil
 }
 
-func (m *mortalStore) Save(_ context.Context, _ int, change []byte) error {
-	m.change = change
-	return nil
+func (m *mortalStore) Save(_ context.Context, _ int, change io.ReadSeeker) (err error) {
+	m.change, err = io.ReadAll(change)
+	return err
 }
 
 func (m *mortalStore) Load(context.Context, int) ([]byte, error) { return m.change, nil }

@@ -3,6 +3,7 @@ package resolver
 import (
 	"cmp"
 	"context"
+	"io"
 	"math"
 	"time"
 
@@ -152,7 +153,7 @@ func (p *Pipeline) attemptOptions(
 		Log: request.Log, Deadline: began.Add(scope.Settings.Timeout),
 		Budget:     request.budget,
 		Checkpoint: request.Checkpoint,
-		SavePatch:  func(patch []byte) error { return folder.SavePatch(request.ID, patch) },
+		SavePatch:  func(patch io.Reader) error { return folder.SavePatch(request.ID, patch) },
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"time"
 
@@ -147,7 +148,7 @@ func (a *attempt) overBudget(ctx context.Context) (reason string, err error) {
 }
 
 // Save implements attempt.Checkpoint.
-func (a *attempt) Save(_ context.Context, number int, change []byte) error {
+func (a *attempt) Save(_ context.Context, number int, change io.ReadSeeker) error {
 	return a.persist(func(ctx context.Context) error {
 		return a.server.store.SaveCheckpoint(ctx, a.Claim, number, change)
 	})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -19,11 +20,13 @@ import (
 	"github.com/issueresolver/issue-resolver/webhook/store"
 )
 
-// collectFiles returns the patch that the pipeline left in the state folder. If
+// collectFiles opens the patch that the pipeline left in the state folder. If
 // no branch has the change, it stays there with the log, as the summary says.
-func (s *Server) collectFiles(id string, outcome record.Outcome, events []event.Event) (patch []byte, err error) {
-	patch, err = os.ReadFile(s.folder.PatchPath(id))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (s *Server) collectFiles(id string, outcome record.Outcome, events []event.Event) (io.ReadSeekCloser, error) {
+	var patch io.ReadSeekCloser
+	if file, err := os.Open(s.folder.PatchPath(id)); err == nil {
+		patch = file
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	log := s.folder.LogPath(id)
@@ -42,7 +45,7 @@ func saveLog(path string, events []event.Event) error {
 	if err := site.WriteLog(&log, events); err != nil {
 		return err
 	}
-	return state.WriteFile(path, log.Bytes())
+	return state.WriteFile(path, &log)
 }
 
 // pruneDisk gives the mirrors and the dependencies half of the cache each.

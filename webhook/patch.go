@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"time"
 
@@ -19,16 +20,17 @@ func (s *Server) saveCheckpointAsPatch(a *attempt) (saved bool) {
 	ctx, cancel := context.WithTimeout(a.held, patchTime)
 	defer cancel()
 	patch, err := s.checkpointAsPatch(ctx, a)
-	if len(patch) > 0 {
+	if patch != nil {
+		defer patch.Close()
 		err = s.folder.SavePatch(a.Run, patch)
 	}
 	if err != nil {
 		a.log.Warn("the run's change could not be saved", "error", err)
 	}
-	return len(patch) > 0 && err == nil
+	return patch != nil && err == nil
 }
 
-func (s *Server) checkpointAsPatch(ctx context.Context, a *attempt) ([]byte, error) {
+func (s *Server) checkpointAsPatch(ctx context.Context, a *attempt) (io.ReadCloser, error) {
 	events, _, err := a.readLog()
 	if err != nil {
 		return nil, err

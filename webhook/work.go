@@ -142,6 +142,9 @@ func (s *Server) end(a *attempt, events []event.Event, outcome record.Outcome) e
 	if err != nil {
 		a.log.Warn("the run's folder could not be tidied", "error", err)
 	}
+	if patch != nil {
+		defer patch.Close()
+	}
 	warnings := report.Summarize(events).Warnings()
 	err = a.persist(func(ctx context.Context) error { return s.store.End(ctx, a.Claim, outcome, patch, warnings...) })
 	if err != nil {

@@ -3,6 +3,7 @@ package gittest
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -32,6 +33,12 @@ func Must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+// ReadAll returns all that a file holds and closes it. It panics on an error.
+func ReadAll(file io.ReadCloser, err error) []byte {
+	defer Must(file, err).Close()
+	return Must(io.ReadAll(file))
 }
 
 // Check ends the test on an error.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"time"
 
@@ -41,8 +42,8 @@ type Options struct {
 
 	// Checkpoint, if set, keeps the change after every step, for a resumed run.
 	Checkpoint Checkpoint
-	// SavePatch keeps the change where a person can find it.
-	SavePatch func(patch []byte) error
+	// SavePatch keeps the change where a person can find it. It gets nil if there is no change.
+	SavePatch func(patch io.Reader) error
 
 	// number is that of one of several attempts, and 0 for an only one.
 	number int

@@ -1,6 +1,7 @@
 package attempt_test
 
 import (
+	"io"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -50,7 +51,7 @@ func TestAttemptsOnOneSiteDoNotSeeEachOther(t *testing.T) {
 			Brief:    attempt.Brief{Request: event.Message{Text: "Go."}, Finish: attempt.NewFinishTool[attempt.Finish](nil)},
 			Settings: config.Merge(), Secrets: secrets, Log: &event.Log{}, Deadline: time.Now().Add(time.Hour),
 			Model:     llmtest.New(story.Write(name, "echo 7\n")).ThenAlways(story.Finish("Done.")),
-			SavePatch: func([]byte) error { return nil },
+			SavePatch: func(io.Reader) error { return nil },
 		})
 		check(err)
 		attempts.Go(func() {

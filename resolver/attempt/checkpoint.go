@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -14,7 +15,7 @@ import (
 
 // Checkpoint holds the latest state of each attempt's files. An only attempt has the number 0.
 type Checkpoint interface {
-	Save(ctx context.Context, attempt int, change []byte) error
+	Save(ctx context.Context, attempt int, change io.ReadSeeker) error
 	// Load returns nil if nothing was saved.
 	Load(ctx context.Context, attempt int) ([]byte, error)
 }
@@ -77,10 +78,11 @@ func (s *saver) write(ctx context.Context, change git.Change) error {
 		_, err := savePatch(ctx, o, o.Task.Parent, change.Tree)
 		return err
 	}
-	saved, err := o.Git.Save(change)
+	saved, err := o.Git.Save(ctx, change)
 	if err != nil {
 		return err
 	}
+	defer saved.Close()
 	return o.Checkpoint.Save(ctx, o.number, saved)
 }
 

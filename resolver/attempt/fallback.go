@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
@@ -43,7 +44,12 @@ func (a *Attempt) keep(ctx context.Context, result Result) error {
 		if err != nil {
 			return err
 		}
-		if kept.Change, err = o.Git.Save(change); err != nil {
+		saved, err := o.Git.Save(ctx, change)
+		if err != nil {
+			return err
+		}
+		defer saved.Close()
+		if kept.Change, err = io.ReadAll(saved); err != nil {
 			return err
 		}
 	}

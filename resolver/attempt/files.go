@@ -1,8 +1,10 @@
 package attempt
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore/security"
@@ -82,14 +84,21 @@ func savePatch(ctx context.Context, o Options, parent, tree string) (record.Chan
 	if err != nil {
 		return record.Change{}, err
 	}
-	var patch []byte
+	var patch io.Reader
+	var start []byte
 	if !change.Empty() {
-		if patch, err = o.Git.PatchFile(ctx, change); err != nil {
+		file, err := o.Git.PatchFile(ctx, change)
+		if err != nil {
 			return record.Change{}, err
 		}
+		defer file.Close()
+		if start, err = io.ReadAll(io.LimitReader(file, maxLoggedPatch+1)); err != nil {
+			return record.Change{}, err
+		}
+		patch = io.MultiReader(bytes.NewReader(start), file)
 	}
 	if err := o.SavePatch(patch); err != nil {
 		record.Tellf(o.Log, "The patch could not be saved: %s", record.Plain(err.Error()))
 	}
-	return record.Change{Files: change.Files, Patch: text.Start(string(patch), maxLoggedPatch)}, nil
+	return record.Change{Files: change.Files, Patch: text.Start(string(start), maxLoggedPatch)}, nil
 }

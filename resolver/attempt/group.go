@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"math"
 	"slices"
 	"sync"
@@ -20,7 +21,7 @@ type Group struct {
 	attempts []*Attempt
 	// undecided is set until one of several attempts is chosen.
 	undecided bool
-	savePatch func(patch []byte) error
+	savePatch func(patch io.Reader) error
 }
 
 // StartAll starts as many attempts as the settings ask for, or takes up those in the log.
@@ -44,7 +45,7 @@ func StartAll(ctx context.Context, options Options) (*Group, error) {
 			own.Settings.MaxCost = config.Dollars(plan.MaxCost)
 		}
 		if g.undecided {
-			own.SavePatch = func(change []byte) error { return patch.offer(number, change) }
+			own.SavePatch = func(change io.Reader) error { return patch.offer(number, change) }
 		}
 		starting.Go(func() { g.attempts[i], failures[i] = start(ctx, own, options.Log) })
 	}
@@ -100,17 +101,17 @@ func ChosenLog(run *event.Log) *event.Log {
 
 // sharedPatch is the run's one patch until an attempt is chosen, so that a killed run leaves the latest work.
 type sharedPatch struct {
-	save func(patch []byte) error
+	save func(patch io.Reader) error
 
 	mu     sync.Mutex
 	author int
 }
 
 // offer lets an attempt without a change remove only its own patch.
-func (s *sharedPatch) offer(number int, patch []byte) error {
+func (s *sharedPatch) offer(number int, patch io.Reader) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(patch) == 0 && s.author != number {
+	if patch == nil && s.author != number {
 		return nil
 	}
 	s.author = number

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/issueresolver/issue-resolver/resolver/state"
 )
@@ -27,10 +29,10 @@ func (a attempt) runID(instance Instance) (string, error) {
 		return string(id), err
 	}
 	id := state.NewRunID() + "-" + instance.ID
-	return id, a.write("run", []byte(id))
+	return id, a.write("run", strings.NewReader(id))
 }
 
-func (a attempt) Save(_ context.Context, number int, change []byte) error {
+func (a attempt) Save(_ context.Context, number int, change io.ReadSeeker) error {
 	return a.write(changeFile(number), change)
 }
 
@@ -55,6 +57,6 @@ func (a attempt) read(name string) ([]byte, error) {
 	return data, err
 }
 
-func (a attempt) write(name string, data []byte) error {
+func (a attempt) write(name string, data io.Reader) error {
 	return state.WriteFile(filepath.Join(string(a), name), data)
 }

@@ -21,20 +21,11 @@ func (r *Repository) CheckAttr(ctx context.Context, commit, name string, paths [
 		return nil, err
 	}
 	// Git reads a bare repository's attributes only from an index.
-	dir, err := os.MkdirTemp(r.dir, "attributes-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
 	query := r.command("check-attr", "--cached", "--stdin", "-z", name)
 	query.stdin = strings.Join(paths, "\x00")
-	var output string
-	for _, command := range []gitCommand{r.command("read-tree", commit), query} {
-		command.env = append(command.env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
-		output, err = command.run(ctx)
-		if err != nil {
-			return nil, err
-		}
+	output, err := r.withIndex(ctx, r.command("read-tree", commit), query)
+	if err != nil {
+		return nil, err
 	}
 	values := map[string]string{}
 	for answer := range slices.Chunk(records(output), 3) {
@@ -43,4 +34,19 @@ func (r *Repository) CheckAttr(ctx context.Context, commit, name string, paths [
 		}
 	}
 	return values, nil
+}
+
+// withIndex runs a command that fills an index of its own, and returns the output of one that reads it.
+func (r *Repository) withIndex(ctx context.Context, fill, query gitCommand) (string, error) {
+	dir, err := os.MkdirTemp(r.dir, "index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(dir)
+	index := "GIT_INDEX_FILE=" + filepath.Join(dir, "index")
+	fill.env, query.env = append(fill.env, index), append(query.env, index)
+	if _, err := fill.run(ctx); err != nil {
+		return "", err
+	}
+	return query.run(ctx)
 }

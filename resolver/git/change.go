@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -81,12 +82,43 @@ func (r *Repository) Compare(ctx context.Context, base, target string) (Change, 
 	if from == to {
 		return change, nil
 	}
-	output, err := r.diffTree(base, target, "-z", "--raw", "--numstat").run(ctx)
-	if err != nil {
-		return Change{}, err
+	key := [2]plumbing.Hash{from, to}
+	files, known := r.comparisons.get(key)
+	if !known {
+		output, err := r.diffTree(base, target, "-z", "--raw", "--numstat").run(ctx)
+		if err != nil {
+			return Change{}, err
+		}
+		if files, err = parseFileChanges(output); err != nil {
+			return Change{}, err
+		}
+		r.comparisons.add(key, files)
 	}
-	change.Files, err = parseFileChanges(output)
-	return change, err
+	change.Files = slices.Clone(files)
+	return change, nil
+}
+
+// comparisons holds recent results, since every stage of a run asks about the same few trees.
+type comparisons struct {
+	mu    sync.Mutex
+	known map[[2]plumbing.Hash][]FileChange
+}
+
+func (c *comparisons) get(trees [2]plumbing.Hash) ([]FileChange, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	files, known := c.known[trees]
+	return files, known
+}
+
+func (c *comparisons) add(trees [2]plumbing.Hash, files []FileChange) {
+	const most = 16
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.known == nil || len(c.known) == most {
+		c.known = map[[2]plumbing.Hash][]FileChange{}
+	}
+	c.known[trees] = files
 }
 
 func (r *Repository) trees(a, b string) (first, second plumbing.Hash, err error) {
@@ -182,20 +214,10 @@ func (r *Repository) Subset(ctx context.Context, change Change, keep func(FileCh
 
 // Patch returns the change as a unified diff for people. It only names binary files.
 func (r *Repository) Patch(ctx context.Context, change Change) (string, error) {
-	return r.patch(ctx, change, "--patch")
-}
-
-// PatchFile returns the change in full, as `git apply` takes it. An LFS file is its pointer.
-func (r *Repository) PatchFile(ctx context.Context, change Change) ([]byte, error) {
-	patch, err := r.patch(ctx, change, "--patch", "--binary", "--full-index", "--no-renames")
-	return []byte(patch), err
-}
-
-func (r *Repository) patch(ctx context.Context, change Change, format ...string) (string, error) {
 	if err := r.objects.require(change.Base, change.Tree); err != nil {
 		return "", err
 	}
-	return r.diffTree(change.Base, change.Tree, format...).run(ctx)
+	return r.diffTree(change.Base, change.Tree, "--patch").run(ctx)
 }
 
 // WritePatch writes a change as a unified diff, its files in the change's order.

@@ -116,8 +116,12 @@ func writeFiles(dir string, files map[string]string) error {
 func (r *Repository) WorktreeConfig() string {
 	filter := "sh '" + strings.ReplaceAll(filepath.Join(r.dir, lfsFilterFile), "'", `'\''`) + "'"
 	filter = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(filter)
+	var frugal string
+	for _, s := range frugalSettings {
+		frugal += fmt.Sprintf("\t%s = %s\n", strings.TrimPrefix(s.key, "core."), s.value)
+	}
 	return fmt.Sprintf(`[core]
-	checkStat = minimal
+%[2]s	checkStat = minimal
 [gc]
 	auto = 0
 [user]
@@ -127,5 +131,5 @@ func (r *Repository) WorktreeConfig() string {
 	clean = "%[1]s clean"
 	smudge = "%[1]s smudge"
 	required = true
-`, filter)
+`, filter, frugal)
 }

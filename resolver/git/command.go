@@ -28,6 +28,7 @@ type gitCommand struct {
 	settings []setting // passed in the environment, never as arguments
 	env      []string
 	stdin    string
+	input    io.Reader // for an input too large for stdin
 	stdout   io.Writer // if set, run returns no output
 }
 
@@ -55,7 +56,7 @@ func (c gitCommand) run(ctx context.Context) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "git", c.args...)
 	cmd.Dir, cmd.Env = c.dir, c.environment()
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.input, &stdout, &stderr
 	if c.stdin != "" {
 		cmd.Stdin = strings.NewReader(c.stdin)
 	}
@@ -85,11 +86,11 @@ func (c gitCommand) environment() []string {
 	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !inherited(variable) })
 	env = append(env, "HOME="+os.DevNull, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 		"GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1")
-	settings := append([]setting{
+	settings := slices.Concat([]setting{
 		{"core.hooksPath", os.DevNull},
 		{"gc.auto", "0"},
 		{"maintenance.auto", "false"},
-	}, c.settings...)
+	}, frugalSettings, c.settings)
 	for i, s := range settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, s.key))
 		env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, s.value))
@@ -121,8 +122,10 @@ func initCommand(dir string, options ...string) gitCommand {
 }
 
 // command prepares git in the bare repository.
-func (r *Repository) command(args ...string) gitCommand {
-	return gitCommand{dir: r.dir, args: args, env: []string{"GIT_DIR=" + r.dir}}
+func (r *Repository) command(args ...string) gitCommand { return commandIn(r.dir, args...) }
+
+func commandIn(gitDir string, args ...string) gitCommand {
+	return gitCommand{dir: gitDir, args: args, env: []string{"GIT_DIR=" + gitDir}}
 }
 
 func (r *Repository) git(ctx context.Context, args ...string) (string, error) {

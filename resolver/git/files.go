@@ -32,13 +32,15 @@ func linkOrCopy(from, to string) error {
 }
 
 func copyFile(from, to string) error {
-	source, err := os.Open(from)
+	return writeAtomically(to, func(w io.Writer) error { return copyFileTo(w, from) })
+}
+
+func copyFileTo(w io.Writer, path string) error {
+	source, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	return writeAtomically(to, func(w io.Writer) error {
-		_, err := io.Copy(w, source)
-		return err
-	})
+	_, err = io.Copy(w, source)
+	return err
 }

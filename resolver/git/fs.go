@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -46,8 +45,8 @@ func (t treeFS) Open(name string) (fs.File, error) {
 	if info.Size() > MaxFileSize {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fmt.Errorf("larger than %d MiB", MaxFileSize>>20)}
 	}
-	content, err := t.objects.Blob(info.node.ID)
-	return treeFile{bytes.NewReader(content), info}, err
+	content, err := t.objects.Open(info.node.ID)
+	return treeFile{content, info}, err
 }
 
 func (t treeFS) Stat(name string) (fs.FileInfo, error)  { return t.find(name, true) }
@@ -135,12 +134,11 @@ func (i treeInfo) list() ([]fs.DirEntry, error) {
 }
 
 type treeFile struct {
-	*bytes.Reader
+	io.ReadCloser
 	info treeInfo
 }
 
 func (f treeFile) Stat() (fs.FileInfo, error) { return f.info, nil }
-func (f treeFile) Close() error               { return nil }
 
 type treeFolder struct {
 	info   treeInfo

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -28,6 +29,9 @@ func (r *Repository) WriteChange(ctx context.Context, base string, changes Edits
 
 // fsck checks the objects that tree adds to base, as a server does on a push.
 func (r *Repository) fsck(ctx context.Context, base, tree plumbing.Hash) error {
+	if _, done := r.checked.Load(tree); done {
+		return nil
+	}
 	dir, err := os.MkdirTemp(r.dir, "fsck-")
 	if err != nil {
 		return err
@@ -37,12 +41,20 @@ func (r *Repository) fsck(ctx context.Context, base, tree plumbing.Hash) error {
 	if err != nil {
 		return err
 	}
-	write := r.command("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=0")
-	write.stdin, write.stdout = fmt.Sprintf("%s\n^%s\n", tree, base), pack
-	_, err = write.run(ctx)
-	if err := errors.Join(err, pack.Close()); err != nil {
+	if err := errors.Join(r.writePack(ctx, pack, base, tree), pack.Close()); err != nil {
 		return err
 	}
-	_, err = r.git(ctx, "index-pack", "--strict", pack.Name())
+	if _, err = r.git(ctx, "index-pack", "--strict", pack.Name()); err == nil {
+		r.checked.Store(tree, true)
+	}
+	return err
+}
+
+// writePack writes the objects that tree adds to base.
+func (r *Repository) writePack(ctx context.Context, w io.Writer, base, tree plumbing.Hash) error {
+	command := r.command("pack-objects", "--quiet", "--revs", "--stdout", "--window=0")
+	command.settings = []setting{{"pack.compression", "1"}}
+	command.stdin, command.stdout = fmt.Sprintf("%s\n^%s\n", tree, base), w
+	_, err := command.run(ctx)
 	return err
 }

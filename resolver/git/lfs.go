@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -208,20 +209,27 @@ func (r *Repository) uploadCommitLFS(ctx context.Context, commit string) error {
 	return r.UploadLFS(ctx, Change{Base: empty.String(), Tree: commit})
 }
 
-// Content returns a file's blob, followed by its LFS object if that is here.
-func (r *Repository) Content(file Node) ([]byte, error) {
+// Content reads a file's blob, followed by its LFS object if that is here.
+func (r *Repository) Content(file Node) (io.ReadCloser, error) {
 	if !file.IsBlob() {
-		return nil, nil
+		return io.NopCloser(strings.NewReader("")), nil
+	}
+	p, isPointer, err := r.objects.pointerIn(file)
+	if err != nil {
+		return nil, err
+	}
+	if !isPointer || !r.hasLFS(p) {
+		return r.objects.Open(file.ID)
 	}
 	blob, err := r.objects.Blob(file.ID)
 	if err != nil {
-		return blob, err
+		return nil, err
 	}
-	if p, ok := parsePointer(blob); ok && r.hasLFS(p) {
-		object, err := os.ReadFile(r.lfsPath(p))
-		return append(blob, object...), err
-	}
-	return blob, nil
+	object, err := os.Open(r.lfsPath(p))
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(blob), object), object}, err
 }
 
 // Size returns the size of a file's LFS object if that is here, and else of its blob.

@@ -122,7 +122,7 @@ func TestLFSFilesStayPointersWithTheirObjects(t *testing.T) {
 	gittest.Equal(t, "pointer", r.FilesOf(change.Tree)["new.bin"], pointerTo("new"))
 
 	resumed := gittest.Open(t, options)
-	change = gittest.Must(resumed.Restore(t.Context(), gittest.Must(r.Repo.Save(change))))
+	change = gittest.Must(resumed.Restore(t.Context(), gittest.ReadAll(r.Repo.Save(t.Context(), change))))
 	tree, proof := gittest.CheckOut(t, resumed, base)
 	gittest.Check(t, tree.Apply(t.Context(), proof, change.Tree))
 	gittest.Equal(t, "applied", gittest.Sh(t, proof.Root(), "cat edit.bin new.bin kept.bin"), "editednewkept")

@@ -85,6 +85,14 @@ func (r *Repository) updateMirror(ctx context.Context, fetched map[string]string
 	}
 }
 
+// retireMirror must come before a pack of the run's own objects is written.
+// It waits for an update under way, which would take that pack too.
+func (r *Repository) retireMirror() {
+	r.fetching.Lock()
+	defer r.fetching.Unlock()
+	r.objects.markWritten()
+}
+
 func (m *mirror) replace(ctx context.Context, gitDir string, tips []string) error {
 	unlock, err := lockMirrors(ctx, m.root, (*flock.Flock).TryLockContext)
 	if err != nil {

@@ -32,13 +32,20 @@ func newObjects(dir string) *Objects {
 
 // reload makes the packs that git has added visible.
 func (s *Objects) reload() {
+	_ = s.addPack(func() error { return nil })
+}
+
+// addPack keeps readers away while git puts a pack in place, since go-git fails on one that has no index yet.
+func (s *Objects) addPack(add func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	err := add()
 	if s.storage != nil {
 		_ = s.storage.Close()
 	}
 	s.storage = filesystem.NewStorageWithOptions(osfs.New(s.dir), cache.NewObjectLRU(4*cache.MiByte),
-		filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: 1 << 20})
+		filesystem.Options{KeepDescriptors: true, LargeObjectThreshold: maxHeldBlob})
+	return err
 }
 
 func (s *Objects) close() error {
@@ -128,18 +135,29 @@ func (s *Objects) size(id plumbing.Hash) (int64, error) {
 	return s.storage.EncodedObjectSize(id)
 }
 
+func (s *Objects) has(id plumbing.Hash) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.storage.HasEncodedObject(id) == nil
+}
+
 // Blob reads a blob.
 func (s *Objects) Blob(id plumbing.Hash) (content []byte, err error) {
-	err = s.read(plumbing.BlobObject, id, func(encoded plumbing.EncodedObject) error {
-		reader, err := encoded.Reader()
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		content = make([]byte, encoded.Size())
-		_, err = io.ReadFull(reader, content)
+	err = s.read(plumbing.BlobObject, id, func(encoded plumbing.EncodedObject) (err error) {
+		content, err = contentOf(encoded)
 		return err
 	})
+	return content, err
+}
+
+func contentOf(encoded plumbing.EncodedObject) ([]byte, error) {
+	reader, err := encoded.Reader()
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	content := make([]byte, encoded.Size())
+	_, err = io.ReadFull(reader, content)
 	return content, err
 }
 

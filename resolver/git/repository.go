@@ -45,6 +45,9 @@ type Repository struct {
 	// history is nil until it is fetched.
 	history atomic.Pointer[Repository]
 
+	comparisons comparisons
+	checked     sync.Map // the trees that have passed fsck
+
 	// fetching serialises fetches, which all rewrite the list of shallow commits.
 	fetching sync.Mutex
 	fetches  int

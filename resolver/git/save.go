@@ -5,7 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
-	"os"
+	"io"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -44,50 +44,84 @@ func (r *Repository) Entries(change Change) ([]Entry, error) {
 	return entries, nil
 }
 
-const savedVersion = 1
+const savedVersion = 2
 
+// savedChange is followed by its LFS objects, and then by a pack.
 type savedChange struct {
 	Version    int
 	Base, Tree string
-	Entries    []Entry
-	LFS        map[string][]byte
+	Pointers   []pointer
+
+	// Version 1 has the files here, and nothing follows.
+	Entries []Entry
+	LFS     map[string][]byte
 }
 
 // Save returns all that [Repository.Restore] needs besides the change's base.
 // It holds the files' content, so screen the change for secrets first.
-func (r *Repository) Save(change Change) ([]byte, error) {
-	entries, err := r.Entries(change)
+func (r *Repository) Save(ctx context.Context, change Change) (io.ReadSeekCloser, error) {
+	base, edits, err := r.EditsOf(change)
 	if err != nil {
 		return nil, err
 	}
-	saved := savedChange{savedVersion, change.Base, change.Tree, entries, map[string][]byte{}}
-	for _, entry := range entries {
-		if p, ok := parsePointer(entry.Content); ok && r.hasLFS(p) {
-			saved.LFS[p.OID], err = os.ReadFile(r.lfsPath(p))
-			if err != nil {
-				return nil, err
+	pointers, err := r.localLFS(edits)
+	if err != nil {
+		return nil, err
+	}
+	return r.spool(func(w io.Writer) error {
+		saved := savedChange{Version: savedVersion, Base: change.Base, Tree: change.Tree, Pointers: pointers}
+		if err := gob.NewEncoder(w).Encode(saved); err != nil {
+			return err
+		}
+		for _, p := range pointers {
+			if err := copyFileTo(w, r.lfsPath(p)); err != nil {
+				return err
 			}
 		}
-	}
-	var data bytes.Buffer
-	err = gob.NewEncoder(&data).Encode(saved)
-	return data.Bytes(), err
+		return r.writePack(ctx, w, base, plumbing.NewHash(change.Tree))
+	})
 }
 
 // Restore brings back a saved change, in any process. It fetches the base if
 // that is a commit; a base that is a merge's tree must be merged again first.
 func (r *Repository) Restore(ctx context.Context, data []byte) (Change, error) {
 	var saved savedChange
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&saved); err != nil {
+	rest := bytes.NewReader(data)
+	if err := gob.NewDecoder(rest).Decode(&saved); err != nil {
 		return Change{}, fmt.Errorf("the saved change is damaged: %w", err)
 	}
-	if saved.Version != savedVersion {
-		return Change{}, fmt.Errorf("the change was saved in format %d, and this version reads %d",
+	if saved.Version < 1 || saved.Version > savedVersion {
+		return Change{}, fmt.Errorf("the change was saved in format %d, and this version reads up to %d",
 			saved.Version, savedVersion)
 	}
 	if err := r.fetchIfAbsent(ctx, saved.Base); err != nil {
 		return Change{}, fmt.Errorf("get the base of the saved change: %w", err)
 	}
+	if saved.Version == 1 {
+		return r.restoreEntries(ctx, saved)
+	}
+	if err := r.restoreObjects(ctx, saved, rest); err != nil {
+		return Change{}, fmt.Errorf("the saved change is damaged, or could not be stored: %w", err)
+	}
+	return r.Compare(ctx, saved.Base, saved.Tree)
+}
+
+func (r *Repository) restoreObjects(ctx context.Context, saved savedChange, objects io.Reader) error {
+	for _, p := range saved.Pointers {
+		if err := r.StoreLFS(p.OID, p.Size, objects); err != nil {
+			return err
+		}
+	}
+	r.retireMirror()
+	command := r.command("index-pack", "--strict", "--stdin")
+	command.input = objects
+	return r.objects.addPack(func() error {
+		_, err := command.run(ctx)
+		return err
+	})
+}
+
+func (r *Repository) restoreEntries(ctx context.Context, saved savedChange) (Change, error) {
 	for id, content := range saved.LFS {
 		if err := r.StoreLFS(id, int64(len(content)), bytes.NewReader(content)); err != nil {
 			return Change{}, err

@@ -13,10 +13,11 @@ func findFlags(change Request, isTest map[string]bool) []Flag {
 	var files []testFile
 	for _, name := range slices.Sorted(slices.Values(change.Paths)) {
 		flags = append(flags, configFlags(change, name)...)
-		before, after := change.texts(name)
 		if isTest[name] && !recipe.IsManifest(name) {
+			before, after := change.texts(name)
 			files = append(files, testFile{name, before, after})
 		} else if recipe.InlineTests(name) != nil {
+			before, after := change.texts(name)
 			files = append(files, testFile{name, inlineTests(name, before), inlineTests(name, after)})
 		}
 	}

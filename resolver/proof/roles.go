@@ -15,29 +15,28 @@ import (
 // holds, and which code refers to it, decide.
 type roles struct {
 	Request
-	// users are the files of code that may refer to a changed one.
-	users []user
+	// references are the lines of code that hold each word that was searched for, without comments.
+	references map[string][]reference
+}
+
+// reference is a line that may refer to a changed file.
+type reference struct {
+	user
+	line string
 }
 
 // user is a file of code, as far as it matters here.
 type user struct {
 	name   string
 	isTest bool
-	lines  []string // those that hold a word that was searched for, without comments
 }
 
 func readRoles(request Request) (roles, error) {
-	r := roles{Request: request}
+	r := roles{Request: request, references: map[string][]reference{}}
 	var words []string
 	for _, name := range request.Paths {
-		switch {
-		case recipe.DefinesTests(name, r.text(name)):
-		case recipe.IsTest(name):
-			words = append(words, importedAs(name))
-		case recipe.IsProse(name):
-			words = append(words, path.Base(name), folderName(name), "*"+path.Ext(name), "doctest")
-		case recipe.IsData(name):
-			words = append(words, stem(name), folderName(name))
+		if !r.definesTests(name) {
+			words = append(words, wordsFor(name)...)
 		}
 	}
 	slices.Sort(words)
@@ -47,24 +46,45 @@ func readRoles(request Request) (roles, error) {
 	}
 	names, err := request.Search(words)
 	for _, name := range names {
-		if recipe.IsCode(name) || recipe.IsTest(name) || recipe.IsTestConfig(name) || recipe.IsManifest(name) {
-			r.users = append(r.users, readUser(name, recipe.ReadText(r.Changed, name), words))
+		if MayRefer(name) {
+			r.addReferences(name, recipe.ReadText(r.Changed, name), words)
 		}
 	}
 	return r, err
 }
 
-func readUser(name, text string, words []string) user {
+// wordsFor returns words of which every line that matters to a file's role holds one.
+func wordsFor(name string) []string {
+	switch folder, _ := recipe.TestFolder(name); {
+	case folder != "":
+		return []string{path.Base(folder)}
+	case recipe.IsTest(name):
+		return []string{importedAs(name)}
+	case recipe.IsProse(name):
+		return []string{path.Base(name), folderName(name), "*" + path.Ext(name), "doctest"}
+	case recipe.IsData(name):
+		return []string{stem(name), folderName(name)}
+	}
+	return nil
+}
+
+// MayRefer reports whether a file is of a kind that uses other files. Request.Search need not look at others.
+func MayRefer(name string) bool {
+	return recipe.IsCode(name) || recipe.IsTest(name) || recipe.IsTestConfig(name) || recipe.IsManifest(name)
+}
+
+func (r roles) addReferences(name, text string, words []string) {
 	folder, vague := recipe.TestFolder(name)
 	named := folder != "" && !vague || recipe.IsTest(path.Base(name)) || recipe.IsTestConfig(name)
 	u := user{name: name, isTest: named || recipe.DefinesTests(name, text)}
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(text, word) })
 	for line := range strings.Lines(text) {
-		holds := func(word string) bool { return strings.Contains(line, word) }
-		if slices.ContainsFunc(words, holds) && (!remark.MatchString(line) || strings.Contains(line, "go:embed")) {
-			u.lines = append(u.lines, line)
+		for _, word := range words {
+			if strings.Contains(line, word) && (!remark.MatchString(line) || strings.Contains(line, "go:embed")) {
+				r.references[word] = append(r.references[word], reference{u, strings.Clone(line)})
+			}
 		}
 	}
-	return u
 }
 
 // mainFunction shows a test that is a program of its own, and may check in any way.
@@ -76,15 +96,21 @@ var (
 )
 
 func (r roles) text(name string) string {
-	before, after := r.texts(name)
-	return cmp.Or(after, before)
+	if after := recipe.ReadText(r.Changed, name); after != "" {
+		return after
+	}
+	return recipe.ReadText(r.Base, name)
+}
+
+func (r roles) definesTests(name string) bool {
+	return recipe.MayDefineTests(name) && recipe.DefinesTests(name, r.text(name))
 }
 
 // isTest reports whether a file is a test, or exists only for tests.
 func (r roles) isTest(name string) bool {
-	before, after := r.texts(name)
+	definedIn := func(tree fs.FS) bool { return recipe.DefinesTests(name, recipe.ReadText(tree, name)) }
 	switch {
-	case recipe.DefinesTests(name, before), recipe.DefinesTests(name, after):
+	case recipe.MayDefineTests(name) && (definedIn(r.Base) || definedIn(r.Changed)):
 		return true
 	case recipe.IsTest(name):
 		return r.bearsOutItsName(name) && !r.productUses(name)
@@ -128,28 +154,35 @@ func (r roles) productUses(name string) bool {
 	if !isCode && !vague && path.Base(folder) != "fixtures" {
 		return false
 	}
-	needed := []*regexp.Regexp{word(path.Base(name))}
+	named, needed := path.Base(name), []*regexp.Regexp{}
 	if isCode {
-		needed = []*regexp.Regexp{word(importedAs(name)), imports}
+		named, needed = importedAs(name), append(needed, imports)
 	}
+	needed = append(needed, word(named))
 	if folder != "" {
 		needed = append(needed, word(path.Base(folder)))
 	}
-	return r.anyLine(func(u user, line string) bool {
+	return r.anyLine(name, func(u user, line string) bool {
+		if u.isTest || u.name == name || !strings.Contains(line, named) {
+			return false
+		}
 		lacks := func(pattern *regexp.Regexp) bool { return !pattern.MatchString(line) }
 		mayUse := recipe.SameLanguage(name, u.name) || !isCode && recipe.IsSource(u.name)
-		return !u.isTest && u.name != name && mayUse && !slices.ContainsFunc(needed, lacks)
+		return mayUse && !slices.ContainsFunc(needed, lacks)
 	})
 }
 
 // onlyTestsRead reports whether tests name a file of data or its folder, and no other code does.
 func (r roles) onlyTestsRead(name string) bool {
+	if !r.anyLine(name, func(u user, _ string) bool { return u.isTest }) {
+		return false
+	}
 	file, loosely, folder := word(path.Base(name)), inPath(stem(name)), inPath(folderName(name))
 	entries, _ := fs.ReadDir(r.Changed, path.Dir(name))
 	besideCode := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return recipe.IsCode(entry.Name()) })
 	names := func(line string) bool { return file.MatchString(line) || !besideCode && folder.MatchString(line) }
-	byTests := r.anyLine(func(u user, line string) bool { return u.isTest && names(line) })
-	byOthers := r.anyLine(func(u user, line string) bool {
+	byTests := r.anyLine(name, func(u user, line string) bool { return u.isTest && names(line) })
+	byOthers := r.anyLine(name, func(u user, line string) bool {
 		return !u.isTest && (names(line) || loosely.MatchString(line))
 	})
 	return byTests && !byOthers
@@ -170,12 +203,13 @@ func (r roles) isProse(name string) bool {
 		byPattern := near && pattern != "*" && strings.Contains(line, pattern)
 		return !strings.Contains(line, "://") && (file.MatchString(line) || folder.MatchString(line) || byPattern)
 	}
-	return !r.anyLine(loads) && !file.MatchString(r.Check+"\n"+r.Setup)
+	return !r.anyLine(name, loads) && !file.MatchString(r.Check+"\n"+r.Setup)
 }
 
-func (r roles) anyLine(matches func(u user, line string) bool) bool {
-	return slices.ContainsFunc(r.users, func(u user) bool {
-		return slices.ContainsFunc(u.lines, func(line string) bool { return matches(u, line) })
+// anyLine reports whether a line that may refer to a file matches.
+func (r roles) anyLine(name string, matches func(u user, line string) bool) bool {
+	return slices.ContainsFunc(wordsFor(name), func(word string) bool {
+		return slices.ContainsFunc(r.references[word], func(to reference) bool { return matches(to.user, to.line) })
 	})
 }
 

@@ -88,17 +88,26 @@ func Assertions(name, text string) int {
 
 // DefinesTests reports whether a file is one that a runner takes tests from, and not code with tests inside.
 func DefinesTests(name, text string) bool {
+	return isCertainTest(name) || MayDefineTests(name) && compile(languageOf(name).syntax.definition).MatchString(text)
+}
+
+// MayDefineTests is false for a file that defines no tests whatever it holds, and so need not be read.
+func MayDefineTests(name string) bool {
 	l := languageOf(name)
 	folder, vague := TestFolder(name)
 	switch {
-	case listed(name, func(l language) []string { return l.certainTests }):
+	case isCertainTest(name):
 		return true
 	case l.collectsByName && !IsTest(path.Base(name)):
 		return false
 	case l.inlineTests != nil && !IsTest(path.Base(name)) && (folder == "" || vague):
 		return false
 	}
-	return l.syntax.definition != "" && compile(l.syntax.definition).MatchString(text)
+	return l.syntax.definition != ""
+}
+
+func isCertainTest(name string) bool {
+	return listed(name, func(l language) []string { return l.certainTests })
 }
 
 // SameLanguage reports whether two files could import each other.

@@ -130,6 +130,6 @@ func changesSourceAndTests(ctx context.Context, repo *git.Repository, commit Com
 	}
 	return proof.ChangesSourceAndTests(proof.Request{
 		Base: base, Changed: changed, Paths: change.Paths(),
-		Search: func(words []string) ([]string, error) { return repo.Grep(ctx, commit.ID, words) },
+		Search: func(words []string) ([]string, error) { return repo.Grep(ctx, commit.ID, words, proof.MayRefer) },
 	})
 }

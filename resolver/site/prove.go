@@ -150,7 +150,7 @@ func (s *Site) proveOn(
 	report, err = prove(ctx, proof.Request{
 		Base: unchanged, Changed: changed, Paths: paths, TestCommand: testCommand, Secrets: s.options.Secrets,
 		Recipe: commands, SideBySide: s.sideBySide(),
-		Search:   func(words []string) ([]string, error) { return repo.Grep(reading, tree, words) },
+		Search:   func(words []string) ([]string, error) { return repo.Grep(reading, tree, words, proof.MayRefer) },
 		Baseline: baseline,
 		Prepare: func(ctx context.Context, variant proof.Variant) (proof.Tree, error) {
 			wanted, err := s.targetOf(reading, on, change, variant)

@@ -3,7 +3,6 @@ package site
 import (
 	"context"
 	"path"
-	"slices"
 
 	"github.com/issueresolver/issue-resolver/resolver/git"
 	"github.com/issueresolver/issue-resolver/resolver/recipe"
@@ -23,6 +22,6 @@ func (s *Site) removesPackagedFile(ctx context.Context, change git.Change) (bool
 	if names == nil {
 		return false, nil
 	}
-	users, err := s.options.Git.Grep(ctx, change.Tree, names)
-	return slices.ContainsFunc(users, recipe.IsManifest), err
+	users, err := s.options.Git.Grep(ctx, change.Tree, names, recipe.IsManifest)
+	return len(users) > 0, err
 }

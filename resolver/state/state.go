@@ -4,7 +4,9 @@ package state
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,22 +55,27 @@ func (f Folder) PatchPath(id string) string {
 	return filepath.Join(f.Path(), RunPath(id), "change.patch")
 }
 
-// SavePatch keeps a run's change, or forgets it if it is empty.
-func (f Folder) SavePatch(id string, patch []byte) error {
+// SavePatch keeps a run's change, or forgets it if it is nil.
+func (f Folder) SavePatch(id string, patch io.Reader) error {
 	path := f.PatchPath(id)
-	if len(patch) == 0 {
+	if patch == nil {
 		return os.RemoveAll(path)
 	}
 	return WriteFile(path, patch)
 }
 
 // WriteFile writes a file that only the user may read, whole or not at all.
-func WriteFile(path string, data []byte) error {
+func WriteFile(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	draft := path + ".new"
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
+	file, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft, path)

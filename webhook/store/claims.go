@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -152,12 +153,14 @@ func (s *Store) ReleaseAfterOutage(ctx context.Context, c *Claim) error {
 }
 
 // End records a run's outcome and its warnings, and keeps its patch in place of its checkpoint.
-func (s *Store) End(ctx context.Context, c *Claim, outcome record.Outcome, patch []byte, warnings ...string) error {
+func (s *Store) End(
+	ctx context.Context, c *Claim, outcome record.Outcome, patch io.ReadSeeker, warnings ...string,
+) error {
 	keep := func(tx session) error {
 		if err := putWarnings(tx, c.Run, warnings); err != nil {
 			return err
 		}
-		if err := tx.exec(`DELETE FROM files WHERE run = $1`, c.Run); err != nil || len(patch) == 0 {
+		if err := tx.exec(`DELETE FROM files WHERE run = $1`, c.Run); err != nil || patch == nil {
 			return err
 		}
 		return putFile(tx, c.Run, Patch, patch)

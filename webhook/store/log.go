@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/issueresolver/issue-resolver/agentcore/event"
 	"github.com/issueresolver/issue-resolver/internal/text"
@@ -102,28 +104,55 @@ func CheckpointOf(attempt int) File {
 }
 
 // SaveCheckpoint replaces the checkpoint of one of a claimed run's attempts.
-func (s *Store) SaveCheckpoint(ctx context.Context, c *Claim, attempt int, change []byte) error {
+func (s *Store) SaveCheckpoint(ctx context.Context, c *Claim, attempt int, change io.ReadSeeker) error {
 	put := func(tx session) error { return putFile(tx, c.Run, CheckpointOf(attempt), change) }
 	_, err := s.fenced(ctx, c, put, `epoch = epoch`)
 	return err
 }
 
-func putFile(tx session, run string, name File, content []byte) error {
-	return tx.exec(`INSERT INTO files (run, name, content) VALUES ($1, $2, $3)
-		ON CONFLICT (run, name) DO UPDATE SET content = excluded.content`, run, string(name), content)
+// putFile stores a file in parts, so that a large one takes little memory. They are NAME, NAME/1, NAME/2 and so on.
+func putFile(tx session, run string, name File, content io.ReadSeeker) error {
+	if _, err := content.Seek(0, io.SeekStart); err != nil { // a statement may be repeated
+		return err
+	}
+	if err := tx.exec(`DELETE FROM files WHERE `+partsOfFile, run, string(name)); err != nil {
+		return err
+	}
+	var part bytes.Buffer
+	for next, partName := 1, string(name); ; next, partName = next+1, fmt.Sprint(name, "/", next) {
+		part.Reset()
+		size, err := part.ReadFrom(io.LimitReader(content, partSize))
+		if err == nil && size > 0 {
+			err = tx.exec(`INSERT INTO files (run, name, content) VALUES ($1, $2, $3)`, run, partName, part.Bytes())
+		}
+		if err != nil || size < partSize {
+			return err
+		}
+	}
 }
 
+// maxFileSize is well above any patch, since a change has at most 100 MiB.
+const partSize, maxFileSize = 1 << 20, 1 << 30
+
+const partsOfFile = `run = $1 AND (name = $2 OR name LIKE $2 || '/%')`
+
 // File returns nil if the run has no such file.
-func (s *Store) File(ctx context.Context, run string, name File) (content []byte, err error) {
-	row := s.read(ctx).row(`SELECT content FROM files WHERE run = $1 AND name = $2`, run, string(name))
-	_, err = find(row, &content)
+func (s *Store) File(ctx context.Context, run string, name File) ([]byte, error) {
+	return s.fileStart(ctx, run, name, maxFileSize)
+}
+
+func (s *Store) fileStart(ctx context.Context, run string, name File, limit int) (content []byte, err error) {
+	err = s.read(ctx).each(func(rows *sql.Rows) error {
+		var part sql.RawBytes
+		err := rows.Scan(&part)
+		content = append(content, part[:min(len(part), limit-len(content))]...)
+		return err
+	}, `SELECT substr(content, 1, $3) FROM files WHERE `+partsOfFile+` ORDER BY length(name), name LIMIT $4`,
+		run, string(name), limit, limit/partSize+1)
 	return content, err
 }
 
 // PatchStart returns at most limit bytes of a run's patch.
-func (s *Store) PatchStart(ctx context.Context, run string, limit int) (content []byte, err error) {
-	row := s.read(ctx).row(`SELECT substr(content, 1, $3) FROM files WHERE run = $1 AND name = $2`,
-		run, string(Patch), limit)
-	_, err = find(row, &content)
-	return content, err
+func (s *Store) PatchStart(ctx context.Context, run string, limit int) ([]byte, error) {
+	return s.fileStart(ctx, run, Patch, limit)
 }

@@ -3,6 +3,7 @@ package store_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/issueresolver/issue-resolver/resolver/github"
@@ -43,9 +44,11 @@ func standing(w world) {
 	w.equal([]bool{waiting.Waiting, working.Waiting, working.Stopping, stopping.Stopping, working.Version != stopping.Version},
 		[]bool{true, false, false, true, true})
 
-	ok(w.End(ctx, claim, record.Outcome{Kind: record.Opened, PullRequestURL: "url"}, []byte("\x00\xffpatch"), "a\x00", "b"))
+	ok(w.End(ctx, claim, record.Outcome{Kind: record.Opened, PullRequestURL: "url"}, strings.NewReader("\x00\xffpatch"+strings.Repeat("x", 3<<20)), "a\x00", "b"))
 	ended := w.runs(store.Filter{Warned: true})[0]
 	w.equal([]any{ended.Warnings, ended.HasPatch, must(w.PatchStart(ctx, id, 3))}, []any{[]string{"a\x00", "b"}, true, []byte("\x00\xffp")})
+
+	w.equal(len(must(w.PatchStart(ctx, id, 2<<20+1))), 2<<20+1)
 
 	w.equal(must(w.UnknownPulls(ctx, 9)), []store.OpenedPull{{URL: "url", Trigger: claim.Trigger}})
 	w.equal([]bool{must(w.PullChanged(ctx, "other", github.Merged)), must(w.PullChanged(ctx, "url", github.Merged))}, []bool{false, true})

@@ -166,12 +166,16 @@ func fencing(w world) {
 	paid := event.Event{Time: time.UnixMilli(1).UTC(), Payload: event.SideCall{Purpose: "a\x00b", Cost: 0.5}}
 	must(w.Append(ctx, old, paid))
 	must(w.Append(ctx, old, paid))
-	ok(w.SaveCheckpoint(ctx, old, 0, []byte("\x00\xff")))
+	large := strings.Repeat("parts", 11<<20/5)
+	ok(w.SaveCheckpoint(ctx, old, 1, strings.NewReader(large)))
+	ok(w.SaveCheckpoint(ctx, old, 0, strings.NewReader(large[:2<<20])))
+	ok(w.SaveCheckpoint(ctx, old, 0, strings.NewReader("\x00\xff")))
+	w.equal(string(must(w.File(ctx, id, store.CheckpointOf(1)))) == large, true)
 
 	heir := w.claim()
 	w.equal([]any{heir.Run, heir.Deaths}, []any{id, 1})
 	_, appending := w.Append(ctx, old, event.Event{Seq: 1, Payload: paid.Payload})
-	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, 0, []byte("x")), w.Release(ctx, old), w.End(ctx, old, record.Outcome{}, nil)} {
+	for _, err := range []error{appending, w.SaveCheckpoint(ctx, old, 0, strings.NewReader("x")), w.Release(ctx, old), w.End(ctx, old, record.Outcome{}, nil)} {
 		w.equal(errors.Is(err, store.ErrLost), true)
 	}
 	w.equal(must(w.Renew(ctx, time.Hour, old, heir)), map[*store.Claim]string{heir: ""})
@@ -224,7 +228,7 @@ func forgetting(w world) {
 	ended := w.enqueue(ask(trigger.Fix, "a", 1, 1))
 	claim := w.claim()
 	must(w.Append(ctx, claim, event.Event{Payload: event.Message{Text: "private"}}))
-	ok(w.End(ctx, claim, record.Outcome{Kind: record.Failed, Reason: "\x00\xff"}, []byte("patch")))
+	ok(w.End(ctx, claim, record.Outcome{Kind: record.Failed, Reason: "\x00\xff"}, strings.NewReader("patch")))
 	w.enqueue(ask(trigger.Fix, "a", 2, 1))
 	ok(w.DeleteOld(ctx, 365*24*time.Hour))
 	w.equal(len(w.runs(store.Filter{})), 2)

@@ -3,6 +3,7 @@ package address
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -73,7 +74,12 @@ func offered(
 	if err != nil || rest.Empty() {
 		return review, "suggestions", err
 	}
-	patch, err := scope.Git.PatchFile(ctx, rest)
+	file, err := scope.Git.PatchFile(ctx, rest)
+	if err != nil {
+		return review, "", err
+	}
+	defer file.Close()
+	patch, err := io.ReadAll(io.LimitReader(file, maxOfferedPatch+1))
 	block := markdown.Block("diff", string(patch))
 	if len(block) > maxOfferedPatch || !utf8.Valid(patch) || !strings.Contains(block, string(patch)) {
 		// A comment cannot hold it byte for byte.

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"maps"
 	"slices"
 
@@ -16,6 +18,9 @@ import (
 
 // DefaultMaxChangeSize is the size limit of [Rules] that name none.
 const DefaultMaxChangeSize = 100 << 20
+
+// partOverlap is more than any encoding makes of 48 KB, the largest secret that GitHub keeps.
+const partSize, partOverlap = 1 << 20, 256 << 10
 
 // hiddenName stands in for a path that is itself a secret.
 const hiddenName = "<secret-hidden>"
@@ -78,6 +83,7 @@ type screening struct {
 	files     []git.FileChange
 	kept      git.Edits
 	held      Omissions
+	part      bytes.Buffer
 }
 
 func (s *screening) hold(name string, reason Reason) {
@@ -160,15 +166,47 @@ func (s *screening) leaks(name string, file git.Node) (bool, error) {
 	if !old.Exists() && s.secret([]byte(name)) {
 		return true, nil
 	}
-	content, err := s.repo.Content(file)
+	if suspect, err := s.anyPartIsSecret(file); err != nil || !suspect {
+		return false, err
+	}
+	content, err := s.content(file)
 	if err != nil || !s.secret(content) {
 		return false, err
 	}
-	before, err := s.repo.Content(old)
+	before, err := s.content(old)
 	if err != nil || !s.secret(before) {
 		return true, err
 	}
 	return s.secret(newLines(before, content)), nil
+}
+
+// anyPartIsSecret looks at a file in overlapping parts, so that a large one takes little memory.
+func (s *screening) anyPartIsSecret(file git.Node) (bool, error) {
+	content, err := s.repo.Content(file)
+	if err != nil {
+		return false, err
+	}
+	defer content.Close()
+	for s.part.Reset(); ; s.part.Next(s.part.Len() - partOverlap) {
+		_, err := io.CopyN(&s.part, content, partSize)
+		switch {
+		case s.secret(s.part.Bytes()):
+			return true, nil
+		case errors.Is(err, io.EOF):
+			return false, nil
+		case err != nil:
+			return false, err
+		}
+	}
+}
+
+func (s *screening) content(file git.Node) ([]byte, error) {
+	content, err := s.repo.Content(file)
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(content)
 }
 
 func newLines(before, after []byte) (added []byte) {

@@ -81,3 +81,16 @@ func TestScreen(t *testing.T) {
 		})
 	}
 }
+
+func TestASecretIsFoundWhereALargeFileIsCut(t *testing.T) {
+	t.Parallel()
+	r := gittest.NewRun(t, gittest.Files{"a": "1"})
+	filler := strings.Repeat("x", 1<<20)
+	gittest.Files{"clean": filler + filler, "cut": filler[3:] + "hunter2" + filler, "end": filler + filler + "hunter2"}.Write(t, r.Workspace.Root())
+	change, _ := r.Export()
+	_, held, err := screen.Apply(t.Context(), r.Repo, change, screen.Rules{
+		Secret: func(data []byte) bool { return bytes.Contains(data, []byte("hunter2")) },
+	})
+	gittest.Check(t, err)
+	gittest.Equal(t, "held back", held, []screen.Omission{{"cut", screen.ReasonSecret}, {"end", screen.ReasonSecret}})
+}

@@ -14,5 +14,5 @@ func TestNamesThatAreNotUTF8(t *testing.T) {
 	want.Write(t, r.Workspace.Root())
 	change, _ := r.Export()
 	gittest.Equal(t, "exported", r.FilesOf(change.Tree), want)
-	gittest.Equal(t, "restored", gittest.Must(r.Repo.Restore(t.Context(), gittest.Must(r.Repo.Save(change)))), change)
+	gittest.Equal(t, "restored", gittest.Must(r.Repo.Restore(t.Context(), gittest.ReadAll(r.Repo.Save(t.Context(), change)))), change)
 }

@@ -159,12 +159,12 @@ func TestRandomTreesRoundTrip(t *testing.T) {
 			gittest.Check(t, r.Tree.Apply(t.Context(), proof, change.Tree))
 			gittest.Equal(t, "applied", gittest.ReadFiles(t, os.DirFS(proof.Root())), after)
 
-			restored, err := gittest.Open(t, git.Options{URL: r.Dir}).Restore(t.Context(), gittest.Must(r.Repo.Save(change)))
+			restored, err := gittest.Open(t, git.Options{URL: r.Dir}).Restore(t.Context(), gittest.ReadAll(r.Repo.Save(t.Context(), change)))
 			gittest.Check(t, err)
 			gittest.Equal(t, "restored", restored, change)
 
 			patch := filepath.Join(t.TempDir(), "patch")
-			gittest.Check(t, os.WriteFile(patch, gittest.Must(r.Repo.PatchFile(t.Context(), change)), 0o644))
+			gittest.Check(t, os.WriteFile(patch, gittest.ReadAll(r.Repo.PatchFile(t.Context(), change)), 0o644))
 			gittest.Equal(t, "patched", r.Sh("git apply --cached --whitespace=nowarn "+patch+" 2>/dev/null; git write-tree"), change.Tree)
 		})
 	}
@@ -175,8 +175,8 @@ func TestRestoreRefusesDamage(t *testing.T) {
 	r := gittest.NewRun(t, gittest.Files{"a": "1"})
 	r.Agent("echo original >a")
 	change, _ := r.Export()
-	saved := string(gittest.Must(r.Repo.Save(change)))
-	for _, data := range []string{"", saved[:len(saved)/2], strings.Replace(saved, "original", "tampered", 1)} {
+	saved := string(gittest.ReadAll(r.Repo.Save(t.Context(), change)))
+	for _, data := range []string{"", saved[:len(saved)/2], saved[:len(saved)-30] + "tampered" + saved[len(saved)-22:]} {
 		if _, err := r.Repo.Restore(t.Context(), []byte(data)); err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("got %v, want an error that names the damage", err)
 		}

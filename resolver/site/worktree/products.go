@@ -1,7 +1,7 @@
 package worktree
 
 import (
-	"bytes"
+	"io"
 	"path"
 	"slices"
 
@@ -57,8 +57,13 @@ func (p productRules) isProgram(name string, file git.Node) bool {
 	if file.Mode != filemode.Executable || recipe.IsFixture(name) {
 		return false
 	}
-	content, _ := p.objects.Blob(file.ID)
-	return bytes.HasPrefix(content, []byte("\x7fELF")) || bytes.HasPrefix(content, []byte("\xcf\xfa\xed\xfe"))
+	blob, err := p.objects.Open(file.ID)
+	if err != nil {
+		return false
+	}
+	defer blob.Close()
+	magic, _ := io.ReadAll(io.LimitReader(blob, 4))
+	return string(magic) == "\x7fELF" || string(magic) == "\xcf\xfa\xed\xfe"
 }
 
 func (p productRules) has(name string) bool {

@@ -102,7 +102,8 @@ func (w *Worktree) receive(
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		fmt.Fprintf(&request, "%c%s\x00", wanted[name], name)
 	}
-	return in.files, w.runStep(ctx, ws, request.Bytes(), in.read, "send", strconv.FormatInt(maxSize, 10))
+	read := func(output *bufio.Reader) error { return in.read(ctx, output) }
+	return in.files, w.runStep(ctx, ws, request.Bytes(), read, "send", strconv.FormatInt(maxSize, 10))
 }
 
 // receiver reads what a workspace sends. It believes no id and no size, takes
@@ -115,7 +116,7 @@ type receiver struct {
 	maxSize, budget int64
 }
 
-func (in *receiver) read(output *bufio.Reader) error {
+func (in *receiver) read(ctx context.Context, output *bufio.Reader) error {
 	oversized, err := in.readList(output)
 	if err != nil {
 		return err
@@ -130,10 +131,15 @@ func (in *receiver) read(output *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
+	blobs := in.repo.ImportBlobs()
 	for _, record := range index {
-		if err := in.readFile(output, record); err != nil {
+		if err := in.readFile(ctx, output, blobs, record); err != nil {
+			_ = blobs.Close() // it only complains of the same
 			return err
 		}
+	}
+	if err := blobs.Close(); err != nil {
+		return err
 	}
 	return in.readLFS(output)
 }
@@ -150,7 +156,7 @@ func (in *receiver) readList(output *bufio.Reader) (list []string, err error) {
 	return nil, errors.New("the workspace listed more files than were asked for")
 }
 
-func (in *receiver) readFile(output *bufio.Reader, record string) error {
+func (in *receiver) readFile(ctx context.Context, output *bufio.Reader, blobs *git.BlobImport, record string) error {
 	head, name, _ := strings.Cut(record, "\t")
 	modeText, _, _ := strings.Cut(head, " ")
 	mode, known := git.BlobMode(git.Mode(modeText))
@@ -158,15 +164,12 @@ func (in *receiver) readFile(output *bufio.Reader, record string) error {
 		return fmt.Errorf("the workspace sent a file that was not asked for: %.200q", record)
 	}
 	return in.readObject(output, "blob", func(id string, size int64) error {
-		content := make([]byte, size)
-		if _, err := io.ReadFull(output, content); err != nil {
-			return err
-		}
-		stored, err := in.repo.Objects().WriteBlob(content)
-		if err == nil && stored.String() != id {
+		file, sum := git.Node{Mode: mode, ID: plumbing.NewHash(id)}, plumbing.NewHasher(plumbing.BlobObject, size)
+		err := blobs.Add(ctx, file.ID, size, io.TeeReader(output, sum))
+		if err == nil && sum.Sum().String() != id {
 			err = fmt.Errorf("the content of %q does not match its id", name)
 		}
-		in.files[name] = git.Node{Mode: mode, ID: stored}
+		in.files[name] = file
 		return err
 	})
 }

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bufio"
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ const (
 
 func readStream(repo *git.Repository, stream string) (git.Edits, error) {
 	in := &receiver{repo: repo, wanted: map[string]byte{"a": byAttributes}, left: screen.Omissions{}, files: git.Edits{}, maxSize: 100, budget: 50}
-	return in.files, in.read(bufio.NewReader(strings.NewReader(stream)))
+	return in.files, in.read(context.Background(), bufio.NewReader(strings.NewReader(stream)))
 }
 
 func TestTheReceiverBelievesNothing(t *testing.T) {

@@ -79,12 +79,13 @@ newer() {
 send() {
 	local record path letter object
 	: >"$own/a" >"$own/t" >"$own/v"
+	cat >"$own/asked" # bash reads a pipe byte by byte
 	while IFS= read -r -d '' record; do
 		path=${record:1}
 		if [ -L "$path" ] || { [ -f "$path" ] && [ -r "$path" ]; }; then
 			printf '%s\0' "$path" >>"$own/${record:0:1}"
 		fi
-	done
+	done <"$own/asked"
 	cat "$own/a" "$own/t" "$own/v" | among -size "+$1c"
 	printf '\0'
 	for letter in a t v; do
@@ -93,8 +94,10 @@ send() {
 		t) echo '* -filter' >"$own/info/attributes" ;;
 		v) echo '* -filter -text' >"$own/info/attributes" ;;
 		esac
+		# As big files, they all go into one pack.
 		among ! -size "+$1c" <"$own/$letter" |
-			git -c core.looseCompression=0 -c core.safecrlf=false update-index -z --add --remove --replace --stdin
+			git -c core.bigFileThreshold=0 -c core.compression=0 -c core.fsync=none -c core.safecrlf=false \
+				update-index -z --add --remove --replace --stdin
 	done
 	git ls-files -z --stage
 	printf '\0'
