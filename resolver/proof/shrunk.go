@@ -2,7 +2,6 @@ package proof
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -26,27 +25,32 @@ func (s size) below(other size) bool { return s.assertions < other.assertions ||
 // shrunkTests flags the tests that are gone, or have lost assertions or cases. They
 // pass all the same, so no run shows it. A test is found in whichever file it has moved to.
 func shrunkTests(files []testFile) []Flag {
-	before, after, kept := map[string]size{}, map[string]size{}, map[string]bool{}
-	for _, file := range files {
-		addSizes(before, file.name, file.before)
-		addSizes(after, file.name, file.after)
+	before, after, kept := map[string][]body{}, map[string][]body{}, map[string]bool{}
+	owned := make([][]string, len(files))
+	for i, file := range files {
+		owned[i] = addBodies(before, file.name, file.before)
+		addBodies(after, file.name, file.after)
 		kept[path.Ext(file.name)+file.after] = true
 	}
+	// Counting is slow, and most tests are as they were.
+	hasShrunk := map[string]bool{}
+	for key, now := range after {
+		hasShrunk[key] = !slices.Equal(now, before[key]) && sizeOf(now).below(sizeOf(before[key]))
+	}
 	var flags []Flag
-	for _, file := range files {
+	for i, file := range files {
 		if kept[path.Ext(file.name)+file.before] || file.before == "" {
 			continue
 		}
-		own := map[string]size{}
-		addSizes(own, file.name, file.before)
+		own := owned[i]
 		var gone, shrunk []string
-		for _, key := range slices.Sorted(maps.Keys(own)) {
-			now, exists := after[key]
+		for _, key := range own {
+			_, exists := after[key]
 			name := cmp.Or(strings.TrimPrefix(key, outsideTests(file.name)), "the file")
 			switch {
 			case !exists && (name != "the file" || len(own) == 1):
 				gone = append(gone, name)
-			case exists && now.below(before[key]):
+			case hasShrunk[key]:
 				shrunk = append(shrunk, name)
 			}
 		}
@@ -59,18 +63,37 @@ func shrunkTests(files []testFile) []Flag {
 // outsideTests is the key for what a file holds besides its tests.
 func outsideTests(file string) string { return "\x00" + file }
 
-func addSizes(sizes map[string]size, file, text string) {
+// body is the text of a test, or of a file of data.
+type body struct{ file, text string }
+
+func holdsData(file string) bool { return !recipe.IsCode(file) && path.Ext(file) != "" }
+
+// addBodies files each test of a file under its key, and returns those keys in order.
+func addBodies(bodies map[string][]body, file, text string) (keys []string) {
 	if text == "" {
-		return
+		return nil
 	}
-	if !recipe.IsCode(file) && path.Ext(file) != "" {
-		sizes[outsideTests(file)] = size{cases: records(file, text)}
-		return
+	tests := map[string]string{"": text}
+	if !holdsData(file) {
+		tests = recipe.Tests(file, comment.ReplaceAllString(text, ""))
 	}
-	for name, body := range recipe.Tests(file, comment.ReplaceAllString(text, "")) {
+	for name, test := range tests {
 		key := cmp.Or(name, outsideTests(file))
-		sizes[key] = sizes[key].plus(size{recipe.Assertions(file, body), listedValues(body)})
+		bodies[key], keys = append(bodies[key], body{file, test}), append(keys, key)
 	}
+	slices.Sort(keys)
+	return keys
+}
+
+func sizeOf(bodies []body) (total size) {
+	for _, b := range bodies {
+		if holdsData(b.file) {
+			total.cases += records(b.file, b.text)
+		} else {
+			total = total.plus(size{recipe.Assertions(b.file, b.text), listedValues(b.text)})
+		}
+	}
+	return total
 }
 
 var (
