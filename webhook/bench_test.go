@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,28 +15,12 @@ import (
 
 	"github.com/issueresolver/issue-resolver/agentcore/llm"
 	"github.com/issueresolver/issue-resolver/agentcore/workspace/sandbox"
+	"github.com/issueresolver/issue-resolver/internal/footprint"
 	"github.com/issueresolver/issue-resolver/internal/story"
 	"github.com/issueresolver/issue-resolver/webhook/internal/pgtest"
 )
 
-// megabytes is the proportional set size of a process and all its descendants.
-func megabytes(pid string) (total float64) {
-	rollup, _ := os.ReadFile("/proc/" + pid + "/smaps_rollup") // it may have ended
-	if _, rest, found := strings.Cut(string(rollup), "\nPss:"); found {
-		_, _ = fmt.Sscan(rest, &total)
-		total *= 1024 / 1e6
-	}
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			total += megabytes(child)
-		}
-	}
-	return total
-}
-
-func (n *node) megabytes() float64 { return megabytes(fmt.Sprint(n.process.Process.Pid)) }
+func (n *node) megabytes() float64 { return footprint.Megabytes(fmt.Sprint(n.process.Process.Pid)) }
 
 func BenchmarkIdle(b *testing.B) {
 	f := newFleet(b, story.Finish("Nothing."))

@@ -18,19 +18,57 @@ import (
 	"github.com/issueresolver/issue-resolver/agentcore/llm/llmtest"
 	"github.com/issueresolver/issue-resolver/internal/fakegithub"
 	"github.com/issueresolver/issue-resolver/internal/fakemodel"
+	"github.com/issueresolver/issue-resolver/internal/gittest"
 	"github.com/issueresolver/issue-resolver/internal/story"
+	"github.com/issueresolver/issue-resolver/resolver/record"
 )
 
-// goSource makes a repository of Go's own source tree.
-func goSource(b *testing.B) string {
-	dir := b.TempDir()
-	script := `cp -r "$(go env GOROOT)/src/." . && git init -qb main && git add -Af && git -c gc.auto=0 -c user.name=b -c user.email=b@example.com commit -qm Source && git repack -qad`
-	command := exec.Command("sh", "-c", script)
-	command.Dir = dir
-	if output, err := command.CombinedOutput(); err != nil {
-		b.Fatal(err, string(output))
+func smallRepository() fakegithub.RepoSpec {
+	return fakegithub.RepoSpec{Name: "acme/calc", Files: story.Files()}
+}
+
+// goSource has about 11,500 files.
+func goSource(b *testing.B) fakegithub.RepoSpec {
+	source, _ := gittest.GoSource(b)
+	return fakegithub.RepoSpec{Name: "acme/calc", From: source.Dir}
+}
+
+// medians collects a benchmark's figures by their unit.
+type medians map[string][]float64
+
+func (m medians) note(unit string, value float64) { m[unit] = append(m[unit], value) }
+
+func (m medians) noteTime(unit string, value time.Duration) { m.note(unit, value.Seconds()*1000) }
+
+func (m medians) of(unit string) float64 {
+	return slices.Sorted(slices.Values(m[unit]))[len(m[unit])/2]
+}
+
+func (m medians) report(b *testing.B) {
+	for unit := range m {
+		b.ReportMetric(m.of(unit), unit)
 	}
-	return dir
+	b.ReportMetric(0, "ns/op")
+}
+
+// pullsOpened gives the time of each new pull request.
+func pullsOpened(s *story.Story) <-chan time.Time {
+	opened := make(chan time.Time, 1)
+	s.GitHub.Observe(func(exchange fakegithub.Exchange) {
+		if exchange.Method == "POST" && strings.HasSuffix(exchange.Path, "/pulls") {
+			opened <- time.Now()
+		}
+	})
+	return opened
+}
+
+// startBot starts an entry point with a model. There is no set-up, and the check takes no time.
+func startBot(b *testing.B, s *story.Story, entry string, step llmtest.Step) func(*fakegithub.Issue) {
+	model := fakemodel.Start(llmtest.New().ThenAlways(step))
+	b.Cleanup(model.Close)
+	env := fakegithub.Env(model.Env(llm.Messages))
+	env["RESOLVER_SETUP"], env["RESOLVER_CHECK"] = "none", "true"
+	return entryPoints[entry](b, s, env)
 }
 
 // stopwatch is a model that fixes each issue in two steps, and notes when.
@@ -88,7 +126,7 @@ func startServer(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegit
 		server.exits(0)
 	})
 	await := func(done func() bool) {
-		for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		for deadline := time.Now().Add(10 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				b.Fatal("the server did not answer")
 			}
@@ -102,42 +140,32 @@ func startServer(b *testing.B, s *story.Story, env fakegithub.Env) func(*fakegit
 		app.Deliver(issue.AddLabel(story.Maintainer, "fix-me"))
 		await(func() bool {
 			work, _ := os.ReadDir(filepath.Join(server.env["HOME"], ".local/state/resolver/work"))
-			return len(issue.Comments()) > 0 && strings.Contains(issue.Comments()[0].Body, "**Opened") && len(work) == 0
+			if len(work) > 0 || len(issue.Comments()) == 0 {
+				return false
+			}
+			marker, _ := record.ReadMarker(issue.Comments()[0].Body)
+			return marker.Outcome != ""
 		})
+		if summary := issue.Comments()[0].Body; !strings.Contains(summary, "**Opened") {
+			b.Fatal(summary)
+		}
 	}
 }
 
 // BenchmarkLabelToPullRequest adds 100 ms to every GitHub call. The tests take
 // no time, so all that is measured is the bot's own. The figures are medians.
 func BenchmarkLabelToPullRequest(b *testing.B) {
-	for _, size := range []string{"tiny", "large"} {
-		spec := fakegithub.RepoSpec{Name: "acme/calc", Files: story.Files()}
-		if size == "large" {
-			spec = fakegithub.RepoSpec{Name: "acme/calc", From: goSource(b)}
-		}
-		for name, start := range entryPoints {
-			b.Run(size+"/"+name, func(b *testing.B) { timeRuns(b, story.In(b, spec), start) })
+	for size, spec := range map[string]fakegithub.RepoSpec{"tiny": smallRepository(), "large": goSource(b)} {
+		for entry := range entryPoints {
+			b.Run(size+"/"+entry, func(b *testing.B) { timeRuns(b, story.In(b, spec), entry) })
 		}
 	}
 }
 
-func timeRuns(b *testing.B, s *story.Story, start func(*testing.B, *story.Story, fakegithub.Env) func(*fakegithub.Issue)) {
-	watch, opened := stopwatch{make(chan time.Time, 1), make(chan time.Time, 8)}, make(chan time.Time, 1)
-	model := fakemodel.Start(llmtest.New().ThenAlways(watch.step))
-	defer model.Close()
-	env := fakegithub.Env(model.Env(llm.Messages))
-	env["RESOLVER_SETUP"], env["RESOLVER_CHECK"] = "none", "true"
-	carry := start(b, s, env)
+func timeRuns(b *testing.B, s *story.Story, entry string) {
+	watch, opened, figures := stopwatch{make(chan time.Time, 1), make(chan time.Time, 8)}, pullsOpened(s), medians{}
+	carry := startBot(b, s, entry, watch.step)
 	s.GitHub.SetLatency(100 * time.Millisecond)
-	s.GitHub.Observe(func(exchange fakegithub.Exchange) {
-		if exchange.Method == "POST" && strings.HasSuffix(exchange.Path, "/pulls") {
-			opened <- time.Now()
-		}
-	})
-	figures := map[string][]float64{}
-	note := func(unit string, value time.Duration) {
-		figures[unit] = append(figures[unit], float64(value.Milliseconds()))
-	}
 	carry(s.Repo.OpenIssue(story.Reporter, "Warm up", ""))
 	watch.firstAndLast()
 	<-opened
@@ -149,23 +177,20 @@ func timeRuns(b *testing.B, s *story.Story, start func(*testing.B, *story.Story,
 		if err := exec.Command("git", "clone", "-q", "--depth", "1", s.Repo.CloneURL, filepath.Join(b.TempDir(), "clone")).Run(); err != nil {
 			b.Fatal(err)
 		}
-		note("clone-ms", time.Since(began))
+		figures.noteTime("clone-ms", time.Since(began))
 
 		issue, calls := s.Repo.OpenIssue(story.Reporter, fmt.Sprint("Issue ", began), "See fmt/print.go:100."), len(s.GitHub.Requests())
 		began = time.Now()
 		carry(issue)
 		asked, finished := watch.firstAndLast()
-		note("first-request-ms", asked.Sub(began))
-		note("finish-to-pr-ms", (<-opened).Sub(finished))
-		note("whole-ms", time.Since(began))
+		figures.noteTime("first-request-ms", asked.Sub(began))
+		figures.noteTime("finish-to-pr-ms", (<-opened).Sub(finished))
+		figures.noteTime("whole-ms", time.Since(began))
 		requests := s.GitHub.Requests()[calls:]
 		all := len(requests)
 		api := len(slices.DeleteFunc(requests, func(request fakegithub.Request) bool { return request.Kind == fakegithub.Git }))
-		figures["api-calls"], figures["git-requests"] = append(figures["api-calls"], float64(api)), append(figures["git-requests"], float64(all-api))
+		figures.note("api-calls", float64(api))
+		figures.note("git-requests", float64(all-api))
 	}
-	for unit, values := range figures {
-		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], unit)
-	}
-	b.ReportMetric(0, "ns/op")
+	figures.report(b)
 }
