@@ -7,7 +7,9 @@ import (
 )
 
 // Grep lists those of the wanted text files of a commit or tree that hold one of the words.
-func (r *Repository) Grep(ctx context.Context, tree string, words []string, wanted func(string) bool) ([]string, error) {
+func (r *Repository) Grep(
+	ctx context.Context, tree string, words []string, wanted func(string) bool,
+) ([]string, error) {
 	listing, err := r.git(ctx, "ls-tree", "-r", "-z", "--long", tree)
 	if err != nil {
 		return nil, err

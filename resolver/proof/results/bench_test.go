@@ -19,7 +19,7 @@ func BenchmarkRead(b *testing.B) {
 {"Action":"pass","Package":"p","Test":"Test%[1]d"}
 `, ""},
 		"JUnit": {(*results.Set).ReadJUnit, "<testsuite>", `<testcase classname="a.b" name="test_%d" time="0.001"/>`, "</testsuite>"},
-		"TAP":   {(*results.Set).ReadTAP, "TAP version 13\n", "ok %[1]d - test %[1]d\n", ""},
+		"TAP":   {(*results.Set).ReadTAPFile, "TAP version 13\n", "ok %[1]d - test %[1]d\n", ""},
 	} {
 		for _, tests := range []int{2000, 20_000} {
 			report := []byte(format.start)
