@@ -176,6 +176,12 @@ func TestVitestWithPnpm(t *testing.T) {
 	l.run(t)
 }
 
+func TestAnOldVitest(t *testing.T) {
+	l := node(`{"scripts": {"test": "vitest run --globals"}, "devDependencies": {"vitest": "0.34.6"}}`, "", nil)
+	l.command, l.brief = "npm test -- add.test", true
+	l.run(t)
+}
+
 func TestMochaWithYarn(t *testing.T) {
 	l := node(`{"packageManager": "yarn@1.22.22", "scripts": {"test": "mocha -R dot"}, "devDependencies": {"mocha": "11.8.0"}}`, "", nil)
 	l.command = "yarn test test/add.test.js"

@@ -68,9 +68,11 @@ func (s *Set) addWord(name, status, output string) {
 
 // asText is for titles, which JavaScript lets be numbers too.
 func asText(titles []any) []string {
-	texts := make([]string, len(titles))
-	for i, value := range titles {
-		texts[i] = fmt.Sprint(value)
+	var texts []string
+	for _, value := range titles {
+		if value != "" { // Vitest 0 gives the file a suite without a name
+			texts = append(texts, fmt.Sprint(value))
+		}
 	}
 	return texts
 }

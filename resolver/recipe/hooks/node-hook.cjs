@@ -44,7 +44,7 @@ function dropBail() {
  * @param {RegExp} failure
  * @returns {void}
  */
-function goOnAfterFailures(report, failure = /"status":"(failed|broken)"/) {
+function goOnAfterFailures(report, failure = /"status": ?"(failed|broken)"/) {
   const { existsSync, readFileSync } = fs;
   const { emit, exit } = process;
   const named = () => existsSync(report) && failure.test(readFileSync(report, "utf8"));
