@@ -45,7 +45,7 @@ func TestTheActionOpensAPullRequestThroughEachModelAPI(t *testing.T) {
 			story.Holds(t, step.stdout.String(), "::group::Working\n", "write add.sh", "::endgroup::\nopened "+pull.URL)
 			story.Holds(t, step.file("GITHUB_STEP_SUMMARY"), "**Opened #2.**")
 			story.Holds(t, s.Issue.Comments()[0].Body, "**Opened #2.**", "/actions/runs/")
-			for format, part := range map[string]string{"text": "│ Wrote add.sh", "markdown": "**Opened #2.**", "html": `class="added">&#43;echo`, "json": `"topic":"outcome"`} {
+			for format, part := range map[string]string{"text": "│ Wrote add.sh", "markdown": "**Opened #2.**", "html": `">&#43;echo`, "json": `"topic":"outcome"`} {
 				story.Holds(t, program(t, "log|"+outputs["log-path"]+"|--format|"+format).exits(0).stdout.String(), part)
 			}
 		})

@@ -5,6 +5,7 @@ package action
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -48,6 +49,7 @@ func publish(t *testing.T, existing []release, before string) (writes []string, 
 			mutex.Lock()
 			defer mutex.Unlock()
 			write, body := answer(r)
+			_, _ = io.Copy(io.Discard, r.Body) // gh repeats an upload that is answered before it is read
 			if write != "" {
 				writes = append(writes, strings.NewReplacer(commit("1"), "1", commit("2"), "2", commit("f"), "f").Replace(write))
 			}
