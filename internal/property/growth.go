@@ -57,7 +57,8 @@ func Shapes(count int, fragments ...string) []Shape {
 func Linear(t *testing.T, parse func(input string), shapes ...Shape) {
 	t.Helper()
 	for _, shape := range shapes {
-		if err := checkGrowth(parse, shape); err != nil {
+		// The race detector makes sync.Pool drop buffers at random, so the count means nothing under it.
+		if err := checkGrowth(parse, shape); err != nil && !raceDetector {
 			t.Error(err)
 		}
 	}
