@@ -14,9 +14,6 @@ import (
 
 const maxEnding = 200
 
-// verdicts go from worst to best.
-var verdicts = []proof.Verdict{proof.Failing, proof.Unverified, proof.Checked, proof.Proven}
-
 // entry is what one attempt came to, and how that compares.
 type entry struct {
 	attempt *Attempt
@@ -80,7 +77,7 @@ func (e entry) rank() int {
 	case e.Proof == nil:
 		return answered
 	}
-	rank := judged + 2*slices.Index(verdicts, e.Verdict())
+	rank := judged + 2*e.Verdict().Rank()
 	if e.hasOnlyTests() {
 		return rank // as the smaller diff, it would beat a fix with the same verdict
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
 
 	"github.com/issueresolver/issue-resolver/agentcore"
 	"github.com/issueresolver/issue-resolver/agentcore/event"
@@ -110,7 +109,7 @@ func whyWorse(later, earlier Result) string {
 	case later.hasOnlyTests() && !earlier.hasOnlyTests():
 		return "undid it, and left only tests."
 	}
-	switch order := cmp.Compare(slices.Index(verdicts, later.Verdict()), slices.Index(verdicts, earlier.Verdict())); {
+	switch order := cmp.Compare(later.Verdict().Rank(), earlier.Verdict().Rank()); {
 	case order < 0:
 		return "was " + string(later.Verdict()) + ": " + later.Proof.Reason
 	case order == 0 && later.warnings() > earlier.warnings():

@@ -20,7 +20,7 @@ func judgeChecks(found evidence) finding {
 		if found.oldChecks != nil && verdict(part.problem) != Failing {
 			part.flags = append(part.flags, changedTests(found.oldChecks[i], found.baseChecks[i], check)...)
 		}
-		if gravity(part.problem) > gravity(all.problem) {
+		if verdict(part.problem).Rank() < verdict(all.problem).Rank() {
 			all.problem = part.problem
 		}
 		all.preexisting = append(all.preexisting, part.preexisting...)
@@ -28,7 +28,7 @@ func judgeChecks(found evidence) finding {
 		all.flags = append(all.flags, part.flags...)
 		passed += check.Passed
 	}
-	if passed == 0 && gravity(all.problem) < gravity(&Problem{Cause: NonePassed}) {
+	if passed == 0 && verdict(all.problem).Rank() > verdict(&Problem{Cause: NonePassed}).Rank() {
 		all.problem = found.checks[0].problem(NonePassed, nil)
 	}
 	return all

@@ -32,7 +32,7 @@ func judge(c change, found evidence) Report {
 		}
 	}
 	problem := gravest(c, test.problem, check.problem, found.after)
-	if gravity(gates.problem) > gravity(problem) {
+	if verdict(gates.problem).Rank() < verdict(problem).Rank() {
 		problem = gates.problem
 	}
 	flags := slices.Clone(check.flags)
@@ -53,9 +53,8 @@ func unique(lists ...[]string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
-func gravity(problem *Problem) int {
-	return slices.Index([]Verdict{Proven, Checked, Unverified, Failing}, verdict(problem))
-}
+// Rank orders the verdicts from worst to best.
+func (v Verdict) Rank() int { return slices.Index([]Verdict{Failing, Unverified, Checked, Proven}, v) }
 
 // gravest chooses between the problems of the test command and of the check.
 func gravest(c change, test, check *Problem, after outcome) *Problem {

@@ -30,5 +30,5 @@ func (r *Run) checklist() string {
 		}
 		lines = append(lines, box+title)
 	}
-	return bullets(abridge(lines, maxTasks))
+	return bullets(text.Abridge(lines, maxTasks))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -153,7 +154,7 @@ func (r *Run) notes() []string {
 			refused = append(refused, line)
 		}
 	}
-	return slices.Concat(r.leftOut(), abridge(notices, 2*maxListed), abridge(refused, maxListed))
+	return slices.Concat(r.leftOut(), text.Abridge(notices, 2*maxListed), text.Abridge(refused, maxListed))
 }
 
 func (r *Run) footer() string {

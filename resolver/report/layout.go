@@ -26,14 +26,6 @@ func folded(title, body string) string {
 	return fmt.Sprintf("<details><summary>%s</summary>\n\n%s\n\n</details>", title, body)
 }
 
-// abridge keeps the first items and counts the rest.
-func abridge(items []string, limit int) []string {
-	if len(items) <= limit {
-		return items
-	}
-	return append(items[:limit:limit], fmt.Sprintf("and %d more", len(items)-limit))
-}
-
 func codeList(names []string) string { return markdown.Names(names, maxListed) }
 
 // sentence gives an error's text a capital and a full stop.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/record"
 )
@@ -23,7 +24,7 @@ func (p shownProof) flags() []string {
 		}
 		lines = append(lines, line)
 	}
-	return abridge(lines, maxListed)
+	return text.Abridge(lines, maxListed)
 }
 
 func (p shownProof) line() string {
@@ -96,5 +97,5 @@ func (p shownProof) notRun() []string {
 	for _, reason := range reasons {
 		lines = append(lines, "Not run, because "+markdown.Inline(reason)+": "+codeList(steps[reason]))
 	}
-	return abridge(lines, 3*maxListed)
+	return text.Abridge(lines, 3*maxListed)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/issueresolver/issue-resolver/internal/text"
 	"github.com/issueresolver/issue-resolver/resolver/markdown"
 	"github.com/issueresolver/issue-resolver/resolver/proof"
 	"github.com/issueresolver/issue-resolver/resolver/record"
@@ -39,7 +40,7 @@ func heldBack(omissions []screen.Omission) []string {
 	for _, omission := range omissions {
 		lines = append(lines, fmt.Sprintf("Held back %s: %s.", markdown.Code(omission.Path), omission.Reason))
 	}
-	return abridge(lines, maxListed)
+	return text.Abridge(lines, maxListed)
 }
 
 func (r *Run) unread() string {
